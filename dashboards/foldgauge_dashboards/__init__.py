@@ -1,0 +1,1 @@
+"""Streamlit pages. They draw, and compute nothing of their own."""

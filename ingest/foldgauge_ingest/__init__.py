@@ -1,0 +1,1 @@
+"""Files to records: structures, sequences, archives, QA files, score tables, download."""

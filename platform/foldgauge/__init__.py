@@ -1,0 +1,22 @@
+"""Which protein model to trust, and which quality-assessment method is really best.
+
+Each command has a function here that returns polars frames. They load on first use, so that
+importing foldgauge costs nothing.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from foldgauge.api.sql import sql as sql
+
+_MODULE_OF = {
+    "sql": "api.sql",
+}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'foldgauge' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"foldgauge.{_MODULE_OF[name]}"), name)

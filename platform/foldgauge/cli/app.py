@@ -1,0 +1,39 @@
+"""The `foldgauge` command."""
+
+import logging
+import sys
+
+import typer
+
+from foldgauge.cli import sql
+from foldgauge_schemas.errors import FoldgaugeError, UsageError
+
+COMMANDS = [
+    sql.sql,
+]
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in COMMANDS:
+    app.command()(command)
+
+
+@app.callback()
+def foldgauge() -> None:
+    """Which protein model to trust, and which quality-assessment method is really best."""
+
+
+def main() -> None:
+    """Run the command line. Errors that users can act on are printed without a traceback."""
+    log = logging.getLogger("foldgauge")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except (FoldgaugeError, OSError) as error:
+        log.error("Error: %s", error)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

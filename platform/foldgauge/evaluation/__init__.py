@@ -1,0 +1,1 @@
+"""Measures, significance, contributions and ablations."""

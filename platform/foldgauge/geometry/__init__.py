@@ -1,0 +1,1 @@
+"""Structure measures. Arrays in, arrays out; lengths in Å."""

@@ -1,0 +1,1 @@
+"""One small module a QA method. `registry` finds every module that defines `METHOD`."""

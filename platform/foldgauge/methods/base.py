@@ -1,0 +1,142 @@
+"""What a QA method is, what it is given and what it returns."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import numpy as np
+
+from foldgauge_schemas.records import Decision, Estimate, Structure, Target
+
+if TYPE_CHECKING:
+    from foldgauge.geometry.pairs import PairTable
+    from foldgauge.sequence.prediction import SequencePrediction
+
+Kind = Literal["single", "pairwise", "hybrid", "combination"]
+Origin = Literal["exact", "re-derived", "own", "imported"]
+
+
+class CannotScore(Exception):
+    """Raised by a method, or given in place of one estimate, with the cause in words."""
+
+
+Outcome = Estimate | CannotScore
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Subject:
+    """What a method scores. `prediction` is None unless the method sets `needs_sequence`."""
+
+    target: Target
+    prediction: "SequencePrediction | None" = None
+    memo: dict[object, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def predicted(self) -> "SequencePrediction":
+        """What was predicted from the target's sequence."""
+        if self.prediction is None:
+            raise CannotScore("there are no sequence predictions for this target")
+        return self.prediction
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(Subject):
+    """One model, laid out on the target's sequence."""
+
+    name: str
+    structure: Structure
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pool(Subject):
+    """N models that are scored together, in order of name.
+
+    `estimates` holds the outcomes of the methods in `needs`, one a model.
+    """
+
+    names: Sequence[str]
+    structures: Sequence[Structure]
+    pair_table: "PairTable | None" = None
+    estimates: Mapping[str, Sequence[Outcome]] = field(default_factory=dict)
+
+    @property
+    def pairs(self) -> "PairTable":
+        """Every model against every reference model."""
+        if self.pair_table is None or len(self.names) < 2:
+            raise CannotScore("a pairwise method needs two models or more")
+        return self.pair_table
+
+    def scores(self, method: str) -> np.ndarray:
+        """Return another method's scores, shape (N,); NaN where it gave none."""
+        outcomes = self.estimates[method]
+        return np.array([o.score if isinstance(o, Estimate) else np.nan for o in outcomes])
+
+
+@dataclass(frozen=True)
+class PoolResult:
+    """One outcome for each model of a pool, in its order, and the choices behind them."""
+
+    outcomes: Sequence[Outcome]
+    decisions: Sequence[Decision] = ()
+
+
+_Subject = TypeVar("_Subject", bound=Subject)
+_Value = TypeVar("_Value")
+
+
+def shared(compute: Callable[[_Subject], _Value]) -> Callable[[_Subject], _Value]:
+    """Compute an input once for a model or pool, however many methods ask for it."""
+
+    @functools.wraps(compute)
+    def remembered(subject: _Subject) -> _Value:
+        if compute not in subject.memo:
+            subject.memo[compute] = compute(subject)
+        value: _Value = subject.memo[compute]
+        return value
+
+    return remembered
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodInfo:
+    """What all methods declare.
+
+    Attributes
+    ----------
+    version : str
+        Change it when the scores would change, and stored ones become stale.
+    needs_sequence : bool
+        Whether the method reads `predicted`.
+    trained_on : callable, optional
+        Whether the weights that score a target of this sequence were fitted on that protein.
+    """
+
+    name: str
+    title: str
+    origin: Origin
+    citation: str = ""
+    version: str = "1"
+    needs_sequence: bool = False
+    trained_on: Callable[[str], bool] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SingleMethod(MethodInfo):
+    """A method that scores one model by itself."""
+
+    score: Callable[[Model], Estimate]
+    kind: Kind = "single"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolMethod(MethodInfo):
+    """A method that scores a pool, from its pairs or from the methods named in `needs`."""
+
+    score: Callable[[Pool], PoolResult]
+    kind: Kind = "pairwise"
+    needs_pairs: bool = True
+    needs: tuple[str, ...] = ()
+
+
+Method = SingleMethod | PoolMethod

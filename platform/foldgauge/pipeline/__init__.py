@@ -1,0 +1,1 @@
+"""What is stale, the dask graph, runs and watching."""

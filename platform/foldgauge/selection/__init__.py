@@ -1,0 +1,1 @@
+"""Clustering, the top five and model combination."""

@@ -1,0 +1,1 @@
+"""Record types, SQL tables and views, and opening and publishing the store."""

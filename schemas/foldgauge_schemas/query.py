@@ -1,0 +1,32 @@
+"""Users' SQL, which may read the store and nothing else."""
+
+import threading
+
+import duckdb
+import polars as pl
+
+from foldgauge_schemas.errors import StoreError
+from foldgauge_schemas.store import StorePath, fetch_frame, read_store
+
+
+def run_query(
+    query: str,
+    store: StorePath = None,
+    *,
+    max_rows: int | None = None,
+    max_seconds: float | None = None,
+) -> pl.DataFrame:
+    """Return the result of one read-only query, cut to `max_rows`."""
+    with read_store(store) as connection:
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        timer = threading.Timer(max_seconds or 0, connection.interrupt)
+        if max_seconds is not None:
+            timer.start()
+        try:
+            return fetch_frame(connection, "FROM query(?) LIMIT ?", query, max_rows)
+        except duckdb.InterruptException:
+            raise StoreError(f"The query was stopped after {max_seconds} s.") from None
+        except duckdb.Error as error:
+            raise StoreError(f"The query failed: {error}") from None
+        finally:
+            timer.cancel()

@@ -1,0 +1,174 @@
+"""Opening and publishing the store.
+
+DuckDB lets one process write or many read, never both. So the store is never written in place:
+a writer takes a lock, changes a draft copy, and renames that over the original.
+"""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import filelock
+import polars as pl
+
+from foldgauge_schemas.errors import StoreError
+from foldgauge_schemas.migrate import FORMAT_VERSION, format_version, migrate
+
+StorePath = str | os.PathLike[str] | None
+log = logging.getLogger("foldgauge")
+
+
+def store_path(path: StorePath = None) -> Path:
+    """Return `path`, else `FOLDGAUGE_STORE`, else `foldgauge.duckdb`."""
+    return Path(path or os.environ.get("FOLDGAUGE_STORE") or "foldgauge.duckdb").expanduser()
+
+
+def _attach(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
+    # Connecting by path would reuse this process's cached instance of a replaced file.
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "memory_limit": "2GiB", "temp_directory": ""}
+    )
+    quoted = "'" + str(path.absolute()).replace("'", "''") + "'"
+    mode = "STORAGE_VERSION 'v1.4.0'" if writable else "READ_ONLY"
+    try:
+        connection.execute("SET enable_progress_bar = false")
+        connection.execute(f"ATTACH {quoted} AS store (TYPE duckdb, {mode}); USE store")
+    except duckdb.Error as error:
+        connection.close()
+        raise StoreError(f"{path} cannot be opened as a store: {error}") from None
+    return connection
+
+
+def fetch_frame(
+    connection: duckdb.DuckDBPyConnection, query: str, *parameters: object
+) -> pl.DataFrame:
+    """Return the result of `query`, with `parameters` bound to its question marks."""
+    frame: pl.DataFrame = connection.sql(query, params=list(parameters) or None).pl()
+    return frame
+
+
+@contextmanager
+def read_store(path: StorePath = None) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Open the store as last published, read-only. This works while a run is writing."""
+    file = store_path(path)
+    if not file.exists():
+        raise StoreError(
+            f"There is no store at {file}. Make one with `foldgauge run PATH` or "
+            "`foldgauge demo`, or name another with --store."
+        )
+    with _attach(file, writable=False) as connection:
+        if format_version(connection, file) == FORMAT_VERSION:
+            yield connection
+            return
+    with write_store(file) as writer:
+        writer.edit()
+    with _attach(file, writable=False) as connection:
+        yield connection
+
+
+class StoreWriter:
+    """The one writer of a store. Nothing it does is seen by others until `publish`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._draft = path.with_name(path.name + ".draft")
+        self._connection: duckdb.DuckDBPyConnection | None = None
+        self._version = 0
+        self.changed = False
+        self.discard()
+        if path.exists():
+            with _attach(path, writable=False) as connection:
+                self._version = format_version(connection, path)
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """A connection for reading, which sees this writer's changes. Do not keep it."""
+        if self._version < FORMAT_VERSION:
+            return self.edit()
+        if self._connection is None:
+            self._connection = _attach(self.path, writable=False)
+        return self._connection
+
+    def edit(self) -> duckdb.DuckDBPyConnection:
+        """Return a connection for writing. The first call after a publish copies the store."""
+        if self._connection is None or not self.changed:
+            self.discard()
+            if self.path.exists():
+                shutil.copy(self.path, self._draft)
+            self._connection = _attach(self._draft, writable=True)
+            # One transaction to the publish, so that large writes skip the write-ahead log.
+            migrate(self._connection, self._version)
+            self._connection.begin()
+            self._version, self.changed = FORMAT_VERSION, True
+        return self._connection
+
+    def append(self, table: str, rows: pl.DataFrame) -> None:
+        """Add `rows` to `table`, matching columns by name."""
+        if rows.height:
+            self._execute_with(rows, f"INSERT INTO {table} BY NAME FROM given_rows")
+
+    def delete(self, table: str, keys: pl.DataFrame) -> None:
+        """Delete the rows of `table` that equal a row of `keys` in all its columns."""
+        if keys.height:
+            equal = " AND ".join(f'old."{name}" = given_rows."{name}"' for name in keys.columns)
+            statement = f"DELETE FROM {table} AS old USING given_rows WHERE {equal}"
+            self._execute_with(keys.unique(), statement)
+
+    def replace(self, table: str, rows: pl.DataFrame, keys: Sequence[str]) -> None:
+        """Add `rows` in place of those with the same `keys`."""
+        if rows.height:
+            self.delete(table, rows.select(keys))
+            self.append(table, rows)
+
+    def _execute_with(self, rows: pl.DataFrame, statement: str) -> None:
+        connection = self.edit()
+        connection.register("given_rows", rows.to_arrow())
+        connection.execute(statement)
+        connection.unregister("given_rows")
+
+    def publish(self) -> None:
+        """Make the changes so far visible, all at once and durably."""
+        if self._connection is None or not self.changed:
+            return
+        self._connection.commit()
+        self._connection.execute("CHECKPOINT store")
+        self._close()
+        self._draft.replace(self.path)
+
+    def discard(self) -> None:
+        """Drop what was not published, and any draft that a killed writer left."""
+        self._close()
+        for suffix in ("", ".wal", ".wal.checkpoint", ".wal.recovery"):
+            self._draft.with_name(self._draft.name + suffix).unlink(missing_ok=True)
+
+    def _close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+        self._connection, self.changed = None, False
+
+
+@contextmanager
+def write_store(path: StorePath = None) -> Iterator[StoreWriter]:
+    """Lock the store, making it if need be, and publish on leaving without an error."""
+    file = store_path(path).resolve()
+    lock = filelock.FileLock(file.with_name(file.name + ".lock"))
+    try:
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            log.warning("Waiting for another foldgauge that is writing to %s", file)
+            lock.acquire()
+        writer = StoreWriter(file)
+        try:
+            yield writer
+            writer.publish()
+        finally:
+            writer.discard()
+    except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as e:
+        raise StoreError(f"Could not write {file}: {e}. It keeps what it last held.") from e
+    finally:
+        lock.release()

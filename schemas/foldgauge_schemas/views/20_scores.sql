@@ -1,0 +1,62 @@
+CREATE OR REPLACE VIEW model_scores AS
+SELECT dataset, target, pool, model, method, score, coalesce(raw_score, score) AS raw_score,
+    (details ->> 'score_low')::DOUBLE AS score_low,
+    (details ->> 'score_high')::DOUBLE AS score_high,
+    (details ->> 'lddt')::DOUBLE AS predicted_lddt,
+    (details ->> 'lddt_low')::DOUBLE AS predicted_lddt_low,
+    (details ->> 'lddt_high')::DOUBLE AS predicted_lddt_high,
+    trained_on
+FROM predicted_scores WHERE score IS NOT NULL;
+COMMENT ON VIEW model_scores IS 'What each method predicts for each model';
+COMMENT ON COLUMN model_scores.score IS 'Higher is always better; on 0-1 for built-in methods';
+COMMENT ON COLUMN model_scores.raw_score IS 'The figure as the method gives it, such as an energy';
+COMMENT ON COLUMN model_scores.score_low IS 'Lower end of the 90% interval, if the method gives one';
+COMMENT ON COLUMN model_scores.score_high IS 'Upper end of the 90% interval';
+COMMENT ON COLUMN model_scores.predicted_lddt IS 'Predicted lDDT, if the method gives one';
+COMMENT ON COLUMN model_scores.predicted_lddt_low IS 'Lower end of its 90% interval';
+COMMENT ON COLUMN model_scores.predicted_lddt_high IS 'Upper end of its 90% interval';
+COMMENT ON COLUMN model_scores.trained_on IS 'The weights of the method were fitted on this protein';
+
+CREATE OR REPLACE VIEW residue_scores AS
+FROM (
+    SELECT dataset, target, pool, model, method,
+        (generate_subscripts(errors, 1) + coalesce(first_residue, 1) - 1)::INTEGER AS residue,
+        unnest(errors) AS error, unnest(errors_low) AS error_low, unnest(errors_high) AS error_high
+    FROM predicted_residues LEFT JOIN targets USING (dataset, target)
+) WHERE NOT isnan(error);
+COMMENT ON VIEW residue_scores IS 'What each method predicts for each residue';
+COMMENT ON COLUMN residue_scores.error IS 'Predicted CA distance from the native, in Å';
+COMMENT ON COLUMN residue_scores.error_low IS 'Lower end of the 90% interval, if the method gives one';
+COMMENT ON COLUMN residue_scores.error_high IS 'Upper end of the 90% interval';
+
+CREATE OR REPLACE VIEW not_run AS
+SELECT dataset, target, pool, model, method, cause FROM predicted_scores WHERE cause IS NOT NULL;
+COMMENT ON VIEW not_run IS 'Models that a method gave no score';
+COMMENT ON COLUMN not_run.cause IS 'Why';
+
+CREATE OR REPLACE VIEW model_similarity AS
+SELECT pairs.dataset, pairs.target, a.model, b.model AS reference,
+    gdt_residues / len(sequence) AS gdt_ts, tm_score, rmsd
+FROM pair_searches AS pairs
+JOIN targets USING (dataset, target)
+JOIN models AS a ON (a.dataset, a.target, a.shape_key) = (pairs.dataset, pairs.target, shape)
+JOIN models AS b ON (b.dataset, b.target, b.shape_key) = (pairs.dataset, pairs.target, reference);
+COMMENT ON VIEW model_similarity IS 'Each model against each other model of its pools, and itself';
+COMMENT ON COLUMN model_similarity.reference IS 'The model that it was fitted on';
+COMMENT ON COLUMN model_similarity.gdt_ts IS 'GDT-TS, 0-1, over the length of the target';
+COMMENT ON COLUMN model_similarity.tm_score IS 'TM-score, 0-1, over the length of the reference';
+COMMENT ON COLUMN model_similarity.rmsd IS 'CA RMSD in Å over the shared residues';
+
+CREATE OR REPLACE VIEW methods AS
+SELECT method, title, kind, origin, citation, version, ms_per_model
+FROM method_records LEFT JOIN (
+    SELECT method, 1000 * sum(cpu_seconds) / sum(models) AS ms_per_model
+    FROM method_costs GROUP BY method
+) USING (method);
+COMMENT ON VIEW methods IS 'The QA methods that this store knows';
+COMMENT ON COLUMN methods.title IS 'What the method does, in a line';
+COMMENT ON COLUMN methods.kind IS 'single, pairwise, hybrid or combination; NULL if imported';
+COMMENT ON COLUMN methods.origin IS 'exact, re-derived, own or imported';
+COMMENT ON COLUMN methods.citation IS 'Where the method was published';
+COMMENT ON COLUMN methods.version IS 'Scores of another version are stale';
+COMMENT ON COLUMN methods.ms_per_model IS 'Mean CPU time in this store, shared inputs included';
