@@ -1,0 +1,75 @@
+"""Rules that merge several methods' scores of one pool into one score.
+
+Each rule takes an array of shape (methods, models), where higher is better and NaN marks a model
+that a method did not score. It returns shape (models,): higher is better, and NaN where no method
+scored the model. A model is averaged over the methods that scored it.
+
+References
+----------
+Cao, Bhattacharya, Adhikari, Li and Cheng (2015), Bioinformatics 31, i116-i123.
+"""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+
+def mean_score(scores: np.ndarray) -> np.ndarray:
+    """Return the mean of the scores as they are, which suits methods that share a scale."""
+    scores = _checked(scores)
+    with np.errstate(invalid="ignore"):
+        # Sorted, so that models with the same values under different methods tie exactly.
+        means: np.ndarray = np.nansum(np.sort(scores, axis=0), axis=0) / _scored(scores).sum(axis=0)
+    return means
+
+
+def mean_z(scores: np.ndarray) -> np.ndarray:
+    """Return the mean of each method's Z-scores. A method that ties all its models gives 0."""
+    scores = _checked(scores)
+    z = np.full(scores.shape, np.nan)
+    for row, scored, values in zip(z, _scored(scores), scores, strict=True):
+        given = values[scored]
+        varies = given.size > 1 and given.max() > given.min()
+        row[scored] = (given - given.mean()) / given.std(ddof=1) if varies else 0
+    return mean_score(z)
+
+
+def average_rank(scores: np.ndarray) -> np.ndarray:
+    """Return 1 - (mean rank) / (the longest list's length), on 0-1. The best rank is 0."""
+    scores = _checked(scores)
+    longest = _scored(scores).sum(axis=1).max(initial=1)
+    ranks = np.array([tied_ranks(row) for row in scores]).reshape(scores.shape)
+    merged: np.ndarray = 1 - mean_score(ranks) / longest
+    return merged
+
+
+RULES: Mapping[str, Callable[[np.ndarray], np.ndarray]] = {
+    "average-rank": average_rank,
+    "mean-score": mean_score,
+    "mean-z": mean_z,
+}
+
+
+def tied_ranks(scores: np.ndarray) -> np.ndarray:
+    """Return one method's ranks, from 0 for the best. Ties share their mean rank; NaN stays."""
+    scored = _scored(scores)
+    _, tie, sizes = np.unique(-scores[scored], return_inverse=True, return_counts=True)
+    ranks = np.full(scores.shape, np.nan)
+    ranks[scored] = (sizes.cumsum() - (sizes + 1) / 2)[tie]
+    return ranks
+
+
+def best_first(scores: np.ndarray) -> np.ndarray:
+    """Return the indices of the scored models from best to worst; the earlier of equals first."""
+    return np.argsort(-scores, kind="stable")[: _scored(scores).sum()]
+
+
+def _scored(scores: np.ndarray) -> np.ndarray:
+    scored: np.ndarray = ~np.isnan(scores)
+    return scored
+
+
+def _checked(scores: np.ndarray) -> np.ndarray:
+    if scores.ndim != 2:
+        raise ValueError(f"Expected scores of shape (methods, models), got {scores.shape}.")
+    return np.asarray(scores, dtype=np.float64)
