@@ -1,0 +1,1 @@
+"""Rebuilds every weight that foldgauge ships."""
