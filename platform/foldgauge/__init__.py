@@ -8,9 +8,11 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from foldgauge.api.consensus import consensus as consensus
     from foldgauge.api.sql import sql as sql
 
 _MODULE_OF = {
+    "consensus": "api.consensus",
     "sql": "api.sql",
 }
 __all__ = sorted(_MODULE_OF)

@@ -5,10 +5,11 @@ import sys
 
 import typer
 
-from foldgauge.cli import sql
+from foldgauge.cli import consensus, sql
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
 COMMANDS = [
+    consensus.consensus,
     sql.sql,
 ]
 

@@ -50,6 +50,13 @@ RULES: Mapping[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
+def merge(rule: str, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a rule's result as a score, on 0-1 if the members' are, and as the rule gives it."""
+    merged = RULES[rule](scores)
+    # Nearly straight over the Z-scores that occur, and in the same order everywhere.
+    return (0.5 + 0.5 * np.tanh(merged / 4) if rule == "mean-z" else merged), merged
+
+
 def tied_ranks(scores: np.ndarray) -> np.ndarray:
     """Return one method's ranks, from 0 for the best. Ties share their mean rank; NaN stays."""
     scored = _scored(scores)
