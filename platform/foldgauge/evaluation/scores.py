@@ -1,0 +1,115 @@
+"""One pool of one dataset, read from the store as a matrix of methods by models."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import duckdb
+import numpy as np
+import polars as pl
+
+from foldgauge_schemas.store import fetch_frame
+
+_PREFERRED_YARDSTICKS = ("gdt_ts", "tm_score", "lddt", "gdt_ha")
+
+
+def yardsticks(connection: duckdb.DuckDBPyConnection, dataset: str) -> list[str]:
+    """Return the true measures that a dataset has, the default first."""
+    query = "SELECT DISTINCT measure FROM true_scores WHERE dataset = ? AND value IS NOT NULL"
+    found = set(fetch_frame(connection, query, dataset)["measure"])
+    preferred = [name for name in _PREFERRED_YARDSTICKS if name in found]
+    return preferred + sorted(found - set(preferred), key=lambda name: (direction(name) < 0, name))
+
+
+def direction(yardstick: str) -> int:
+    """Return -1 for a true measure on which lower is better, else 1."""
+    return -1 if any(word in yardstick.lower() for word in ("rms", "clash", "molpr")) else 1
+
+
+@dataclass(frozen=True, eq=False)
+class PoolScores:
+    """What M methods say about n models, in order of target and name.
+
+    Attributes
+    ----------
+    models : DataFrame
+        `target` and `model`.
+    scores : ndarray, shape (M, n)
+        NaN where a method gave none.
+    trained_on : ndarray of bool, shape (M, n)
+    truth : ndarray, shape (n,)
+        Higher is better, so a distance is negated. NaN where unknown.
+    """
+
+    methods: list[str]
+    models: pl.DataFrame
+    scores: np.ndarray
+    trained_on: np.ndarray
+    truth: np.ndarray
+    yardstick: str = ""
+
+    def by_target(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield each target that can be judged, and the positions of its models with a truth."""
+        start = 0
+        for length, target in self.models["target"].rle().struct.unnest().iter_rows():
+            known = start + np.flatnonzero(np.isfinite(self.truth[start : start + length]))
+            start += length
+            if len(known) > 1:
+                yield target, known
+
+    def select(
+        self, methods: Collection[str] | None = None, targets: Collection[str] | None = None
+    ) -> Self:
+        """Keep some methods and targets; None keeps all."""
+        rows = [i for i, name in enumerate(self.methods) if methods is None or name in methods]
+        kept = np.ones(self.models.height, bool)
+        if targets is not None:
+            kept = self.models["target"].is_in(list(targets)).to_numpy()
+        return replace(
+            self,
+            methods=[self.methods[row] for row in rows],
+            models=self.models.filter(kept),
+            scores=self.scores[rows].compress(kept, axis=1),
+            trained_on=self.trained_on[rows].compress(kept, axis=1),
+            truth=self.truth[kept],
+        )
+
+    def against(self, truth: pl.DataFrame, yardstick: str) -> Self:
+        """Return the same scores with a truth from `load_truth`."""
+        known = self.models.join(truth, on=["target", "model"], how="left", maintain_order="left")
+        values = direction(yardstick) * known["value"].to_numpy()
+        return replace(self, truth=values, yardstick=yardstick)
+
+
+def load_truth(connection: duckdb.DuckDBPyConnection, dataset: str, yardstick: str) -> pl.DataFrame:
+    """Return `target`, `model` and `value`."""
+    query = "SELECT target, model, value FROM target_truth WHERE dataset = ? AND measure = ?"
+    return fetch_frame(connection, query, dataset, yardstick)
+
+
+def load_scores(connection: duckdb.DuckDBPyConnection, dataset: str, pool: str) -> PoolScores:
+    """Read a pool: its models that have a file, and any others that a method was asked about."""
+    here = "WHERE dataset = $1 AND pool = $2"
+    models = fetch_frame(
+        connection,
+        f"SELECT target, model FROM predicted_scores {here} "
+        f"UNION SELECT target, model FROM pools {here} ORDER BY ALL",
+        dataset,
+        pool,
+    )
+    rows = fetch_frame(
+        connection,
+        f"SELECT target, model, method, score, trained_on FROM predicted_scores {here} "
+        "AND isfinite(score)",
+        dataset,
+        pool,
+    ).join(models.with_row_index("column"), on=["target", "model"])
+    methods = rows["method"].unique().sort().to_list()
+    cells = (
+        rows["method"].cast(pl.Enum(methods)).to_physical().to_numpy(),
+        rows["column"].to_numpy(),
+    )
+    scores = np.full((len(methods), models.height), np.nan)
+    trained_on = np.zeros(scores.shape, bool)
+    scores[cells], trained_on[cells] = rows["score"].to_numpy(), rows["trained_on"].to_numpy()
+    return PoolScores(methods, models, scores, trained_on, np.full(models.height, np.nan))
