@@ -134,7 +134,7 @@ def write_training_record() -> None:
     """Write the sketches by which `trained_on` knows these proteins."""
     sketches = [training_record.sketch(chain.structure.sequence) for chain in usable_chains()]
     np.savez_compressed(
-        WEIGHTS / training_record.FILE_NAME,
+        WEIGHTS / "trained_proteins.npz",
         words=np.concatenate(sketches),
         sizes=np.array([len(words) for words in sketches], dtype=np.uint16),
     )

@@ -1,14 +1,13 @@
 """Whether a protein is one of those that the shipped weights were fitted on."""
 
 import functools
-from importlib.resources import files
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from foldgauge.fitted import load_weights
 from foldgauge_schemas.residues import LETTERS, residue_types
 
-FILE_NAME = "trained_proteins.npz"
 WORD = 6
 # Sequences of 77% identity share a fifth of their words. A cloning tag gives fewer than five.
 LEAST_SHARE, LEAST_WORDS = 0.2, 5
@@ -35,6 +34,6 @@ def trained_on(sequence: str) -> bool:
 
 @functools.cache
 def _record() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    with (files("foldgauge") / "weights" / FILE_NAME).open("rb") as file, np.load(file) as record:
-        sizes = record["sizes"].astype(np.int64)
-        return record["words"], np.repeat(np.arange(len(sizes)), sizes), sizes
+    record = load_weights("trained_proteins")
+    sizes = record["sizes"].astype(np.int64)
+    return record["words"], np.repeat(np.arange(len(sizes)), sizes), sizes

@@ -1,0 +1,148 @@
+"""The one neighbour search: which residues are within reach, and which atoms are close."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldgauge.geometry.frames import lengths
+from foldgauge.geometry.jit import kernel
+from foldgauge_schemas.records import ReadOnlyArrays
+
+REACH = 15.5  # Å, the longest cutoff of any potential
+CLOSE = 6.6  # Å; no water fits between atoms that are closer
+# A protein has under two CA atoms this close to each CA.
+PILE_DISTANCE, PILE_SIZE = 4.0, 20
+
+
+@dataclass(frozen=True, eq=False)
+class NearPairs(ReadOnlyArrays):
+    """Pairs of indices with first < second, and their distances in Å."""
+
+    first: np.ndarray
+    second: np.ndarray
+    distances: np.ndarray
+
+    def where(self, keep: np.ndarray) -> "NearPairs":
+        """Return the pairs for which `keep` is true."""
+        rows = np.flatnonzero(keep)
+        return NearPairs(self.first.take(rows), self.second.take(rows), self.distances.take(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours(ReadOnlyArrays):
+    """The n heavy atoms of a structure in one list, and what lies near what.
+
+    Attributes
+    ----------
+    points : ndarray of float32, shape (n, 3)
+    residues, slots : ndarray, shape (n,)
+        Where each atom stands in `Structure.atoms`.
+    starts : ndarray, shape (L + 1,)
+        Residue i owns the atoms from ``starts[i]`` to ``starts[i + 1]``.
+    residue_pairs : NearPairs
+        Every pair of residues that has atoms within `REACH`, and some more. The distances are
+        the gaps between spheres that enclose the two, so no two of their atoms are closer.
+    """
+
+    points: np.ndarray
+    residues: np.ndarray
+    slots: np.ndarray
+    starts: np.ndarray
+    residue_pairs: NearPairs
+
+    @functools.cached_property
+    def touching_residues(self) -> NearPairs:
+        """Every pair of residues that has atoms within `CLOSE`, and some more."""
+        return self.residue_pairs.where(self.residue_pairs.distances < CLOSE)
+
+    @functools.cached_property
+    def atom_pairs(self) -> NearPairs:
+        """Every pair of atoms within `CLOSE`, those of one residue included."""
+        own = np.arange(len(self.starts) - 1, dtype=np.uint32)
+        first = np.concatenate([own, self.touching_residues.first])
+        second = np.concatenate([own, self.touching_residues.second])
+        sizes = np.diff(self.starts).astype(np.int64)
+        room = int(sizes.take(first) @ sizes.take(second))
+        atom, other, squared = _close_atoms(self.points, self.starts, first, second, room)
+        return NearPairs(atom, other, np.sqrt(squared))
+
+
+def find_neighbours(atoms: np.ndarray) -> Neighbours:
+    """Search an (L, slots, 3) array of atoms, in which NaN marks those that are missing."""
+    filled = ~np.isnan(atoms[:, :, 0])
+    residues, slots = np.nonzero(filled)
+    points = atoms.reshape(-1, 3).take(np.flatnonzero(filled), axis=0).astype(np.float32)
+    starts = np.searchsorted(residues, np.arange(len(atoms) + 1)).astype(np.uint32)
+    sizes = np.diff(starts)
+    occupied = np.flatnonzero(sizes)
+    centres = np.full((len(atoms), 3), np.nan, dtype=np.float32)
+    centres[occupied] = np.add.reduceat(points, starts[occupied]) / sizes[occupied, None]
+    radii = np.zeros(len(atoms), dtype=np.float32)
+    spread = lengths(points - centres.take(residues, axis=0))
+    radii[occupied] = np.maximum.reduceat(spread, starts[occupied])
+    return Neighbours(points, residues, slots, starts, pairs_within(centres, REACH, radii))
+
+
+def pairs_within(points: np.ndarray, cutoff: float, radii: np.ndarray | None = None) -> NearPairs:
+    """Return the pairs of (n, 3) points, or of spheres about them, closer than `cutoff`.
+
+    They are in order of first and then second index. NaN points pair with nothing.
+    """
+    spheres = np.zeros((4, len(points)), dtype=np.float32)
+    spheres[:3] = points.T
+    spheres[3] = 0 if radii is None else radii
+    room = min(len(points), 256) * len(points)
+    while True:
+        first, second = np.empty((2, room + 1), dtype=np.uint32)
+        gaps = np.empty(room + 1, dtype=np.float32)
+        count = _near_spheres(spheres, float(cutoff), first, second, gaps)
+        if count <= room:
+            return NearPairs(first[:count], second[:count], gaps[:count])
+        room = count
+
+
+def is_piled_up(ca: np.ndarray) -> bool:
+    """Say whether so many residues share one place that all-atom work would be quadratic."""
+    cells = np.floor(ca[~np.isnan(ca[:, 0])] / PILE_DISTANCE).astype(np.int64)
+    _, crowds = np.unique(cells @ [2**42, 2**21, 1], return_counts=True)
+    return bool(crowds @ crowds > PILE_SIZE * len(cells))
+
+
+@kernel
+def _near_spheres(
+    spheres: np.ndarray, cutoff: float, first: np.ndarray, second: np.ndarray, gaps: np.ndarray
+) -> int:
+    size, room, count = spheres.shape[1], len(gaps) - 1, 0
+    row = np.empty(size, np.float32)
+    for i in range(size):
+        x, y, z, radius = spheres[0, i], spheres[1, i], spheres[2, i], spheres[3, i]
+        for j in range(np.uint64(i + 1), np.uint64(size)):
+            dx, dy, dz = spheres[0, j] - x, spheres[1, j] - y, spheres[2, j] - z
+            row[j] = np.sqrt(dx * dx + dy * dy + dz * dz) - radius - spheres[3, j]
+        for j in range(np.uint64(i + 1), np.uint64(size)):
+            if row[j] < cutoff:
+                place = min(count, room)
+                first[place], second[place], gaps[place] = i, j, row[j]
+                count += 1
+    return count
+
+
+@kernel
+def _close_atoms(
+    points: np.ndarray, starts: np.ndarray, first: np.ndarray, second: np.ndarray, room: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    atom, other = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    squared = np.empty(room, np.float32)
+    count = np.uint64(0)
+    for pair in range(len(first)):
+        i, j = first[pair], second[pair]
+        for a in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            x, y, z = points[a, 0], points[a, 1], points[a, 2]
+            for b in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
+                dx, dy, dz = points[b, 0] - x, points[b, 1] - y, points[b, 2] - z
+                square = dx * dx + dy * dy + dz * dz
+                # Written always and kept sometimes: a branch here would be mispredicted.
+                atom[count], other[count], squared[count] = a, b, square
+                count += np.uint64((square < CLOSE * CLOSE) & (a < b))
+    return atom[:count], other[:count], squared[:count]

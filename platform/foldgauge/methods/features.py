@@ -1,0 +1,101 @@
+"""What single-model methods read from a structure, computed once a model.
+
+Arrays have a row for each of the target's L residues. All but `ca_distances` and `coverage`
+describe the `completed` structure.
+"""
+
+import numpy as np
+
+from foldgauge.geometry.accessibility import accessible_areas, relative_accessibility
+from foldgauge.geometry.backbone import ideal_cb
+from foldgauge.geometry.dssp import Dssp, assign_secondary_structure
+from foldgauge.geometry.frames import backbone_torsions, distance_matrix
+from foldgauge.geometry.neighbours import (
+    NearPairs,
+    Neighbours,
+    find_neighbours,
+    is_piled_up,
+    pairs_within,
+)
+from foldgauge.geometry.side_chains import complete
+from foldgauge.methods.base import CannotScore, Model, shared
+from foldgauge_schemas.records import Structure
+from foldgauge_schemas.residues import CB
+
+
+@shared
+def completed(model: Model) -> Structure:
+    """The model with any missing backbone atoms and side chains built. No residue is added."""
+    if not model.structure.present.any():
+        raise CannotScore("the model has no residue of the target")
+    if is_piled_up(model.structure.ca):
+        raise CannotScore("its residues lie on top of each other; check the coordinates are in Å")
+    return complete(model.structure)
+
+
+@shared
+def coverage(model: Model) -> float:
+    """The share of the modelled range that the model has, on 0-1."""
+    present = model.structure.present
+    return float(present.sum() / (present | model.target.modelled).sum())
+
+
+@shared
+def neighbours(model: Model) -> Neighbours:
+    """The heavy atoms, the residue pairs within 15.5 Å and the atom pairs within 6.6 Å."""
+    return find_neighbours(completed(model).atoms)
+
+
+@shared
+def secondary_structure(model: Model) -> Dssp:
+    """DSSP's states, backbone hydrogen bonds and bridges."""
+    return assign_secondary_structure(completed(model))
+
+
+@shared
+def atom_areas(model: Model) -> np.ndarray:
+    """Each atom's accessible area in Å², shape (L, 15); 0 where there is no atom."""
+    return accessible_areas(neighbours(model))
+
+
+@shared
+def areas(model: Model) -> np.ndarray:
+    """Each residue's accessible area in Å²; NaN where it is missing."""
+    return np.where(model.structure.present, atom_areas(model).sum(axis=1), np.nan)
+
+
+@shared
+def relative_areas(model: Model) -> np.ndarray:
+    """`areas` over the largest for each residue type, on 0-1. Under 0.25 is buried."""
+    return relative_accessibility(areas(model), model.structure.sequence)
+
+
+@shared
+def torsions(model: Model) -> np.ndarray:
+    """Phi, psi and omega in radians, shape (L, 3); NaN at ends, gaps and breaks."""
+    return backbone_torsions(completed(model).atoms)
+
+
+@shared
+def cb(model: Model) -> np.ndarray:
+    """CB positions, shape (L, 3). Glycine has one where alanine would."""
+    atoms = completed(model).atoms
+    return np.where(np.isnan(atoms[:, CB]), ideal_cb(atoms), atoms[:, CB])
+
+
+@shared
+def cb_pairs(model: Model) -> NearPairs:
+    """The pairs of residues whose `cb` are within 15 Å. Filter it for contacts."""
+    return pairs_within(cb(model), 15.0)
+
+
+@shared
+def ca_distances(model: Model) -> np.ndarray:
+    """Distances between CA atoms, shape (L, L); NaN where a residue is missing."""
+    return distance_matrix(model.structure.ca)
+
+
+@shared
+def cb_distances(model: Model) -> np.ndarray:
+    """Distances between `cb` positions, shape (L, L); NaN where a residue is missing."""
+    return distance_matrix(cb(model))
