@@ -1,0 +1,91 @@
+"""From any method's ranking to clusters, the diverse top five and their combined models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldgauge.selection import redundancy
+from foldgauge.selection.clustering import cluster_models
+from foldgauge.selection.combination import Combination, combine
+from foldgauge.selection.consensus import best_first
+from foldgauge.selection.top_five import diverse_top_five
+from foldgauge_schemas.records import Decision, Structure
+
+DOUBT_STEP = "single-model check"
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist:
+    """What was selected from a pool of N models.
+
+    Attributes
+    ----------
+    clusters : dict
+        The cluster of each model that took part, by its index in the pool.
+    chosen : sequence of int
+        The top five, in order; fewer in a smaller pool.
+    reasons, combinations : sequences
+        One for each of `chosen`. There are no combinations unless they were asked for.
+    """
+
+    clusters: dict[int, int]
+    chosen: Sequence[int]
+    reasons: Sequence[str]
+    combinations: Sequence[Combination]
+    decisions: Sequence[Decision]
+
+
+def make_shortlist(
+    names: Sequence[str],
+    structures: Sequence[Structure],
+    scores: np.ndarray,
+    earlier: Sequence[Decision] = (),
+    *,
+    with_combinations: bool = True,
+) -> Shortlist:
+    """Select from the models that have a score. The same input always gives the same result.
+
+    `earlier` holds the ranking method's own decisions, if any: models that it dropped as
+    redundant take no part, and those that it doubts are passed over.
+    """
+    dropped = {decision.model for decision in earlier if decision.step == redundancy.STEP}
+    doubts = {d.model: d.reason for d in earlier if d.step == DOUBT_STEP and d.model}
+    ranking = [model for model in best_first(scores).tolist() if names[model] not in dropped]
+    members = sorted(ranking)
+    labels = np.zeros(len(names), dtype=int)
+    labels[members] = cluster_models([structures[model] for model in members])
+    sizes = np.bincount(labels)
+    decisions = [
+        Decision("cluster", names[m], str(labels[m]), f"the nearest; it has {sizes[labels[m]]}")
+        for m in members
+    ]
+    chosen, choices = diverse_top_five(names, ranking, labels, doubts)
+    decisions += choices
+
+    combinations = []
+    if with_combinations:
+        better_half = ranking[: -(-len(ranking) // 2)]
+        required = np.mean([structures[model].present for model in members], axis=0) > 0.5
+        for position, seed in enumerate(chosen, 1):
+            candidates = [(names[m], structures[m]) for m in better_half if m != seed]
+            combinations.append(combine(structures[seed], candidates, required))
+            decisions += _explain(combinations[-1], names[seed], position)
+    clusters = {model: int(labels[model]) for model in members}
+    reasons = [choice.reason for choice in choices if choice.position]
+    return Shortlist(clusters, chosen, reasons, combinations, decisions)
+
+
+def _explain(combination: Combination, seed: str, position: int) -> list[Decision]:
+    templates = [
+        Decision(
+            "template",
+            template.name,
+            "accepted",
+            f"{template.used.sum()} residues for {seed}; GDT-TS {template.fit.gdt_ts:.3f} to it",
+            position,
+        )
+        for template in combination.templates
+    ]
+    result = Decision("combination", seed, combination.outcome, combination.reason, position)
+    return [*templates, result]
