@@ -1,5 +1,6 @@
 """Which training chains resemble the proteins that accuracy is reported on."""
 
+import functools
 import hashlib
 import tarfile
 from collections.abc import Mapping
@@ -25,8 +26,8 @@ def resembling_test_targets(sequences: Mapping[str, str], data: Path, cache: Pat
     kept = cache / f"homologues-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}.txt"
     if not kept.exists():
         targets = {sequence for path in archives for sequence in archive_sequences(path)}
-        blosum62 = _blosum62()
-        profiles = [np.ascontiguousarray(blosum62[:, residue_types(t)]) for t in targets]
+        scores = blosum62()
+        profiles = [np.ascontiguousarray(scores[:, residue_types(t)]) for t in targets]
         names = [
             name
             for name, sequence in sequences.items()
@@ -56,7 +57,9 @@ def archive_sequences(archive: Path) -> set[str]:
     return sequences - {""}
 
 
-def _blosum62() -> np.ndarray:
+@functools.cache
+def blosum62() -> np.ndarray:
+    """Return the substitution scores, in the order of `LETTERS`."""
     from biotite.sequence.align import SubstitutionMatrix
 
     scores = SubstitutionMatrix.dict_from_db("BLOSUM62")
