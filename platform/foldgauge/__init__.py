@@ -9,10 +9,18 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from foldgauge.api.consensus import consensus as consensus
+    from foldgauge.api.dashboard import dashboard as dashboard
+    from foldgauge.api.import_scores import import_scores as import_scores
+    from foldgauge.api.report import report as report
+    from foldgauge.api.runs import runs as runs
     from foldgauge.api.sql import sql as sql
 
 _MODULE_OF = {
     "consensus": "api.consensus",
+    "import_scores": "api.import_scores",
+    "dashboard": "api.dashboard",
+    "report": "api.report",
+    "runs": "api.runs",
     "sql": "api.sql",
 }
 __all__ = sorted(_MODULE_OF)

@@ -5,11 +5,15 @@ import sys
 
 import typer
 
-from foldgauge.cli import consensus, sql
+from foldgauge.cli import consensus, dashboard, import_scores, report, runs, sql
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
 COMMANDS = [
     consensus.consensus,
+    import_scores.import_scores,
+    report.report,
+    runs.runs,
+    dashboard.dashboard,
     sql.sql,
 ]
 

@@ -28,7 +28,7 @@ class Measure:
     sign: int = 1
 
 
-MEASURES = {
+MODEL_MEASURES = {
     "pearson": Measure("Pearson r", "Correlation of predicted with true score within a target."),
     "pooled_pearson": Measure("Pooled Pearson r", "The same over all models of all targets."),
     "spearman": Measure("Spearman rho", "Correlation of predicted with true rank within a target."),
@@ -40,7 +40,18 @@ MEASURES = {
     "auc": Measure("AUC", "Chance that a top-quarter model outscores one of the rest."),
     "absolute_error": Measure("Absolute error", "Mean gap between predicted and true score.", -1),
 }
-PER_TARGET = tuple(name for name in MEASURES if name != "pooled_pearson")
+RESIDUE_MEASURES = {
+    "residue_pearson": Measure(
+        "Per-residue Pearson r", "Correlation of predicted with true distance within a model."
+    ),
+    "ase": Measure("ASE", "100 less the mean gap between predicted and true S-score, in percent."),
+    "residue_auc": Measure(
+        "Per-residue AUC", "Chance that a residue over 3.8 Å off gets the larger predicted error."
+    ),
+    "ulr_f1": Measure("Unreliable regions F1", "How well runs of residues over 3.8 Å are found."),
+}
+MEASURES = MODEL_MEASURES | RESIDUE_MEASURES
+PER_TARGET = tuple(name for name in MODEL_MEASURES if name != "pooled_pearson")
 FIVE_MEASURES = ("pearson", "pooled_pearson", "spearman", "kendall", "loss")
 PICK_MEASURES = ("loss", "top_true", "top_z", "top_rank")
 
@@ -119,7 +130,17 @@ def auc(ranks: np.ndarray, good: np.ndarray) -> np.ndarray:
 
 def z_scores(values: np.ndarray) -> np.ndarray:
     """Standardise by the population SD; all 0 if the values are equal."""
-    return (values - values.mean()) / values.std() if np.ptp(values) > 0 else np.zeros(len(values))
+    varies = np.ptp(values) > 1e-12
+    return (values - values.mean()) / values.std() if varies else np.zeros(len(values))
+
+
+def two_pass_z(values: np.ndarray, floor: float) -> np.ndarray:
+    """Return CASP's Z-scores: taken again without the outliers below -2, then raised to `floor`."""
+    kept = values[z_scores(values) >= -2]
+    if np.ptp(kept) < 1e-12:
+        return np.where(values < kept.min(), floor, 0.0)
+    z: np.ndarray = np.maximum((values - kept.mean()) / kept.std(), floor)
+    return z
 
 
 def pick_values(truth: np.ndarray) -> np.ndarray:
@@ -132,6 +153,15 @@ def picks(scores: np.ndarray) -> np.ndarray:
     """Return each model's share in each row's pick: those tied for first share it equally."""
     first = scores == np.fmax.reduce(scores, axis=-1, keepdims=True)
     shares: np.ndarray = first / first.sum(axis=-1, keepdims=True).clip(1)
+    return shares
+
+
+def place_shares(scores: np.ndarray, places: int) -> np.ndarray:
+    """Return each model's share in the first `places` places of one row, shape (places, n)."""
+    ascending = np.sort(-scores)
+    first, stop = (np.searchsorted(ascending, -scores, side) for side in ("left", "right"))
+    place = np.arange(places)[:, None]
+    shares: np.ndarray = ((first <= place) & (place < stop)) / (stop - first)
     return shares
 
 

@@ -48,14 +48,12 @@ class PoolScores:
     truth: np.ndarray
     yardstick: str = ""
 
-    def by_target(self) -> Iterator[tuple[str, np.ndarray]]:
-        """Yield each target that can be judged, and the positions of its models with a truth."""
+    def spans(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield each target and the positions of its models."""
         start = 0
         for length, target in self.models["target"].rle().struct.unnest().iter_rows():
-            known = start + np.flatnonzero(np.isfinite(self.truth[start : start + length]))
+            yield target, np.arange(start, start + length)
             start += length
-            if len(known) > 1:
-                yield target, known
 
     def select(
         self, methods: Collection[str] | None = None, targets: Collection[str] | None = None

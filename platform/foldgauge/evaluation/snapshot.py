@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from foldgauge.evaluation.judging import judge, leaderboard, per_target
+from foldgauge.evaluation.judging import judge
 from foldgauge.evaluation.measures import FIVE_MEASURES
 from foldgauge.evaluation.scores import load_scores, load_truth, yardsticks
 from foldgauge_schemas.store import StoreWriter, fetch_frame
@@ -31,6 +31,6 @@ def refresh(writer: StoreWriter, run: int, datasets: Sequence[str]) -> None:
             verdicts = judge(load_scores(connection, dataset, pool).against(truth, yardstick))
             keys = [pl.lit(value).alias(name) for name, value in (key | {"pool": pool}).items()]
             writer.append(
-                "leaderboard_rows", leaderboard(verdicts, FIVE_MEASURES).with_columns(keys)
+                "leaderboard_rows", verdicts.leaderboard(FIVE_MEASURES).with_columns(keys)
             )
-            writer.append("target_rows", per_target(verdicts).with_columns(keys))
+            writer.append("target_rows", verdicts.per_target().with_columns(keys))

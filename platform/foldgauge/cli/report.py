@@ -1,0 +1,65 @@
+"""`foldgauge report`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import foldgauge
+from foldgauge.cli import options
+from foldgauge.cli.output import print_frame
+
+
+def report(
+    name: Annotated[
+        str | None, Argument(help="An analysis; 'list' lists them. Default: leaderboard.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="Write CSV, LaTeX, SVG and one HTML page to this folder.")
+    ] = None,
+    dataset: options.Dataset = None,
+    pool: Annotated[str | None, Option(help="all, stage1 or stage2. Default: each.")] = None,
+    target_class: Annotated[
+        str | None, Option("--class", help="all, tbm (template-based) or fm (free modelling).")
+    ] = None,
+    yardstick: Annotated[
+        str | None, Option(help="The true measure, such as lddt. Default: gdt_ts.")
+    ] = None,
+    methods: options.Methods = None,
+    shared: Annotated[
+        bool, Option("--shared", help="Compare all methods on what they share, however little.")
+    ] = False,
+    measure: Annotated[str | None, Option(help="What to rank or test on, such as loss.")] = None,
+    method: Annotated[str | None, Option(help="The method to single out.")] = None,
+    against: Annotated[str | None, Option(help="The method to test against.")] = None,
+    target: Annotated[str | None, Option(help="For close-ups. Default: the hardest.")] = None,
+    model: Annotated[str | None, Option(help="For close-ups. Default: the pick.")] = None,
+    store: options.Store = None,
+    output_format: options.OutputFormat = options.Format.table,
+) -> None:
+    """Print one table of the evaluation, or write all its tables and figures."""
+    from foldgauge.reporting.presenting import readable
+
+    frame = foldgauge.report(
+        name,
+        out=out,
+        dataset=dataset,
+        pool=pool,
+        target_class=target_class,
+        yardstick=yardstick,
+        methods=options.split_names(methods),
+        shared=shared,
+        measure=measure,
+        method=method,
+        against=against,
+        target=target,
+        model=model,
+        store=store,
+    )
+    written = out is not None and "left_out" in frame.columns
+    if output_format is options.Format.table:
+        frame = readable(frame.drop("files").fill_null("(written)") if written else frame, digits=4)
+    print_frame(frame, output_format)
+    if out is not None and written:
+        logging.getLogger("foldgauge").info("Open %s", out / "index.html")

@@ -1,0 +1,151 @@
+"""The shape of a pool: its similarities, its tree, and Cao14's largest-cluster diagnostic."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from foldgauge.evaluation.measures import MIN_MODELS_TO_CORRELATE, pearson
+from foldgauge.evaluation.scores import direction
+from foldgauge.evaluation.source import NotAvailable, Source, remembered
+from foldgauge.evaluation.statistics import bootstrap_draws, interval
+from foldgauge.evaluation.study import Focus, Study
+
+_NO_PAIRS = (
+    "This needs the similarities of three or more models. Run `foldgauge run PATH` "
+    "on their coordinates."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """N models clustered by average linkage on 1 - GDT-TS.
+
+    `merges` is SciPy's linkage matrix. `largest` marks the largest cluster where the tree is cut so
+    that it holds about a third of the pool.
+    """
+
+    models: list[str]
+    similarity: np.ndarray
+    merges: np.ndarray
+    largest: np.ndarray
+
+
+def cluster(models: list[str], similarity: np.ndarray) -> Tree:
+    """Build the tree from a symmetric matrix of GDT-TS."""
+    from scipy.cluster.hierarchy import linkage
+
+    n = len(models)
+    merges = linkage(1 - similarity[np.triu_indices(n, 1)].clip(0, 1), "average")
+    largest_so_far = np.maximum.accumulate(merges[:, 3])
+    # A cut cannot part merges of equal height.
+    cuts = np.flatnonzero(np.diff(merges[:, 2], append=np.inf) > 0)
+    size = largest_so_far[cuts[np.abs(largest_so_far[cuts] - n / 3).argmin()]]
+    largest, nodes = np.zeros(n, bool), [n + int((merges[:, 3] == size).argmax())]
+    for node in nodes:
+        if node < n:
+            largest[node] = True
+        else:
+            nodes += [int(child) for child in merges[node - n, :2]]
+    return Tree(models, similarity, merges, largest)
+
+
+@remembered
+def _shapes(source: Source, dataset: str, pool: str) -> dict[str, pl.DataFrame]:
+    models = source.query(
+        "SELECT target, model, shape_key, len(sequence) AS length FROM pools "
+        "JOIN models USING (dataset, target, model) JOIN targets USING (dataset, target) "
+        "WHERE dataset = ? AND pool = ? AND shape_key IS NOT NULL ORDER BY ALL",
+        dataset,
+        pool,
+    )
+    return {rows["target"][0]: rows for rows in models.partition_by("target")}
+
+
+@remembered
+def _tree(source: Source, dataset: str, pool: str, target: str) -> Tree | None:
+    """Cluster the models that served as references: all of them, except in a very large pool."""
+    if (models := _shapes(source, dataset, pool).get(target)) is None:
+        return None
+    shapes, shape_of = np.unique(models["shape_key"].to_numpy(), return_inverse=True)
+    pairs = source.query(
+        "SELECT shape, reference, gdt_residues FROM pair_searches WHERE dataset = ? AND target = ?",
+        dataset,
+        target,
+    ).select(
+        pl.col("shape", "reference").replace_strict(shapes, np.arange(len(shapes)), default=None),
+        pl.col("gdt_residues") / models["length"][0],
+    )
+    row, column, gdt_ts = (values.to_numpy() for values in pairs.drop_nulls())
+    references = np.flatnonzero(np.bincount(column, minlength=len(shapes)) >= len(shapes) - 1)
+    place = np.full(len(shapes), len(references))
+    place[references] = np.arange(len(references))
+    square = np.eye(len(references) + 1, dtype=np.float32)
+    square[place[row], place[column]] = gdt_ts
+    kept = place[shape_of] < len(references)
+    if kept.sum() < MIN_MODELS_TO_CORRELATE or not len(row):
+        return None
+    at = place[shape_of[kept]]
+    return cluster(models["model"].filter(kept).to_list(), ((square + square.T) / 2)[at][:, at])
+
+
+def target_tree(study: Study, focus: Focus) -> Tree:
+    tree = _tree(study.source, study.dataset, study.pool, study.target(focus))
+    if tree is None:
+        raise NotAvailable(_NO_PAIRS)
+    return tree
+
+
+@remembered
+def _largest_clusters(source: Source, dataset: str, pool: str) -> pl.DataFrame:
+    trees = ((t, _tree(source, dataset, pool, t)) for t in _shapes(source, dataset, pool))
+    tables = [
+        pl.DataFrame({"target": target, "model": tree.models, "largest": tree.largest})
+        for target, tree in trees
+        if tree is not None
+    ]
+    if not tables:
+        raise NotAvailable(_NO_PAIRS)
+    return pl.concat(tables)
+
+
+def largest_cluster(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return each method's correlation on each target beside the quality of its largest cluster."""
+    correlations = study.verdicts().per_target().select("target", "method", "pearson").drop_nulls()
+    value, largest = pl.col("value"), pl.col("largest")
+    ratio = value.filter(largest).mean() / value.mean()
+    quality = (
+        _largest_clusters(study.source, study.dataset, study.pool)
+        .join(study.source.truth(study.dataset, study.yardstick), on=["target", "model"])
+        .group_by("target")
+        .agg(
+            models=pl.len(),
+            cluster_size=largest.sum(),
+            cluster_mean=value.filter(largest).mean(),
+            pool_mean=value.mean(),
+            ratio=ratio if direction(study.yardstick) > 0 else 1 / ratio,
+        )
+    )
+    rows = quality.filter(pl.col("ratio").is_finite()).join(correlations, on="target")
+    if rows.is_empty():
+        raise NotAvailable(_NO_PAIRS)
+    return rows.sort("target", "method")
+
+
+def cluster_dependence(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return how closely each method's per-target correlation follows the cluster's quality."""
+    rows = []
+    for part in largest_cluster(study, focus).partition_by("method"):
+        if part.height >= MIN_MODELS_TO_CORRELATE:
+            x, y = part["ratio"].to_numpy(), part["pearson"].to_numpy()
+            terms = np.stack([x, y, x * x, x * y, y * y], axis=1)
+            mx, my, xx, xy, yy = (bootstrap_draws(len(x)) @ terms / len(x)).T
+            spread = (xx - mx * mx) * (yy - my * my)
+            resampled = (xy - mx * my) / np.sqrt(np.where(spread > 1e-14, spread, np.nan))
+            low, high = interval(resampled.clip(-1, 1)[:, None])
+            rows.append((part["method"][0], len(x), pearson(x[None], y)[0], low[0], high[0]))
+    if not rows:
+        raise NotAvailable("This needs three targets with similarities and natives.")
+    names = ["method", "targets", "dependence", "dependence_low", "dependence_high"]
+    table = pl.DataFrame(rows, schema=names, orient="row").fill_nan(None)
+    return table.sort(-pl.col("dependence"), "method")

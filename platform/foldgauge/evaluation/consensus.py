@@ -1,0 +1,167 @@
+"""What methods add to an average-rank consensus: ablation, subset search and a builder."""
+
+import logging
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from foldgauge.evaluation.judging import Verdicts, judge
+from foldgauge.evaluation.measures import FIVE_MEASURES, PICK_MEASURES, pick_values, picks
+from foldgauge.evaluation.scores import direction
+from foldgauge.evaluation.source import NotAvailable, remembered
+from foldgauge.evaluation.statistics import holm, mean_with_interval, wilcoxon
+from foldgauge.evaluation.study import Focus, Study
+from foldgauge.evaluation.subsets import MAX_MEMBERS, held_out_losses, subset_losses
+from foldgauge.selection.consensus import RULES, tied_ranks
+
+log = logging.getLogger("foldgauge")
+_DEFAULT_MEMBERS = 14
+
+
+@dataclass(frozen=True, eq=False)
+class _Members:
+    """K methods on T shared targets: their `ranks` (K, n) and the `truth` (n,) on each."""
+
+    names: list[str]
+    targets: list[str]
+    ranks: list[np.ndarray]
+    truth: list[np.ndarray]
+
+
+def default_members(study: Study) -> tuple[str, ...]:
+    """Return the chosen methods; else the 14 of Cao15; else up to 14 that are not combinations.
+
+    Coverage and name decide among more, since accuracy would leak into the cross-validation.
+    """
+    from foldgauge.methods.registry import built_in_methods
+
+    if study.methods is not None:
+        return tuple(study.need_scores().methods)
+    verdicts, kinds = study.verdicts(), study.kinds()
+    fullest = np.argsort(-verdicts.scored.sum(axis=0), kind="stable")
+    names = [verdicts.methods[m] for m in fullest if verdicts.compared[m]]
+    if "consensus-14" in names:
+        return tuple(
+            sorted(set(getattr(built_in_methods()["consensus-14"], "needs", ())) & set(names))
+        )
+    basic = [n for n in names if kinds.get(n) != "combination" and not n.endswith("+repack")]
+    if len(basic) > _DEFAULT_MEMBERS:
+        log.info(
+            "The consensus is of %d of %d methods; --methods chooses.", _DEFAULT_MEMBERS, len(basic)
+        )
+    return tuple(sorted(basic[:_DEFAULT_MEMBERS]))
+
+
+def _member_verdicts(study: Study) -> Verdicts:
+    members = default_members(study)
+    verdicts = replace(study, methods=members).verdicts() if len(members) > 1 else None
+    if verdicts is None or verdicts.compared.sum() < 2:
+        raise NotAvailable(
+            "A consensus needs two methods that share targets. Run `foldgauge score`."
+        )
+    return verdicts
+
+
+@remembered
+def _members(study: Study) -> _Members:
+    verdicts = _member_verdicts(study)
+    scores, pools = verdicts.pool.scores[verdicts.compared], list(verdicts.shared_pools())
+    return _Members(
+        [verdicts.methods[m] for m in np.flatnonzero(verdicts.compared)],
+        [target for target, _ in pools],
+        [np.array([tied_ranks(row) for row in scores[:, at]]) for _, at in pools],
+        [verdicts.pool.truth[at] for _, at in pools],
+    )
+
+
+def ablation(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the consensus of all members, then of all but each. `p` is on Z, against all."""
+    members = _members(study)
+    worth = []
+    for ranks, truth in zip(members.ranks, members.truth, strict=True):
+        sums = ranks.sum(axis=0) - np.vstack([np.zeros(len(truth)), ranks])
+        worth.append(pick_values(truth) @ picks(-sums).T)
+    found = dict(zip(PICK_MEASURES, np.stack(worth, axis=1), strict=True))
+    found["top_true"] *= direction(study.yardstick)
+    columns = {"targets": np.full(len(members.names) + 1, len(members.targets))}
+    for name in ("top_z", "top_true", "loss"):
+        columns |= mean_with_interval(name, found[name])
+    change = found["top_z"] - found["top_z"][:, :1]
+    p = np.r_[np.nan, wilcoxon(change[:, 1:])]
+    columns |= mean_with_interval("z_change", change) | {"p": p, "p_holm": holm(p)}
+    table = pl.DataFrame({"without": [None, *members.names], **columns}, nan_to_null=True)
+    return table.sort(pl.col("without").is_not_null(), "z_change", "without")
+
+
+@remembered
+def _losses(study: Study) -> np.ndarray:
+    members = _members(study)
+    if len(members.names) > MAX_MEMBERS:
+        raise NotAvailable(
+            f"The subset search takes up to {MAX_MEMBERS} methods, not {len(members.names)}. "
+            "Choose some with --methods."
+        )
+    pools = zip(members.ranks, members.truth, strict=True)
+    return np.array([subset_losses(ranks, truth.max() - truth) for ranks, truth in pools])
+
+
+def subsets(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the best subset of any size and of each, with its in-sample and held-out loss."""
+    members, losses = _members(study), _losses(study)
+    sizes = np.bitwise_count(np.arange(losses.shape[1]))
+    # The domains and subunits of one CASP target are one protein, and are held out together.
+    proteins = np.array([re.sub(r"(?<=\d)([sv]\d+)*(-D\d+)?$", "", t) for t in members.targets])
+    searches = {"any": np.argsort(sizes, kind="stable")[1:]}
+    searches |= {str(k): np.flatnonzero(sizes == k) for k in range(1, len(members.names) + 1)}
+    best, held_out = [], []
+    for among in searches.values():
+        searched = losses.take(among, axis=1)
+        best.append(among[searched.sum(axis=0).round(9).argmin()])
+        held_out.append(held_out_losses(searched, proteins))
+    return pl.DataFrame(
+        {
+            "size": list(searches),
+            "subsets": [len(among) for among in searches.values()],
+            "targets": len(losses),
+            **mean_with_interval("in_sample_loss", losses[:, best]),
+            **mean_with_interval("cross_validated_loss", np.stack(held_out, axis=1)),
+            "members": [
+                ", ".join(name for m, name in enumerate(members.names) if subset >> m & 1)
+                for subset in best
+            ],
+        },
+        nan_to_null=True,
+    )
+
+
+def contributions(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the loss that a method saves, on average, by joining a subset that lacks it."""
+    members, losses = _members(study), _losses(study)
+    index, bits = np.arange(1, losses.shape[1])[:, None], 1 << np.arange(len(members.names))
+    signs = np.where(index & bits, -1.0, 1.0) * (index != bits)
+    saved = losses[:, 1:] @ signs / (losses.shape[1] // 2 - 1)
+    columns = {"method": members.names, "targets": len(losses)}
+    table = pl.DataFrame({**columns, **mean_with_interval("loss_saved", saved)})
+    return table.sort(-pl.col("loss_saved"), "method")
+
+
+def builder(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the consensus of the members under each rule, ranked by loss among them."""
+    verdicts = _member_verdicts(study)
+    pool = verdicts.pool
+    merged = np.full((len(RULES), pool.models.height), np.nan)
+    trained_on = np.zeros(merged.shape, bool)
+    for _, at in pool.spans():
+        merged[:, at] = [rule(pool.scores[:, at]) for rule in RULES.values()]
+        trained_on[:, at] = pool.trained_on[:, at].any()
+    with_consensus = replace(
+        pool,
+        methods=[*(f"{rule} of these {len(pool.methods)}" for rule in RULES), *pool.methods],
+        scores=np.vstack([merged, pool.scores]),
+        trained_on=np.vstack([trained_on, pool.trained_on]),
+    )
+    return judge(with_consensus, study.kept_share).leaderboard(
+        FIVE_MEASURES, "loss", intervals=True
+    )

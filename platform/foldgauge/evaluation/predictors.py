@@ -1,0 +1,115 @@
+"""The groups that built the models: how good they are, and whose models are picked."""
+
+import numpy as np
+import polars as pl
+
+from foldgauge.evaluation.measures import two_pass_z, z_scores
+from foldgauge.evaluation.picks import FIVE, chosen_five, places_taken
+from foldgauge.evaluation.scores import direction
+from foldgauge.evaluation.source import NotAvailable
+from foldgauge.evaluation.statistics import mean_with_interval
+from foldgauge.evaluation.study import Focus, Study
+
+_PLACES = ("first", "second", "third", "fourth", "fifth")
+_UNNAMED = (
+    "The models' names do not say who built them. Names such as Zhang-Server_TS1 and "
+    "T0759TS277_1 do."
+)
+
+
+def _true_z(study: Study) -> pl.DataFrame:
+    """Return each model's true score and Z-score; the pool `all` is every model with a truth."""
+    truth = study.source.truth(study.dataset, study.yardstick)
+    if study.pool != "all":
+        truth = truth.join(study.scores().models, on=["target", "model"])
+    if (targets := study.class_targets) is not None:
+        truth = truth.filter(pl.col("target").is_in(targets))
+    if truth.is_empty():
+        raise NotAvailable(
+            "There are no true scores. Add natives and `foldgauge run PATH` again, or load them "
+            "with `foldgauge import-scores FILE`."
+        )
+    truth = truth.sort("target", "model").with_columns(pl.col("value") * direction(study.yardstick))
+    z = [z_scores(pool["value"].to_numpy()) for pool in truth.partition_by("target")]
+    return truth.with_columns(z=np.concatenate(z).clip(0))
+
+
+def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return summed Z-scores. A negative Z and a skipped target both add 0.
+
+    Methods that choose five models stand among the predictors, as MULTICOM does in Cao15.
+    """
+    truth = _true_z(study)
+    built = truth.join(study.source.predictors(study.dataset), on=["target", "model"])
+    if built.is_empty():
+        raise NotAvailable(_UNNAMED)
+    pool = study.scores()
+    trained = {
+        (target, pool.methods[m])
+        for target, at in pool.spans()
+        for m in np.flatnonzero(pool.trained_on[:, at].any(axis=1))
+    }
+    selected = pl.DataFrame(
+        [
+            (target, model, f"{method} (selection, {study.origins().get(method)})", place + 1)
+            for (target, method), models in chosen_five(study).items()
+            if method in pool.methods and (target, method) not in trained
+            for place, model in enumerate(models)
+        ],
+        schema={"target": str, "model": str, "predictor": str, "submission": pl.Int32},
+        orient="row",
+    )
+    is_first = pl.col("submission") == 1
+    best = (
+        pl.concat([built, truth.join(selected, on=["target", "model"])])
+        .filter(pl.col("submission") <= FIVE)
+        .group_by("target", "predictor")
+        .agg(
+            first=pl.col("z").filter(is_first).max(),
+            five=pl.col("z").max(),
+            value=pl.col("value").filter(is_first).max(),
+        )
+    )
+    names, row = np.unique(best["predictor"].to_numpy().astype(str), return_inverse=True)
+    targets, column = np.unique(best["target"].to_numpy().astype(str), return_inverse=True)
+    cells = np.full((3, len(targets), len(names)), np.nan)
+    cells[:, column, row] = best.select("first", "five", "value").to_numpy().T
+    two_pass = np.zeros(cells.shape[1:])
+    for z, values in zip(two_pass, cells[2], strict=True):
+        if (known := ~np.isnan(values)).any():
+            z[known] = two_pass_z(values[known], floor=0)
+    columns = {"predictor": names, "targets": np.bincount(row)}
+    sums = {"z_first": cells[0], "z_best_of_five": cells[1], "two_pass_z_first": two_pass}
+    for name, values in sums.items():
+        columns |= mean_with_interval(name, np.nan_to_num(values), len(targets))
+    rank = pl.col("z_first", "z_best_of_five").round(9).rank("min", descending=True)
+    table = pl.DataFrame(columns)
+    ranks = table.select(rank).rename({"z_first": "rank", "z_best_of_five": "rank_of_five"})
+    return ranks.hstack(table).select("rank", *columns, "rank_of_five").sort("rank", "predictor")
+
+
+def picked_predictors(study: Study, focus: Focus) -> pl.DataFrame:
+    """Count how often a method put each predictor's models in each of its first five places."""
+    pool = study.need_scores()
+    built = pool.models.join(
+        study.source.predictors(study.dataset),
+        on=["target", "model"],
+        how="left",
+        maintain_order="left",
+    )
+    if built["predictor"].is_null().all():
+        raise NotAvailable(_UNNAMED)
+    if focus.method is not None and focus.method not in pool.methods:
+        raise NotAvailable(f"{focus.method} is not among the chosen methods.")
+    tables = []
+    for method in [focus.method] if focus.method else pool.methods:
+        places = pl.DataFrame(places_taken(study, method), schema=_PLACES, orient="col")
+        tables.append(
+            built.hstack(places)
+            .drop_nulls("predictor")
+            .group_by("predictor")
+            .agg(pl.col("target").n_unique().alias("targets"), pl.col(_PLACES).sum())
+            .select(pl.lit(method).alias("method"), pl.all(), top_five=pl.sum_horizontal(_PLACES))
+        )
+    table = pl.concat(tables).filter(pl.col("top_five") > 0)
+    return table.sort("method", -pl.col("top_five").round(9), "predictor")

@@ -1,0 +1,104 @@
+"""Whether two methods differ by more than luck, on the targets that the two share."""
+
+import numpy as np
+import polars as pl
+
+from foldgauge.evaluation.measures import PER_TARGET, RESIDUE_MEASURES
+from foldgauge.evaluation.residues import residue_results
+from foldgauge.evaluation.results import Results
+from foldgauge.evaluation.source import NotAvailable
+from foldgauge.evaluation.statistics import mean_with_interval, paired_test
+from foldgauge.evaluation.study import Focus, Study, chosen_measure, reference_method
+
+TESTABLE = (*PER_TARGET, *RESIDUE_MEASURES)
+_REPACKED = "+repack"
+
+
+def _results(study: Study, focus: Focus, at_least: int = 2) -> tuple[Results, str, np.ndarray]:
+    """Return the results that hold the measure in focus, its name, and the methods, best first."""
+    measure = chosen_measure(focus, TESTABLE)
+    results = residue_results(study) if measure in RESIDUE_MEASURES else study.verdicts()
+    if len(results.methods) < at_least:
+        raise NotAvailable("This needs two methods. Run `foldgauge score`.")
+    return results, measure, np.argsort(results.ranks(measure), kind="stable")
+
+
+def leaders(study: Study, focus: Focus, at_least: int = 1) -> list[str]:
+    """Return the methods, best first on the measure in focus."""
+    results, _, order = _results(study, focus, at_least)
+    return [results.methods[m] for m in order]
+
+
+def pairwise(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return Wilcoxon's test of each pair; `difference` is `method` less `against`."""
+    results, measure, order = _results(study, focus)
+    first, second = (order[side] for side in np.triu_indices(len(order), 1))
+    values, names = results.comparable(measure), pl.Series(results.methods)
+    pairs = {"method": names.gather(first), "against": names.gather(second), "measure": measure}
+    tests = paired_test(values[:, first] - values[:, second])
+    return pl.DataFrame(pairs | tests, nan_to_null=True)
+
+
+def one_pair(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the row of `pairwise` for the two methods in focus, turned their way round."""
+    pairs, names = pairwise(study, focus), {"method": focus.method, "against": focus.against}
+    turned = pairs.with_columns(
+        method="against",
+        against="method",
+        difference=-pl.col("difference"),
+        difference_low=-pl.col("difference_high"),
+        difference_high=-pl.col("difference_low"),
+    )
+    return pl.concat([pairs, turned]).filter(**names)
+
+
+def differences(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return one pair's values on each target; by default the two leaders'."""
+    (results, measure, _), order = _results(study, focus), leaders(study, focus)
+    method = focus.method or next(name for name in order if name != focus.against)
+    against = focus.against or next(name for name in order if name != method)
+    first, second = (
+        results.comparable(measure)[:, reference_method(results, measure, name)]
+        for name in (method, against)
+    )
+    rows = pl.DataFrame(
+        {
+            "target": results.targets,
+            "method": method,
+            "against": against,
+            "measure": measure,
+            "value": first,
+            "against_value": second,
+            "difference": first - second,
+        }
+    ).drop_nans()
+    if rows.is_empty():
+        raise NotAvailable(f"{method} and {against} share no target.")
+    return rows.sort("difference", "target")
+
+
+def repacking(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return correlation and loss with the side chains as given and as repacked."""
+    verdicts = study.verdicts()
+    methods = [name for name in verdicts.methods if name + _REPACKED in verdicts.methods]
+    if not methods:
+        raise NotAvailable(
+            "No method was scored both ways. Run `foldgauge score --methods "
+            "modelevaluator,modelevaluator+repack`."
+        )
+    tables = []
+    for measure in ("pearson", "loss"):
+        given, repacked = (
+            verdicts.comparable(measure)[:, [verdicts.methods.index(m + end) for m in methods]]
+            for end in ("", _REPACKED)
+        )
+        change = repacked - given
+        columns = {
+            **mean_with_interval("as_given", np.where(np.isnan(change), np.nan, given)),
+            **mean_with_interval("repacked", np.where(np.isnan(change), np.nan, repacked)),
+            **paired_test(change),
+        }
+        tables.append(
+            pl.DataFrame({"method": methods, "measure": measure, **columns}, nan_to_null=True)
+        )
+    return pl.concat(tables)

@@ -1,0 +1,101 @@
+"""Bootstrap intervals, Wilcoxon's signed-rank test and Holm's correction. NaN marks a gap."""
+
+import functools
+import math
+
+import numpy as np
+
+from foldgauge.evaluation.measures import known_mean, mean_ranks
+
+RESAMPLES = 2000
+_SEED = 2014
+# Up to these sizes the null distribution is counted out, as in scipy.stats.wilcoxon.
+_EXACT_UNTIED, _EXACT_TIED = 50, 13
+
+
+@functools.lru_cache(maxsize=16)
+def bootstrap_draws(targets: int) -> np.ndarray:
+    """Return how often each resample draws each target, shape (RESAMPLES, targets)."""
+    drawn = np.random.default_rng(_SEED).integers(max(targets, 1), size=(RESAMPLES, targets))
+    drawn += targets * np.arange(RESAMPLES)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+
+
+def weighted_means(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return the mean of each column of `values` (T, K) under each row of `weights` (..., T)."""
+    with np.errstate(invalid="ignore"):
+        means: np.ndarray = (weights @ np.nan_to_num(values)) / (weights @ ~np.isnan(values))
+    return means
+
+
+def interval(resampled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the 2.5th and 97.5th percentile of each column."""
+    ordered = np.sort(resampled.T)
+    last = ((~np.isnan(ordered)).sum(axis=1) - 1).clip(0)
+    rows = np.arange(len(ordered))
+    return ordered[rows, np.rint(0.025 * last).astype(int)], ordered[
+        rows, np.rint(0.975 * last).astype(int)
+    ]
+
+
+def mean_with_interval(name: str, values: np.ndarray, scale: float = 1) -> dict[str, np.ndarray]:
+    """Return the columns `name`, `name_low` and `name_high` for the means of `values` (T, K)."""
+    low, high = interval(weighted_means(bootstrap_draws(len(values)), values))
+    return {
+        name: scale * known_mean(values),
+        f"{name}_low": scale * low,
+        f"{name}_high": scale * high,
+    }
+
+
+def wilcoxon(differences: np.ndarray) -> np.ndarray:
+    """Return the two-sided p-value of each column of paired differences, shape (T, K).
+
+    Zeros are dropped and tied sizes share their rank. With no pairs it is NaN; with only zeros, 1.
+    """
+    # Rounded, so that a tie is a tie whether scores came on 0-1 or on 0-100.
+    rows = differences.T.round(12)
+    pairs = (~np.isnan(rows)).sum(axis=1)
+    counts = np.isfinite(rows) & (rows != 0)
+    ranks = np.where(counts, mean_ranks(np.where(counts, np.abs(rows), np.nan)), 0)
+    excess = np.abs((ranks * (rows > 0)).sum(axis=1) - ranks.sum(axis=1) / 2)
+    squares = (ranks**2).sum(axis=1)
+    untied = squares == pairs * (pairs + 1) * (2 * pairs + 1) // 6
+    exact = (pairs <= _EXACT_TIED) | (untied & (pairs <= _EXACT_UNTIED))
+    p = np.where(pairs > 0, 1.0, np.nan)
+    for k in np.flatnonzero(excess):
+        if exact[k]:
+            doubled = np.sort(2 * ranks[k, counts[k]]).astype(int)
+            p[k] = 2 * _null_cdf(tuple(doubled.tolist()))[round(doubled.sum() / 2 - 2 * excess[k])]
+        else:
+            p[k] = math.erfc(excess[k] / math.sqrt(squares[k] / 2))
+    return np.minimum(p, 1)
+
+
+@functools.lru_cache(maxsize=1024)
+def _null_cdf(ranks: tuple[int, ...]) -> np.ndarray:
+    """The chance that the ranks with a plus sign sum to at most each whole number."""
+    chances = np.zeros(sum(ranks) + 1)
+    chances[0] = 0.5 ** len(ranks)
+    for rank in ranks:
+        chances[rank:] += chances[:-rank].copy()
+    return chances.cumsum()
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    """Return p-values corrected for being tested together (Holm 1979, Scand J Stat 6, 65)."""
+    order = np.argsort(p)[: (~np.isnan(p)).sum()]
+    corrected = np.full(len(p), np.nan)
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return corrected
+
+
+def paired_test(differences: np.ndarray) -> dict[str, np.ndarray]:
+    """Return columns for the mean of each column of differences, its interval and its p-values."""
+    p = wilcoxon(differences)
+    return {
+        "targets": (~np.isnan(differences)).sum(axis=0),
+        **mean_with_interval("difference", differences),
+        "p": p,
+        "p_holm": holm(p),
+    }

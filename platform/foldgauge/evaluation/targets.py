@@ -1,0 +1,194 @@
+"""One pool or one model, close up. Only what names a true score needs a native."""
+
+import numpy as np
+import polars as pl
+
+from foldgauge.evaluation.clusters import target_tree
+from foldgauge.evaluation.measures import mean_ranks
+from foldgauge.evaluation.residues import true_distances
+from foldgauge.evaluation.scores import PoolScores, direction
+from foldgauge.evaluation.source import NotAvailable
+from foldgauge.evaluation.study import Focus, Study
+
+_NO_TRUTH = "There is no true score here. Add the native and `foldgauge run PATH` again."
+_BINS = 20
+_LEADS = ("gauge", "multicom", "consensus-14", "apollo")
+
+
+def _with_truth(pool: PoolScores) -> pl.DataFrame:
+    true = pl.Series(direction(pool.yardstick) * pool.truth, nan_to_null=True)
+    return pool.models.with_columns(true=true)
+
+
+def _one_target(study: Study, focus: Focus) -> PoolScores:
+    return study.scores().select(targets=[study.target(focus)])
+
+
+def methods_on(study: Study, focus: Focus) -> list[str]:
+    """Return the methods that scored the target in focus."""
+    study.need_scores()
+    pool = _one_target(study, focus)
+    return [pool.methods[m] for m in np.flatnonzero(np.isfinite(pool.scores).any(axis=1))]
+
+
+def lead_method(study: Study, focus: Focus) -> str:
+    """Return the method in focus; by default one that selects, or else the first."""
+    here = methods_on(study, focus)
+    if focus.method is not None and focus.method not in here:
+        raise NotAvailable(f"{focus.method} scored no model of {study.target(focus)}.")
+    if not here:
+        raise NotAvailable(f"No method has scored {study.target(focus)}. Run `foldgauge score`.")
+    return next(name for name in (focus.method, *_LEADS, *here) if name in here)
+
+
+def pool_quality(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the size of each pool and the quartiles of its true scores."""
+    true = pl.col("true")
+    quartiles = {
+        "lowest": 0,
+        "lower_quartile": 0.25,
+        "median": 0.5,
+        "upper_quartile": 0.75,
+        "highest": 1,
+    }
+    table = (
+        _with_truth(study.scores())
+        .group_by("target")
+        .agg(
+            models=pl.len(),
+            with_truth=true.count(),
+            **{name: true.quantile(q, "linear") for name, q in quartiles.items()},
+        )
+    )
+    if table.is_empty():
+        study.need_scores()
+    return table.join(study.source.classes(study.dataset), on="target", how="left").sort("target")
+
+
+def target_scores(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return each method's score and place for each model of a target, beside the truth."""
+    study.need_scores()
+    pool = _one_target(study, focus)
+    method, model = np.nonzero(~np.isnan(pool.scores))
+    rows = _with_truth(pool)[model].with_columns(
+        method=pl.Series(pool.methods).gather(method),
+        score=pool.scores[method, model],
+        place=mean_ranks(-pool.scores)[method, model],
+        trained_on=pool.trained_on[method, model],
+    )
+    return rows.sort("method", "place", "model")
+
+
+def ranking(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return a target's models in one method's order."""
+    return target_scores(study, focus).filter(method=lead_method(study, focus))
+
+
+def pool_table(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return a target's models in one method's order, with a column of scores for each method."""
+    pool, lead = _one_target(study, focus), lead_method(study, focus)
+    order = sorted(range(len(pool.methods)), key=lambda m: pool.methods[m] != lead)
+    columns = [
+        pl.Series(study.label(pool.methods[m]), pool.scores[m], nan_to_null=True) for m in order
+    ]
+    table = _with_truth(pool).with_columns(columns)
+    return table.sort(columns[0].name, "model", descending=[True, False], nulls_last=True)
+
+
+def distribution(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return a histogram of a pool's true scores; without a native, of one method's scores."""
+    values, of = _with_truth(_one_target(study, focus))["true"].drop_nulls(), study.yardstick
+    if values.is_empty():
+        values, of = ranking(study, focus)["score"], study.label(lead_method(study, focus))
+    span = (0, 1) if values.is_between(0, 1).all() else None
+    counts, edges = np.histogram(values.to_numpy(), _BINS, span)
+    columns = {"from": edges[:-1], "to": edges[1:], "models": counts}
+    return pl.DataFrame({"target": study.target(focus), "score": of, **columns})
+
+
+def dendrogram(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the leaves in the tree's order, each with the height at which it joins the next."""
+    from scipy.cluster.hierarchy import cophenet, leaves_list
+    from scipy.spatial.distance import squareform
+
+    tree = target_tree(study, focus)
+    order = leaves_list(tree.merges)
+    heights = squareform(cophenet(tree.merges))[order[:-1], order[1:]]
+    leaves = pl.DataFrame(
+        {
+            "model": pl.Series(tree.models).gather(order),
+            "in_largest_cluster": tree.largest[order],
+            "joins_next_at": [*heights.tolist(), None],
+        }
+    )
+    return _with_truth(_one_target(study, focus)).join(leaves, on="model", maintain_order="right")
+
+
+def similarity(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the GDT-TS of each two models, the mean of both directions, in the tree's order."""
+    tree, leaves = target_tree(study, focus), dendrogram(study, focus)["model"]
+    order = leaves.cast(pl.Enum(tree.models)).to_physical().to_numpy()
+    row, column = np.divmod(np.arange(len(order) ** 2), len(order))
+    pairs = {"model": leaves.gather(row), "other": leaves.gather(column)}
+    values = tree.similarity[order[row], order[column]]
+    return pl.DataFrame({"target": study.target(focus), **pairs, "gdt_ts": values})
+
+
+def top_five(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the five diverse models that each selecting method chose, and why."""
+    pool = _one_target(study, focus)
+    chosen = study.source.top_five(study.dataset, study.pool)
+    chosen = chosen.filter(pl.col("method").is_in(pool.methods))
+    rows = chosen.join(_with_truth(pool), on=["target", "model"], maintain_order="left")
+    if rows.is_empty():
+        raise NotAvailable("No five were chosen. Run `foldgauge score --methods multicom`.")
+    return rows.select("target", "method", "position", "model", "true", "combination", "reason")
+
+
+def chosen_model(study: Study, focus: Focus) -> str:
+    """Return the model in focus; by default the lead method's pick."""
+    if focus.model is None:
+        return str(ranking(study, focus)["model"][0])
+    if focus.model not in _one_target(study, focus).models["model"]:
+        raise NotAvailable(f"{study.target(focus)} has no model {focus.model} in this pool.")
+    return focus.model
+
+
+def model_scores(study: Study, focus: Focus) -> pl.DataFrame:
+    return target_scores(study, focus).filter(model=chosen_model(study, focus))
+
+
+def tracks(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return each method's predicted error for each residue of a model, beside the truth."""
+    target, model = study.target(focus), chosen_model(study, focus)
+    key = study.dataset, target, model
+    predicted = study.source.query(
+        "SELECT target, model, method, residue, error, error_low, error_high FROM residue_scores "
+        "WHERE dataset = ? AND target = ? AND model = ? AND pool = ? ORDER BY method, residue",
+        *key,
+        study.pool,
+    ).filter(pl.col("method").is_in(study.scores().methods))
+    if predicted.is_empty():
+        raise NotAvailable(
+            "No chosen method gives per-residue errors for this model. Run `foldgauge run PATH` on "
+            "its coordinates."
+        )
+    true = model_distances(study, target, model)
+    return predicted.join(true, on="residue", how="left", maintain_order="left")
+
+
+def model_distances(study: Study, target: str, model: str) -> pl.DataFrame:
+    """Return `residue` and `true_distance` wherever a model and a native both have the residue."""
+    models, distances = true_distances(study.source, study.dataset, target)
+    query = "SELECT coalesce(max(first_residue), 1) FROM targets WHERE dataset = ? AND target = ?"
+    first = study.source.query(query, study.dataset, target).item()
+    row = distances[models.index(model)] if model in models else np.zeros(0, np.float32)
+    residues = np.arange(first, first + len(row), dtype=np.int32)
+    return pl.DataFrame({"residue": residues, "true_distance": row}).drop_nans()
+
+
+def predicted_against_true(study: Study, focus: Focus) -> pl.DataFrame:
+    rows = target_scores(study, focus).drop_nulls("true").filter(~pl.col("trained_on"))
+    if rows.is_empty():
+        raise NotAvailable(_NO_TRUTH)
+    return rows.drop("trained_on")

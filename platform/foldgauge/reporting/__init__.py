@@ -1,0 +1,1 @@
+"""Analyses as tables, charts and pages, for `report` and the dashboards alike."""

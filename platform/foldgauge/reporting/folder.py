@@ -1,0 +1,92 @@
+"""A whole report in a folder: CSV, LaTeX and SVG for each analysis, and one page with them all."""
+
+import base64
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+import polars as pl
+
+from foldgauge.evaluation.source import NotAvailable
+from foldgauge.evaluation.study import Focus, Study
+from foldgauge.reporting.catalog import Analysis, wanted
+from foldgauge.reporting.presenting import coverage_notes, provenance, readable, scope, to_latex
+from foldgauge.tables import to_csv
+
+log = logging.getLogger("foldgauge")
+_PAGE_ROWS = 100
+_LATEX_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    title: str
+    notes: Sequence[str] = ()
+    table: pl.DataFrame | None = None
+    rows: int = 0
+    image: str = ""
+    files: Sequence[str] = ()
+    left_out: str | None = None
+
+
+def _folder(study: Study) -> Path:
+    """Return a relative path that no dataset's or pool's name can lead out of."""
+    parts = (study.dataset, study.pool, study.target_class)
+    return Path(*(quote(part, safe=" +").replace(".", "%2E") for part in parts))
+
+
+def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path) -> _Entry:
+    try:
+        table, chart = analysis.table(study, focus), analysis.chart(study, focus)
+    except NotAvailable as error:
+        return _Entry(name, analysis.title, left_out=str(error))
+    title = analysis.title + (f": {study.target(focus)}" if analysis.close_up else "")
+    notes = [analysis.caption, *coverage_notes(table)]
+    credit = f"{title} ({scope(study)}). {provenance(study)}".strip()
+    texts = {"csv": to_csv(table)}
+    if table.height <= _LATEX_ROWS:
+        texts["tex"] = to_latex(table, " ".join([credit, *notes]))
+    if chart is not None:
+        texts["svg"] = chart.svg(credit)
+    files = [_folder(study) / f"{name}.{suffix}" for suffix in texts]
+    (out / _folder(study)).mkdir(parents=True, exist_ok=True)
+    for file, text in zip(files, texts.values(), strict=True):
+        (out / file).write_text(text, encoding="utf-8")
+    image = base64.b64encode(texts.get("svg", "").encode()).decode()
+    shown = readable(table.head(_PAGE_ROWS))
+    return _Entry(name, title, notes, shown, table.height, image, [f.as_posix() for f in files])
+
+
+def write_report(
+    analyses: Mapping[str, Analysis], studies: Sequence[Study], focus: Focus, out: Path
+) -> pl.DataFrame:
+    """Write what the data allows, and return a row for each analysis, written or left out."""
+    out.mkdir(parents=True, exist_ok=True)
+    sections: dict[Study, list[_Entry]] = {}
+    for study, name in wanted(analyses, studies):
+        if study not in sections:
+            log.info("Writing %s", scope(study))
+        sections.setdefault(study, []).append(_entry(name, analyses[name], study, focus, out))
+    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
+    page = pages.get_template("report.html").render(
+        sections=sections, scope=scope, provenance=provenance
+    )
+    (out / "index.html").write_text(page, encoding="utf-8")
+    rows = [
+        (
+            s.dataset,
+            s.pool,
+            s.target_class,
+            entry.name,
+            ", ".join(entry.files) or None,
+            entry.left_out,
+        )
+        for s, entries in sections.items()
+        for entry in entries
+    ]
+    columns = ("dataset", "pool", "class", "name", "files", "left_out")
+    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")

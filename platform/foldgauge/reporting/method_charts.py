@@ -1,0 +1,256 @@
+"""Charts that compare methods or predictors. Each draws the table of one analysis."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from foldgauge.evaluation.measures import MEASURES
+from foldgauge.evaluation.study import Focus, Study
+from foldgauge.reporting.drawing import (
+    BLUE,
+    GREY,
+    METHOD_COLOUR,
+    ORANGE,
+    ROW_HEIGHT,
+    WIDTH,
+    Chart,
+    clickable,
+    intervals,
+    labelled,
+    mark,
+    measure_title,
+    name,
+    number,
+    paired,
+    panels,
+    tips,
+    true_title,
+)
+
+Draw = Callable[[pl.DataFrame, Study, Focus], Chart]
+_TOP_PREDICTORS = 30
+_P_CLASSES = {0.001: "p < 0.001", 0.01: "p < 0.01", 0.05: "p < 0.05"}
+_P_COLOURS = ("#08519c", "#4292c6", "#9ecae1", "#a63603", "#f16913", "#fdae6b", "#8a8d9633")
+
+
+def _measure(table: pl.DataFrame, focus: Focus) -> str:
+    if focus.measure in table.columns:
+        return str(focus.measure)
+    return next((c for c in table.columns if c in MEASURES and table[c].count()), "loss")
+
+
+def means(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    measure = _measure(table, focus)
+    return intervals(labelled(study, table), measure, measure_title(study, measure), "method")
+
+
+def figure(field: str, title: str, by: str = "method") -> Draw:
+    """Return a function that draws one column of a table of methods."""
+
+    def draw(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+        rows = labelled(study, table.drop_nulls(by), by).with_columns(method=by)
+        return intervals(rows, field, title.format(true=true_title(study)), "method", zero=True)
+
+    return draw
+
+
+def kinds(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    measure = _measure(table, focus)
+    rows = table.with_columns(label=pl.format("{} ({})", "kind", "methods"), colour=pl.lit(BLUE))
+    return intervals(rows, measure, measure_title(study, measure))
+
+
+def stages(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    rows = labelled(study, table.sort("stage2", descending=True, nulls_last=True))
+    title = measure_title(study, table["measure"][0])
+    return paired(rows, {"stage1": "stage 1", "stage2": "stage 2"}, title, "method")
+
+
+def repacking(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    rows = labelled(study, table).with_columns(
+        label=pl.format("{}: {}", "label", "measure"),
+    )
+    title = f"Mean Pearson r, or loss ({true_title(study)})"
+    return paired(rows, {"as_given": "as given", "repacked": "repacked"}, title, "method")
+
+
+def summed_z(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    fields = {"z_first": "first model", "z_best_of_five": "best of five"}
+    title = f"Sum of Z-scores ({true_title(study).split(',')[0]})"
+    if "method" in table.columns:
+        return paired(labelled(study, table.drop_nulls("rank")), fields, title, "method")
+    rows = table.head(_TOP_PREDICTORS).with_columns(label="predictor", colour=pl.lit(BLUE))
+    return paired(rows, fields, title)
+
+
+def picked_predictors(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    places = ["first", "second", "third", "fourth", "fifth"]
+    totals = table.group_by("predictor").agg(pl.col(*places, "top_five").sum())
+    top = totals.sort(-pl.col("top_five"), "predictor").head(_TOP_PREDICTORS)
+    data = top.unpivot(places, index="predictor", variable_name="place", value_name="times")
+    data = data.with_columns(order=pl.col("place").replace_strict(places, range(5)))
+    methods = table["method"].unique()
+    by = study.label(methods[0]) if len(methods) == 1 else f"any of {len(methods)} methods"
+    bars = mark(
+        "bar",
+        y=name("predictor"),
+        x=number("times", f"Times picked by {by}", zero=True),
+        color=name("place", "Place", scale={"scheme": "viridis", "domain": places}),
+        order={"field": "order", "type": "quantitative"},
+        tooltip=tips(data, "predictor", "place", "times"),
+    )
+    return Chart(data, bars | {"width": WIDTH, "height": {"step": ROW_HEIGHT}})
+
+
+def per_target(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    measure = _measure(table, focus)
+    rows = labelled(study, table.drop_nulls(measure)).select(
+        "target", "method", "label", "colour", measure
+    )
+    best_first = -MEASURES[measure].sign * pl.col(measure)
+    one = rows["method"].n_unique() == 1
+    rows = rows.sort(best_first if one else best_first.mean().over("method"), "method", "target")
+    dots = mark(
+        "circle",
+        {"size": 80 if one else 40, "opacity": 1 if one else 0.6},
+        y=name("target" if one else "label"),
+        x=number(measure, measure_title(study, measure)),
+        color=METHOD_COLOUR,
+        tooltip=tips(rows, "target", "label", measure),
+    )
+    size = {"width": WIDTH, "height": {"step": ROW_HEIGHT}}
+    return Chart(rows, clickable(dots, "target", "method") | size)
+
+
+def _square(table: pl.DataFrame, study: Study, mirrored: dict[str, pl.Expr]) -> pl.DataFrame:
+    """Return each pair both ways round, with labels for rows and columns."""
+    other = table.with_columns(method="against", against="method", **mirrored)
+    both = labelled(study, pl.concat([table, other]), "against").rename({"label": "column"})
+    return labelled(study, both)
+
+
+def _matrix(data: pl.DataFrame, colour: object, *shown: str) -> Chart:
+    order = {"domain": data["label"].unique(maintain_order=True).to_list()}
+    cells = mark(
+        "rect",
+        y=name("label", scale=order | {"paddingInner": 0.06}),
+        x=name(
+            "column",
+            scale=order | {"paddingInner": 0.06},
+            axis={"labelAngle": -55, "labelOverlap": False},
+        ),
+        color=colour,
+        tooltip=tips(data, "label", "column", "targets", *shown),
+    )
+    step = {"step": ROW_HEIGHT if len(order["domain"]) > 12 else 36}
+    return Chart(data, clickable(cells, "method", "against") | {"width": step, "height": step})
+
+
+def significance(column: str) -> Draw:
+    """Return a function that draws the matrix of the p-values in `column`."""
+
+    def draw(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+        data = _square(table, study, {"difference": -pl.col("difference")})
+        measure = table["measure"][0]
+        sign = study.verdicts().sign(measure) if measure == "top_true" else MEASURES[measure].sign
+        side = (
+            pl.when(sign * pl.col("difference") > 0)
+            .then(pl.lit("better"))
+            .otherwise(pl.lit("worse"))
+        )
+        classes = (
+            pl.when(pl.col(column) < limit).then(side + f", {text}")
+            for limit, text in _P_CLASSES.items()
+        )
+        data = data.drop_nulls(column).with_columns(
+            verdict=pl.coalesce(*classes, pl.lit("not told apart"))
+        )
+        names = [f"{word}, {text}" for word in ("better", "worse") for text in _P_CLASSES.values()]
+        title = ["The row is", "(Holm's correction)" if column == "p_holm" else "(not corrected)"]
+        scale = {"domain": [*names, "not told apart"], "range": list(_P_COLOURS)}
+        colour = name("verdict", scale=scale) | {"title": title}
+        return _matrix(data, colour, "difference", "p", "p_holm")
+
+    return draw
+
+
+def agreement(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    colour = number("pearson", "Mean Pearson r", scale={"scheme": "viridis"})
+    return _matrix(_square(table, study, {}).drop_nulls("pearson"), colour, "pearson")
+
+
+def differences(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    method, against, measure = table.select("method", "against", "measure").row(0)
+    title = [measure_title(study, measure), f"{study.label(method)} less", study.label(against)]
+    bars = mark(
+        "bar",
+        x=name("target", "Target", axis={"labelOverlap": True, "labelFontSize": 10}),
+        y=number("difference", None, zero=True) | {"title": title},
+        color={"condition": {"test": "datum.difference < 0", "value": ORANGE}, "value": BLUE},
+        tooltip=tips(table, "target", "value", "against_value", "difference"),
+    )
+    return Chart(table, clickable(bars, "target") | {"width": WIDTH + 200, "height": 280})
+
+
+def pooled(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    cells = mark(
+        "rect",
+        x=number("score_from", f"Score of {study.label(table['method'][0])}"),
+        x2={"field": "score_to"},
+        y=number("true_from", f"True {true_title(study)}"),
+        y2={"field": "true_to"},
+        color=number("models", "Models", scale={"type": "log", "scheme": "viridis"}),
+        tooltip=tips(table, "models"),
+    )
+    return Chart(table, cells | {"width": 440, "height": 440})
+
+
+def largest_cluster(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    data = labelled(study, table).select("target", "label", "colour", "ratio", "pearson")
+    dots = mark(
+        "circle",
+        {"size": 30},
+        x=number("ratio", "Largest cluster / pool, mean quality"),
+        y=number("pearson", "Pearson r"),
+        color=METHOD_COLOUR,
+        tooltip=tips(data, "target", "ratio", "pearson"),
+    )
+    return panels(data, clickable(dots, "target"))
+
+
+def error_by_distance(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    data = labelled(study, table).with_columns(distance=pl.col("distance_from") + 0.5)
+    x, y = number("distance", "True distance (Å)"), "Predicted error (Å)"
+    band = {"y": number("predicted_low", y), "y2": {"field": "predicted_high"}}
+    line = {
+        "y": number("predicted", y),
+        "tooltip": tips(data, "distance", "predicted", "absolute_error"),
+    }
+    layers = [
+        mark(
+            "line",
+            {"color": GREY, "strokeDash": [3, 3], "strokeWidth": 1},
+            x=x,
+            y=number("distance", y),
+        ),
+        mark("area", {"opacity": 0.25}, x=x, color=METHOD_COLOUR, **band),
+        mark("line", x=x, color=METHOD_COLOUR, **line),
+    ]
+    return panels(data, {"layer": layers})
+
+
+def subsets(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    fields = {"in_sample_loss": "in sample (optimistic)", "cross_validated_loss": "cross-validated"}
+    sized = table.filter(pl.col("size") != "any")
+    data = sized.unpivot(list(fields), index=["size", "members"]).drop_nulls()
+    data = data.with_columns(pl.col("variable").replace(fields))
+    scale = {"domain": list(fields.values()), "range": [GREY, BLUE]}
+    lines = mark(
+        "line",
+        {"point": True},
+        x=name("size", "Methods in the consensus", axis={"labelAngle": 0}),
+        y=number("value", measure_title(study, "loss"), zero=True),
+        color=name("variable", scale=scale, legend={"orient": "top"}),
+        tooltip=tips(data, "members", "variable", "value"),
+    )
+    return Chart(data, lines | {"width": WIDTH, "height": 280})
