@@ -1,0 +1,12 @@
+"""Input past these limits is refused. Each is well above what users bring."""
+
+MAX_FILE_BYTES = 256 * 2**20
+MAX_ARCHIVE_BYTES = 64 * 2**30
+MAX_ARCHIVE_MEMBERS = 1_000_000
+MAX_ARCHIVE_DEPTH = 3
+MAX_COMPRESSION_RATIO = 200  # Structures compress 5 to 20 times.
+MAX_CHAIN_RESIDUES = 5000
+MAX_POOL_MODELS = 20_000
+MAX_COORDINATE = 10_000.0
+MAX_TABLE_COLUMNS = 2000
+MAX_TABLE_CELLS = 30_000_000

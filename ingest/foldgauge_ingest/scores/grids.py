@@ -1,0 +1,187 @@
+"""A table's text as cells under a header, however it was saved."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+
+from foldgauge_ingest import limits
+from foldgauge_ingest.scores.columns import squeezed
+from foldgauge_schemas.errors import InputError
+
+NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_MISSING = ["", "-", "--", "?", ".", "x", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
+_HEAD_LINES = 60
+_HEAD_CHARACTERS = 2**22
+_BLANKS = " "
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Columns of cells. `header` is None if the table has none."""
+
+    header: Sequence[str] | None
+    columns: Sequence[pl.Series]
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is wholly a decimal number, with a point or a comma."""
+    return bool(re.fullmatch(NUMBER, cell.replace(",", ".")))
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Return cells trimmed and in one Unicode form; null where empty."""
+    text = cells.cast(pl.String).str.strip_chars(' \t\n"\0\xa0').str.normalize("NFC")
+    return text.set(text == "", None)
+
+
+def as_numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Return a column's numbers, and the text of each cell that is neither a number nor missing."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    unreadable = pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+    if numbers.null_count() > cells.null_count():
+        text = as_text(cells)
+        spelt = text.str.normalize("NFKC").str.replace("−", "-")
+        # Beside decimal points, a comma would separate thousands.
+        if not spelt.str.contains(r"[0-9]\.[0-9]").any():
+            spelt = spelt.str.replace(",", ".")
+        numbers = spelt.str.strip_chars_end("% ").cast(pl.Float64, strict=False)
+        numbers = numbers.zip_with(~spelt.str.ends_with("%"), (numbers / 100).round(12))
+        unreadable = text.set(numbers.is_not_null() | text.str.to_lowercase().is_in(_MISSING), None)
+    return numbers.fill_nan(None), unreadable
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse a table that is past the limits."""
+    if columns > limits.MAX_TABLE_COLUMNS or rows * columns > limits.MAX_TABLE_CELLS:
+        raise InputError(
+            f"its {rows:,} rows of {columns:,} columns are past the limit of "
+            f"{limits.MAX_TABLE_COLUMNS:,} columns or {limits.MAX_TABLE_CELLS:,} cells. Split it."
+        )
+
+
+def read_grid(text: str, known: Collection[str]) -> Grid:
+    """Split a table whose lines end in newlines. `known` names, squeezed, mark its header."""
+    filled = re.finditer(r'(?m)^[ \t,;|"]*+\S.*', text[:_HEAD_CHARACTERS])
+    head = [line for _, line in zip(range(_HEAD_LINES), filled, strict=False)]
+    head = [line for line in head if not re.match(r"```|sep=.\s*$", line[0])]
+    separator = _separator([line[0] for line in head])
+    rows = [_split(line[0], separator) for line in head]
+    start, has_header = _first_row(rows, known)
+    header = rows[start] if has_header else None
+    width = len(rows[start])
+    if header and separator != "," and {len(row) for row in rows[start + 1 :]} == {width + 1}:
+        # R writes no name above the row names; other programs end each row with a separator.
+        header = ["", *header] if any(row[-1] for row in rows[start + 1 :]) else [*header, ""]
+        width += 1
+    check_size(text.count("\n"), width)
+    body = text[head[start].end() if has_header else head[start].start() :]
+    if separator == _BLANKS:
+        body = pl.Series([body]).str.replace_all(r"(?m)^[ \t]+|[ \t]+$", "")[0]
+        body, separator = pl.Series([body]).str.replace_all(r"[ \t]+", "\t")[0], "\t"
+    cells = _parse(body, separator, width)
+    if header:
+        # Files that were joined end to end repeat their header.
+        named = [pl.nth(i).eq_missing(name) for i, name in enumerate(header) if name]
+        cells = cells.filter(~pl.all_horizontal(named))
+    return Grid(header, cells.get_columns())
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if separator == _BLANKS:
+        line = line.replace("\t", " ").strip()
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"it is no table: {error}.") from None
+    return [cell.strip() for cell in cells]
+
+
+def _separator(lines: Sequence[str]) -> str:
+    def splits_evenly(separator: str) -> bool:
+        widths = Counter(len(_split(line, separator)) for line in lines)
+        width = max(widths, key=lambda width: (width > 1, widths[width]))
+        return width > 1 and 3 * widths[width] >= len(lines)
+
+    tokens = [token for line in lines[len(lines) // 2 :] for token in line.split() if "," in token]
+    commas_are_decimal = bool(tokens) and all(map(is_number, tokens))
+    order = "\t;| ," if commas_are_decimal else "\t;,| "
+    separator = next(filter(splits_evenly, order), None) if lines else None
+    if separator is None:
+        raise InputError("it is neither a QA file nor a table with two columns or more.")
+    # Tabs that line columns up are blanks.
+    if separator == "\t" and len({line.count("\t") for line in lines}) > 1:
+        return _BLANKS if len({len(line.split()) for line in lines}) == 1 else separator
+    return separator
+
+
+def _first_row(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple[int, bool]:
+    """Return where the table starts, below any title, and whether that row is a header."""
+    width = Counter(len(row) for row in reversed(rows) if len(row) > 1).most_common(1)[0][0]
+
+    def fitness(index: int) -> tuple[bool, int, int]:
+        row = rows[index]
+        return (
+            abs(len(row) - width) <= 1,
+            sum(squeezed(cell) in known for cell in row),
+            sum(map(bool, row)),
+        )
+
+    wordy = [i for i, row in enumerate(rows) if len(row) > 1 and not any(map(is_number, row))]
+    full = [i for i, row in enumerate(rows) if len(row) == width and sum(map(bool, row)) > 1]
+    first_data = next((i for i in full if i not in wordy), len(rows))
+    named = [i for i in range(len(rows)) if fitness(i)[1] > (i not in wordy) and len(rows[i]) > 1]
+    unnamed = [
+        i
+        for i in full
+        if i < first_data and not any(cell.lower() in _MISSING for cell in rows[i][1:])
+    ]
+    if named or unnamed:
+        return max(named or unnamed[::-1], key=fitness), True
+    if not full:
+        raise InputError("it has no row with a name and a score.")
+    return full[0], False
+
+
+def _parse(body: str, separator: str, width: int) -> pl.DataFrame:
+    misshapen = []
+
+    def on_other_width(row: pyarrow.csv.InvalidRow) -> str:
+        # One cell is a note or a title, unless it may be a row that was cut or split otherwise.
+        cells = list(filter(None, row.text.strip().split(separator)))
+        is_note = len(cells) == 1 and not re.search(r"[\s,;][0-9]*\.[0-9]", cells[0])
+        if cells and not is_note and not row.text.startswith("#"):
+            misshapen.append(row)
+            return "error"
+        return "skip"
+
+    names = [str(index) for index in range(width)]
+    data = body.encode() + b"\n"
+    try:
+        table = pyarrow.csv.read_csv(
+            io.BytesIO(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, invalid_row_handler=on_other_width
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if not misshapen:
+            raise InputError(f"it cannot be read as a table: {error}") from None
+        row = misshapen[0]
+        raise InputError(
+            f"the row {row.text[:80]!r} has {row.actual_columns} cells, but the table has {width} "
+            "columns. Is it cut short, or does a cell hold the separator or a decimal comma?"
+        ) from None
+    return pl.DataFrame(table)

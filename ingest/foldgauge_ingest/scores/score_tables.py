@@ -1,0 +1,208 @@
+"""Wide and long tables of predicted and true scores, CASP's result tables among them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from foldgauge_ingest.scores import columns, names
+from foldgauge_ingest.scores.columns import Meaning, squeezed
+from foldgauge_ingest.scores.grids import Grid, as_numbers, as_text
+from foldgauge_ingest.scores.records import VALUES, Content, ReadOptions
+from foldgauge_ingest.scores.scales import reading
+from foldgauge_schemas.errors import InputError
+
+_SUMMARY_ROW = r"(?i)^(grand )?(totals?|sum|mean|average|median):?$"
+Labelled = tuple[str, pl.Series]
+
+
+def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> Content:
+    """Return one row for each number of a table. `parts` are the parts of its path."""
+    header = grid.header or _implied_header(grid, parts)
+    keys, others = _split_keys(list(zip(header, grid.columns, strict=True)), options)
+    rows = _key_rows(keys, parts, options)
+    # CASP's result tables also have ranks, Z-scores and counts, none of them a prediction.
+    is_result_table = {"gr", "gdtts"} <= set(map(squeezed, header))
+
+    numeric, left_out = {}, []
+    for label, cells in others:
+        numbers, unreadable = as_numbers(cells)
+        wanted = columns.settled(label, options) or columns.known_measure(label)
+        is_text = numbers.count() < max(unreadable.count(), 1)
+        if is_text and wanted and wanted != "ignore" and unreadable.count():
+            example = unreadable.drop_nulls()[0]
+            raise InputError(f"the column '{label}' holds text, such as {example!r}, not numbers.")
+        if (
+            is_text
+            or wanted == "ignore"
+            or (not wanted and (is_result_table or columns.is_bookkeeping(label)))
+        ):
+            left_out.append(label)
+        elif label in numeric:
+            raise InputError(f"two columns are named '{label}'. Rename or remove one.")
+        else:
+            numeric[label] = rows.with_columns(raw=numbers, unreadable=unreadable)
+
+    series = _long_series(numeric, left_out) if "method" in keys else iter(numeric.items())
+    file_label = names.file_label(parts)
+    frames, labels = [], [*header, file_label]
+    noted: dict[str, list[str]] = defaultdict(list)
+    label_of: dict[Meaning, str] = {}
+    for label, cells_of in series:
+        labels.append(label)
+        if (meaning := _meaning(label, file_label, len(numeric) == 1, options)) is None:
+            continue
+        if label_of.setdefault(meaning, label) != label:
+            raise InputError(
+                f"'{label_of[meaning]}' and '{label}' would both be {meaning.name}. Give --column "
+                f"'{label}=ignore', or --column '{label}=predicted' if it is a prediction."
+            )
+        frames.append(_values(label, meaning, cells_of, options, noted))
+    if not sum(frame.height for frame in frames):
+        raise InputError(f"it has no scores. Its columns are: {', '.join(header)}.")
+    noted["Left out, as they hold no scores"] = list(filter(None, left_out))
+    notes = [f"{note}: {', '.join(which)}." for note, which in noted.items() if which]
+    return Content("values", pl.concat(frames), notes, labels)
+
+
+def _implied_header(grid: Grid, parts: Sequence[str]) -> list[str]:
+    if len(grid.columns) > 2:
+        raise InputError(
+            f"its {len(grid.columns)} columns have no header. Add a first row that names them, "
+            "such as: target, model, gdt_ts, MyMethod."
+        )
+    return ["model", names.file_label(parts)]
+
+
+def _split_keys(
+    labelled: list[Labelled], options: ReadOptions
+) -> tuple[dict[str, pl.Series], list[Labelled]]:
+    """Part the columns that say what a row is about from those that may hold scores."""
+    keys: dict[str, Labelled] = {}
+    others = []
+    chosen = set(options.columns.values())
+    for label, cells in labelled:
+        key = columns.settled(label, options)
+        if key is None and (key := columns.KEY_OF.get(squeezed(label))) in chosen:
+            key = None
+        if key is None or key not in columns.KEY_OF.values():
+            others.append((label, cells))
+        elif key in keys:
+            raise InputError(
+                f"'{keys[key][0]}' and '{label}' could both name the {key}. Choose one with "
+                f"--column 'NAME={key}'."
+            )
+        else:
+            keys[key] = (label, cells)
+    if "residue" in keys:
+        raise InputError(
+            f"it has a row for each residue ('{keys['residue'][0]}'). Give per-residue errors as "
+            "CASP QA files in QMODE 2, and only global scores as tables."
+        )
+    if "model" not in keys:
+        candidates = (
+            index
+            for spelling in columns.OTHER_MODEL_COLUMNS
+            for index, (label, cells) in enumerate(others)
+            if squeezed(label).replace("unnamed0", "") == spelling and as_numbers(cells)[1].count()
+        )
+        if (index := next(candidates, None)) is None:
+            raise InputError(
+                f"no column names the models. Its columns are: "
+                f"{', '.join(label for label, _ in labelled)}. Choose one with --column NAME=model."
+            )
+        keys["model"] = others.pop(index)
+    return {key: as_text(cells) for key, (_, cells) in keys.items()}, others
+
+
+def _key_rows(
+    keys: dict[str, pl.Series], parts: Sequence[str], options: ReadOptions
+) -> pl.DataFrame:
+    rows = pl.DataFrame(keys).with_columns(names.model_names(pl.col("model")))
+    if "target" not in keys:
+        rows = rows.with_columns(target=names.targets_of(rows["model"], parts, options))
+    absent = [key for key in ("dataset", "pool", "unit") if key not in keys]
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(key) for key in absent)
+    target, unit, model = pl.col("target"), pl.col("unit"), pl.col("model")
+    domain = unit.str.extract(r"(?i)(?:^|-D|^D)(\d+)$")
+    return rows.with_columns(
+        target=pl.coalesce(target.str.replace(r"-D\d+$", "") + "-D" + domain, target, pl.lit("")),
+        model=pl.coalesce(model, pl.format("(row {})", pl.int_range(1, pl.len() + 1))),
+        pool=names.pool_names(pl.lit(options.pool) if options.pool else pl.col("pool")),
+        unnamed=pl.when(model.str.contains(_SUMMARY_ROW) | target.str.contains(_SUMMARY_ROW))
+        .then(pl.lit("a summary row, not a model"))
+        .when(model.is_null() | target.is_null())
+        .then(pl.lit("the row lacks a target or a model")),
+    )
+
+
+def _long_series(
+    numeric: dict[str, pl.DataFrame], left_out: list[str]
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Yield each method's rows of a table with a method column, and the columns of truth."""
+    scores = [label for label in numeric if not columns.known_measure(label)]
+    generic = [label for label in scores if columns.is_generic(label)]
+    if len(generic or scores) != 1:
+        raise InputError(
+            f"it has a method column, so one other must hold the scores, but it has: "
+            f"{', '.join(scores) or 'none'}. Name that column score."
+        )
+    (chosen,) = generic or scores
+    for label, rows in numeric.items():
+        if label == chosen:
+            nameless = pl.when(pl.col("method").is_null()).then(pl.lit("the row lacks a method"))
+            rows = rows.with_columns(
+                pl.col("method").fill_null("(none)"), unnamed=pl.coalesce("unnamed", nameless)
+            )
+            for (method,), own in rows.partition_by("method", as_dict=True).items():
+                yield str(method), own
+        elif label not in scores:
+            yield label, rows
+        else:
+            left_out.append(label)
+
+
+def _meaning(label: str, file_label: str, alone: bool, options: ReadOptions) -> Meaning | None:
+    """As `columns.meaning`; a column called `score` is whatever its file is called."""
+    meaning = columns.meaning(label, options)
+    if meaning is None or meaning.role == "true":
+        return meaning
+    if options.method or not columns.is_generic(label):
+        return Meaning("predicted", options.method or meaning.name)
+    if alone and not columns.settled(label, options) and "pred" not in squeezed(label):
+        return columns.meaning(file_label, options)
+    return Meaning("predicted", file_label)
+
+
+def _values(
+    label: str,
+    meaning: Meaning,
+    rows: pl.DataFrame,
+    options: ReadOptions,
+    noted: dict[str, list[str]],
+) -> pl.DataFrame:
+    named = pl.col("unnamed").is_null()
+    rows = rows.filter(pl.col("raw").is_not_null() | (pl.col("unreadable").is_not_null() & named))
+    raw = rows["raw"].set(rows["unnamed"].is_not_null(), None)
+    shown = meaning.name if columns.is_generic(label) else label
+    how = reading(shown, meaning, raw, rows["target"], options)
+    if how.divisor < 0:
+        noted["Lower is better, so the score is minus the value"].append(shown)
+    elif how.divisor != 1:
+        noted[f"Read on 0-{how.divisor:g}"].append(shown)
+    return (
+        rows.lazy()
+        .with_columns(how.value_and_cause(pl.col("raw"), options))
+        .with_columns(
+            pool=pl.col("pool") if meaning.role == "predicted" else pl.lit(""),
+            role=pl.lit(meaning.role),
+            name=pl.lit(meaning.name),
+            value=pl.when(named).then("value"),
+            errors=pl.lit(None, VALUES["errors"]),
+            cause=pl.coalesce(
+                "unnamed", pl.format("not a number: {}", pl.col("unreadable").str.head(40)), "cause"
+            ),
+        )
+        .select(VALUES.names())
+        .collect()
+    )

@@ -1,0 +1,163 @@
+"""`foldgauge import-scores`."""
+
+import logging
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import polars as pl
+
+from foldgauge.importing import summary
+from foldgauge.importing.datasets import choose_datasets
+from foldgauge.importing.linking import link_imports
+from foldgauge.importing.staging import rows_by_table, stage
+from foldgauge.pipeline.runs import Run, tracked_run
+from foldgauge_ingest.scores.columns import squeezed
+from foldgauge_ingest.scores.files import ScoreFile, read_score_files
+from foldgauge_ingest.scores.records import LocalScale, ReadOptions
+from foldgauge_schemas.errors import InputError, UsageError
+from foldgauge_schemas.records import Rejection
+from foldgauge_schemas.store import StorePath, fetch_frame
+
+_SHOWN_FILES = 10
+log = logging.getLogger("foldgauge")
+
+
+def import_scores(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    *,
+    dataset: str | None = None,
+    target: str | None = None,
+    method: str | None = None,
+    pool: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    scales: Mapping[str, float] | None = None,
+    lower_is_better: Collection[str] = (),
+    higher_is_better: Collection[str] = (),
+    local: LocalScale | None = None,
+    keep_impossible: bool = False,
+    tag: str | None = None,
+    note: str | None = None,
+    store: StorePath = None,
+) -> pl.DataFrame:
+    """Load predicted and true scores: CASP QA files, CASP's tables, and CSV, TSV or Parquet.
+
+    Parameters
+    ----------
+    paths
+        Files, folders or archives.
+    dataset
+        By default a table with both predictions and truth is named after its file, and other
+        files join the dataset that has their models.
+    target, method, pool
+        For files that do not say. In `target`, {file} and {folder} stand for those names.
+    columns
+        What a column is: target, model, method, pool, predicted, ignore, or a true measure.
+    scales
+        What a column is out of, such as 100.
+    lower_is_better, higher_is_better
+        Methods whose direction is not plain from their name and values.
+    local
+        What per-residue values are, if not errors in Å.
+    keep_impossible
+        Use values such as a GDT-TS of -1, to reproduce an analysis that did.
+
+    Returns
+    -------
+    DataFrame
+        For each method, true measure and other table: `dataset`, `role`, `name`, and the
+        numbers of `targets`, `values` and values `set_aside`.
+
+    Raises
+    ------
+    InputError
+        If one of `paths` gave nothing. The others are imported first.
+    """
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    arguments = sorted({Path(path).expanduser().absolute() for path in given})
+    options = ReadOptions(
+        target,
+        method and method.removeprefix("imported/"),
+        pool,
+        {name: role.strip().lower() for name, role in (columns or {}).items()},
+        dict(scales or {}),
+        sorted(lower_is_better),
+        sorted(higher_is_better),
+        local,
+        keep_impossible,
+    )
+    if not all(0 < scale < float("inf") for scale in options.scales.values()):
+        raise UsageError("A scale must be above 0, as in --scale GDT_TS=100.")
+    files, rejected = read_score_files(arguments, options)
+    if not files:
+        raise InputError(_listed(rejected) or "There is no file to import.")
+    if not rejected:
+        _check_names(options, files)
+    summary.log_notes(files)
+
+    parameters = {name: v for name, v in (asdict(options) | {"dataset": dataset}).items() if v}
+    with tracked_run(
+        store, "import-scores", inputs=arguments, parameters=parameters, tag=tag, note=note
+    ) as run:
+        result = _store(run, files, rejected, dataset)
+
+    if empty := set(arguments) - {file.argument for file in files}:
+        causes = _listed(rejected) or f"{min(empty)} has no files."
+        raise InputError(f"{causes}\nThe other {len(files)} files were imported.")
+    if rejected:
+        log.warning("%d files were set aside:\n%s", len(rejected), _listed(rejected))
+    return result
+
+
+def _store(
+    run: Run, files: Sequence[ScoreFile], rejected: Sequence[Rejection], dataset: str | None
+) -> pl.DataFrame:
+    writer = run.writer
+    chosen, guessed = dict.fromkeys(files, dataset or ""), set[str]()
+    if not dataset:
+        chosen, guessed = choose_datasets(writer.connection, files)
+    tables = rows_by_table(chosen, overrule=bool(dataset))
+    result = summary.summarise(tables)
+    with run.step("store"):
+        changed = stage(run, tables)
+    if changed:
+        run.computed["files"] = len(files)
+        names = pl.DataFrame({"dataset": [dataset] if dataset else sorted(guessed & changed)})
+        writer.delete("guessed_datasets", names)
+        if not dataset:
+            writer.append("guessed_datasets", names)
+        with run.step("link"):
+            link_imports(run, changed)
+    else:
+        log.info("The store already holds all of this.")
+
+    unusable = fetch_frame(writer.connection, "FROM unusable_files")
+    mended = unusable.filter(pl.col("path").is_in([file.path for file in files]))
+    writer.delete("unusable_files", mended)
+    if rejected:
+        rows = pl.DataFrame(rejected).with_columns(dataset=pl.lit(result["dataset"][0]))
+        new = rows.join(unusable, on=rows.columns, how="anti")
+        writer.replace("unusable_files", new, ["dataset", "path"])
+    for name in result.filter(pl.col("role") != "table")["dataset"].unique().sort():
+        summary.log_problems(writer.connection, name)
+    return result
+
+
+def _check_names(options: ReadOptions, files: Sequence[ScoreFile]) -> None:
+    """A misspelt name in an option would leave a column read the wrong way."""
+    labels = {label for file in files for label in file.content.labels}
+    known = set(map(squeezed, labels))
+    named = (*options.columns, *options.scales, *options.lower_is_better, *options.higher_is_better)
+    if unknown := [name for name in named if squeezed(name) not in known]:
+        raise UsageError(
+            f"No column or method is named '{unknown[0]}'. There are: "
+            f"{', '.join(sorted(filter(None, labels)))}."
+        )
+
+
+def _listed(rejected: Sequence[Rejection]) -> str:
+    lines = [f"{file.path}: {file.cause}" for file in rejected[:_SHOWN_FILES]]
+    if len(rejected) > _SHOWN_FILES:
+        lines.append(f"... and {len(rejected) - _SHOWN_FILES} more.")
+    return "\n".join(lines)
