@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from foldgauge.api.consensus import consensus as consensus
     from foldgauge.api.dashboard import dashboard as dashboard
+    from foldgauge.api.fetch import fetch as fetch
     from foldgauge.api.import_scores import import_scores as import_scores
     from foldgauge.api.report import report as report
     from foldgauge.api.runs import runs as runs
@@ -21,6 +22,7 @@ _MODULE_OF = {
     "dashboard": "api.dashboard",
     "report": "api.report",
     "runs": "api.runs",
+    "fetch": "api.fetch",
     "sql": "api.sql",
 }
 __all__ = sorted(_MODULE_OF)

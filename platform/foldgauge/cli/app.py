@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from foldgauge.cli import consensus, dashboard, import_scores, report, runs, sql
+from foldgauge.cli import consensus, dashboard, fetch, import_scores, report, runs, sql
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
 COMMANDS = [
@@ -14,6 +14,7 @@ COMMANDS = [
     report.report,
     runs.runs,
     dashboard.dashboard,
+    fetch.fetch,
     sql.sql,
 ]
 

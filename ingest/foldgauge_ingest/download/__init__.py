@@ -1,0 +1,1 @@
+"""Mirroring a round from the Prediction Center's download area."""

@@ -1,0 +1,119 @@
+"""Where the Prediction Center keeps each part of a round, and the names to try with no index."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from foldgauge_schemas.errors import UsageError
+
+BASE_URL = "https://predictioncenter.org/download_area"
+EXTRAS = ("qa", "results", "all-groups")
+TABLES_FOLDER = "tables"
+TARGET = r"[TH]\d{4}(?:s\d+)?(?:v\d+)?"
+ARCHIVE = r"\.(?:tar\.gz|tgz)"
+
+_FIRST_TARGETS = {
+    7: 283, 8: 387, 9: 515, 10: 644, 11: 759, 12: 859, 13: 949, 14: 1024, 15: 1104, 16: 1201,
+    17: 1302,
+}  # fmt: skip
+_NATIVES = {
+    8: "targ_unsplit.tar.gz",
+    9: "targ_unsplit.tgz",
+    10: "targets_unsplitted.noT0695T0739.tgz",
+    11: "targets_unsplitted.release11242014.tgz",
+    12: "targets_T0.releaseDec022016.tgz domains_T0.releaseDec022016.tgz",
+    13: "targets.T.4public.tar.gz targets.T-D.4public.tar.gz",
+    14: "targets.T.public_11.29.2020.tar.gz targets.T-dom.public_11.29.2020.tar.gz",
+    15: "targets.TS-domains.public_12.20.2022.tar.gz",
+    16: "targets_monomer.tgz targets_monomer_trimmed2domains.tgz",
+}
+_QA = {
+    9: "QA_T0515-T0539 QA_T0540-T0569 QA_T0570-T0599 QA_T0600-T0629 QA_T0630-T0643",
+    10: "QA_T0644-T0669 QA_T0670-T0699 QA_T0700-T0729 QA_T0730-T0758",
+    11: "QA_T0759-799 QA_T0800-829 QA_T0830-858",
+    12: "CASP12_QA_T08x CASP12_QA_T09x",
+    13: "QA1.all " + " ".join(f"QA2.T{tens:03}_" for tens in range(95, 103)),
+}
+_RESULTS = {10: "T0_all.tar.gz", 11: "T0xxx_09.05.tar.gz", 13: "casp13.res_tables.T.tar.gz"}
+# Refinement targets, complexes and nucleic acids are not single protein chains.
+_NOT_SINGLE_CHAINS = r"(?!.*(?i:oligo|rna|ligand|refine|[._](?:T?R|H)[._\d-]))"
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A folder of a round.
+
+    Attributes
+    ----------
+    wanted : str
+        A regular expression for the names to take from its index.
+    usual : sequence of str
+        The names to try if it has no index. {} stands for each target.
+    """
+
+    path: str
+    wanted: str
+    usual: Sequence[str]
+    holds_models: bool = False
+
+
+def round_number(name: str | int) -> int:
+    """Return 12 for CASP12, casp12 or 12."""
+    match = re.fullmatch(r"(?:casp)?[ _-]?([0-9]{1,2})", str(name).strip(), re.I)
+    if not match or int(match[1]) < min(_FIRST_TARGETS):
+        raise UsageError(f"'{name}' is not a round that can be fetched. Give CASP7 or a later one.")
+    return int(match[1])
+
+
+def numbered_targets(number: int) -> list[str]:
+    """Return every target name in the round's range of numbers; subunits are not among them."""
+    if number + 1 not in _FIRST_TARGETS:
+        return []
+    return [f"T{n:04}" for n in range(_FIRST_TARGETS[number], _FIRST_TARGETS[number + 1])]
+
+
+def folders(number: int, extras: Sequence[str]) -> list[Folder]:
+    """Return what to mirror. Sequences come first, as they name the targets."""
+    sequences = f"casp{number}{'.T1' if number >= 16 else ''}.seq.txt"
+    natives = [f"casp{number}.{name}" for name in _NATIVES.get(number, "").split()]
+    found = [
+        Folder("sequences", rf"casp{number}(\.T1)?\.seq\.txt", [sequences]),
+        Folder("targets", rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}(-D\d+)?\.pdb", natives),
+    ]
+    if number <= 14:
+        stages = ("", ".stage1", ".stage2") if number >= 10 else ("",)
+        usual = [f"{{}}{stage}.3D.srv.tar.gz" for stage in stages]
+        wanted = rf"{TARGET}(\.stage[12])?\.3D\.srv{ARCHIVE}"
+        found.append(Folder("server_predictions", wanted, usual, holds_models=True))
+    if number > 14 or "all-groups" in extras:
+        path = "predictions/regular" if number >= 13 else "predictions"
+        found.append(Folder(path, TARGET + ARCHIVE, ["{}.tar.gz"], holds_models=True))
+    return found + [folder for extra, folder in score_folders(number).items() if extra in extras]
+
+
+def score_folders(number: int) -> dict[str, Folder]:
+    """Return the folders of other people's predictions and of CASP's own results."""
+    suffix = ".tgz" if number == 12 else ".tar.gz"
+    qa_names = [name + suffix for name in _QA.get(number, "").split()]
+    qa = Folder("predictions", rf".*QA.*{ARCHIVE}", qa_names)
+    if number >= 13:
+        qa = Folder("predictions/QA", rf".*{ARCHIVE}", qa_names)
+    results = Folder(
+        "results/tables" if number >= 13 else "SUMMARY_TABLES",
+        rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}(-D\d+)?\.txt",
+        [*_RESULTS.get(number, "").split(), "{}.txt"],
+    )
+    if number <= 9:
+        path = "results_LGA_sda" if number == 9 else "results_sda"
+        results = Folder(path, rf"{TARGET}\.SUMMARY\..*", ["{}.SUMMARY.lga_sda_4.txt"])
+    return {"qa": qa, "results": results}
+
+
+def table_pages(base_url: str, number: int) -> dict[str, str]:
+    """Return the URL of each of the round's tables, by file name. They lie beside the area."""
+    site = base_url.removesuffix("/download_area")
+    return {
+        "targets.csv": f"{site}/casp{number}/targetlist.cgi?type=csv",
+        "domains.html": f"{site}/casp{number}/domains_summary.cgi",
+        "groups.html": f"{site}/casp{number}/docs.cgi?view=groupsbyname",
+    }
