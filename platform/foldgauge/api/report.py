@@ -134,7 +134,8 @@ def _tables(name: str, studies: Sequence[Study], focus: Focus) -> pl.DataFrame:
             continue
         keys = {"dataset": study.dataset} | ({} if analysis.whole_dataset else {"pool": study.pool})
         tables.append(table.select(*(pl.lit(v).alias(k) for k, v in keys.items()), pl.all()))
-        notes += [f"{analysis.title}: {scope(study)}.", provenance(study), *coverage_notes(table)]
+        notes += [f"{analysis.title}: {scope(study)}.", *coverage_notes(table)]
+        notes.append(provenance(study.source, study.dataset))
     if not tables:
         raise NotAvailable(" ".join(dict.fromkeys(missing.values())))
     notes += [f"Left out {where}. {why}" for where, why in missing.items()]

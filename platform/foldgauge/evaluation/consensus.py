@@ -14,10 +14,10 @@ from foldgauge.evaluation.source import NotAvailable, remembered
 from foldgauge.evaluation.statistics import holm, mean_with_interval, wilcoxon
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.subsets import MAX_MEMBERS, held_out_losses, subset_losses
+from foldgauge.methods.cao15 import FOURTEEN
 from foldgauge.selection.consensus import RULES, tied_ranks
 
 log = logging.getLogger("foldgauge")
-_DEFAULT_MEMBERS = 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,28 +30,23 @@ class _Members:
     truth: list[np.ndarray]
 
 
+@remembered
 def default_members(study: Study) -> tuple[str, ...]:
     """Return the chosen methods; else the 14 of Cao15; else up to 14 that are not combinations.
 
     Coverage and name decide among more, since accuracy would leak into the cross-validation.
     """
-    from foldgauge.methods.registry import built_in_methods
-
     if study.methods is not None:
         return tuple(study.need_scores().methods)
     verdicts, kinds = study.verdicts(), study.kinds()
     fullest = np.argsort(-verdicts.scored.sum(axis=0), kind="stable")
     names = [verdicts.methods[m] for m in fullest if verdicts.compared[m]]
-    if "consensus-14" in names:
-        return tuple(
-            sorted(set(getattr(built_in_methods()["consensus-14"], "needs", ())) & set(names))
-        )
+    if set(FOURTEEN) <= set(names):
+        return tuple(sorted(FOURTEEN))
     basic = [n for n in names if kinds.get(n) != "combination" and not n.endswith("+repack")]
-    if len(basic) > _DEFAULT_MEMBERS:
-        log.info(
-            "The consensus is of %d of %d methods; --methods chooses.", _DEFAULT_MEMBERS, len(basic)
-        )
-    return tuple(sorted(basic[:_DEFAULT_MEMBERS]))
+    if len(basic) > len(FOURTEEN):
+        log.info("The consensus is of 14 of the %d methods. --methods chooses others.", len(basic))
+    return tuple(sorted(basic[: len(FOURTEEN)]))
 
 
 def _member_verdicts(study: Study) -> Verdicts:

@@ -9,7 +9,7 @@ import numpy as np
 
 from foldgauge.evaluation.measures import MEASURES, PICK_MEASURES, pick_values, pool_measures
 
-KEPT_SHARE = 0.8
+KEPT_SHARE = 0.75
 """A method joins a comparison if this much of it is left for everyone."""
 
 

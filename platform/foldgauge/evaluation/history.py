@@ -111,7 +111,7 @@ def method_changes(
         rows.select(*_KEYS, "origin", "status", *shown)
         .join(targets, on=_KEYS, how="left")
         .with_columns(pl.col("targets_changed").fill_null(0))
-        .sort("dataset", "pool", "rank", "method", nulls_last=True)
+        .sort(pl.col("status") == "same", "dataset", "pool", "rank", "method", nulls_last=True)
     )
 
 

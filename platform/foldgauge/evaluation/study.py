@@ -38,6 +38,7 @@ class Focus:
     against: str | None = None
     target: str | None = None
     model: str | None = None
+    residue: int | None = None
 
 
 @dataclass(frozen=True)

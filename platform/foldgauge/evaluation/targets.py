@@ -7,7 +7,7 @@ from foldgauge.evaluation.clusters import target_tree
 from foldgauge.evaluation.measures import mean_ranks
 from foldgauge.evaluation.residues import true_distances
 from foldgauge.evaluation.scores import PoolScores, direction
-from foldgauge.evaluation.source import NotAvailable
+from foldgauge.evaluation.source import NotAvailable, remembered
 from foldgauge.evaluation.study import Focus, Study
 
 _NO_TRUTH = "There is no true score here. Add the native and `foldgauge run PATH` again."
@@ -145,11 +145,15 @@ def top_five(study: Study, focus: Focus) -> pl.DataFrame:
     return rows.select("target", "method", "position", "model", "true", "combination", "reason")
 
 
+def models_of(study: Study, focus: Focus) -> list[str]:
+    return _one_target(study, focus).models["model"].to_list()
+
+
 def chosen_model(study: Study, focus: Focus) -> str:
     """Return the model in focus; by default the lead method's pick."""
     if focus.model is None:
         return str(ranking(study, focus)["model"][0])
-    if focus.model not in _one_target(study, focus).models["model"]:
+    if focus.model not in models_of(study, focus):
         raise NotAvailable(f"{study.target(focus)} has no model {focus.model} in this pool.")
     return focus.model
 
@@ -158,6 +162,7 @@ def model_scores(study: Study, focus: Focus) -> pl.DataFrame:
     return target_scores(study, focus).filter(model=chosen_model(study, focus))
 
 
+@remembered
 def tracks(study: Study, focus: Focus) -> pl.DataFrame:
     """Return each method's predicted error for each residue of a model, beside the truth."""
     target, model = study.target(focus), chosen_model(study, focus)
@@ -173,6 +178,8 @@ def tracks(study: Study, focus: Focus) -> pl.DataFrame:
             "No chosen method gives per-residue errors for this model. Run `foldgauge run PATH` on "
             "its coordinates."
         )
+    if focus.residue is not None:
+        predicted = predicted.filter(residue=focus.residue)
     true = model_distances(study, target, model)
     return predicted.join(true, on="residue", how="left", maintain_order="left")
 

@@ -97,6 +97,7 @@ _WILCOXON = Analysis(
 )
 UNCORRECTED = replace(_WILCOXON, draw=charts.significance("p"))
 PAIR = replace(_WILCOXON, title="The test", compute=significance.one_pair, draw=None)
+RESIDUE = Analysis("This residue", "Predicted and true error, in Å.", targets.tracks, close_up=True)
 
 ANALYSES = {
     "leaderboard": Analysis(

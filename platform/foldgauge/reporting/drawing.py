@@ -24,7 +24,8 @@ CLICK = "clicked"
 _YARDSTICKS = {"gdt_ts": "GDT-TS", "gdt_ha": "GDT-HA", "tm_score": "TM-score", "lddt": "lDDT"}
 _YARDSTICKS |= {"maxsub": "MaxSub", "rmsd": "RMSD"}
 _CONFIG = {
-    "axis": {"labelLimit": 280, "labelFontSize": 12, "titleFontSize": 12},
+    "axis": {"labelLimit": 280, "labelFontSize": 12, "titleFontSize": 12, "labelFlush": False},
+    "axisQuantitative": {"tickCount": 6},
     "legend": {"labelLimit": 280},
     "header": {"labelLimit": 220, "labelFontSize": 11},
 }
@@ -121,6 +122,9 @@ def intervals(
     if ends[0] in table.columns:
         x = number(ends[0], title, zero=zero)
         layers.insert(0, mark("rule", {"strokeWidth": 2}, x=x, x2={"field": ends[1]}, **shared))
+    if zero:
+        nought = mark("rule", {"color": GREY}, x={"datum": 0, "type": "quantitative"})
+        layers.insert(0, nought | {"transform": [{"sample": 1}]})
     return Chart(table, {"layer": layers, "width": WIDTH, "height": {"step": ROW_HEIGHT}})
 
 

@@ -13,7 +13,14 @@ import polars as pl
 from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.reporting.catalog import Analysis, wanted
-from foldgauge.reporting.presenting import coverage_notes, provenance, readable, scope, to_latex
+from foldgauge.reporting.presenting import (
+    coverage_notes,
+    credit,
+    provenance,
+    readable,
+    scope,
+    to_latex,
+)
 from foldgauge.tables import to_csv
 
 log = logging.getLogger("foldgauge")
@@ -46,12 +53,11 @@ def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path)
         return _Entry(name, analysis.title, left_out=str(error))
     title = analysis.title + (f": {study.target(focus)}" if analysis.close_up else "")
     notes = [analysis.caption, *coverage_notes(table)]
-    credit = f"{title} ({scope(study)}). {provenance(study)}".strip()
     texts = {"csv": to_csv(table)}
     if table.height <= _LATEX_ROWS:
-        texts["tex"] = to_latex(table, " ".join([credit, *notes]))
+        texts["tex"] = to_latex(table, " ".join([credit(title, study), *notes]))
     if chart is not None:
-        texts["svg"] = chart.svg(credit)
+        texts["svg"] = chart.svg(credit(title, study))
     files = [_folder(study) / f"{name}.{suffix}" for suffix in texts]
     (out / _folder(study)).mkdir(parents=True, exist_ok=True)
     for file, text in zip(files, texts.values(), strict=True):

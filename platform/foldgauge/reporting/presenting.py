@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from foldgauge.evaluation.source import Source, remembered
 from foldgauge.evaluation.study import TARGET_CLASSES, Study
 
 _CASP_TARGET = r"^[THR]\d{4}"
@@ -12,7 +13,7 @@ CASP_CREDIT = (
     "Protein Structure Prediction Center."
 )
 SIMULATED = "Simulated data: these figures say nothing about real proteins."
-_INTERVAL = " interval"
+INTERVAL = " interval"
 _LATEX = {c: rf"\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -26,14 +27,22 @@ _LATEX = {c: rf"\{c}" for c in "&%$#_{}"} | {
 }
 
 
-def provenance(study: Study) -> str:
+@remembered
+def provenance(source: Source, dataset: str) -> str:
     """Return the label of simulated data, the credit for CASP's, or nothing."""
-    if study.dataset.lower().startswith("simulated"):
+    if dataset.lower().startswith("simulated"):
         return SIMULATED
-    targets = study.source.scores(study.dataset, study.pool).models["target"]
-    if targets.is_empty():
-        targets = study.source.truth(study.dataset, study.yardstick)["target"]
-    return CASP_CREDIT if targets.str.contains(_CASP_TARGET).any() else ""
+    named = (
+        f"SELECT 1 FROM {table} WHERE dataset = $1 AND regexp_matches(target, $2)"
+        for table in ("targets", "true_scores", "predicted_scores")
+    )
+    found = source.query(" UNION ALL ".join(named) + " LIMIT 1", dataset, _CASP_TARGET)
+    return CASP_CREDIT if found.height else ""
+
+
+def credit(title: str, study: Study) -> str:
+    """Return the line that goes under a table or figure which leaves its page."""
+    return f"{title} ({scope(study)}). {provenance(study.source, study.dataset)}".strip()
 
 
 def scope(study: Study) -> str:
@@ -81,7 +90,7 @@ def with_ranges(table: pl.DataFrame) -> pl.DataFrame:
             ends = table.select(low, high).iter_rows()
             texts = [None if None in pair else "[{:.3f}, {:.3f}]".format(*pair) for pair in ends]
             table = table.with_columns(pl.Series(low, texts, pl.String))
-            table = table.rename({low: name + _INTERVAL}).drop(high)
+            table = table.rename({low: name + INTERVAL}).drop(high)
     return table
 
 
@@ -91,7 +100,7 @@ def readable(table: pl.DataFrame, digits: int = 3) -> pl.DataFrame:
     for column in with_ranges(table):
         cell = (lambda x: _figure(x, digits)) if column.dtype.is_float() else str
         cells = pl.Series([x if x is None else cell(x) for x in column], dtype=pl.String)
-        if (name := column.name.removesuffix(_INTERVAL)) in columns:
+        if (name := column.name.removesuffix(INTERVAL)) in columns:
             columns[name] += (" " + cells).fill_null("")
         else:
             columns[column.name] = cells.fill_null("-")
