@@ -1,5 +1,6 @@
 """Records that pass between the layers. Lengths are in Å; NaN marks what is missing."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -130,3 +131,9 @@ class Rejection:
 
     path: str
     cause: str
+
+
+def shape_key(ca: np.ndarray) -> int:
+    """Return a number that is equal for equal CA traces, shape (L, 3) with NaN for gaps."""
+    trace = np.nan_to_num(np.asarray(ca, dtype="<f4"), nan=np.inf)
+    return int.from_bytes(hashlib.sha256(trace.tobytes()).digest()[:8], "little", signed=True)

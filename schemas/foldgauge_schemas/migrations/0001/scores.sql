@@ -68,7 +68,7 @@ CREATE TABLE pair_searches (
     tm_score FLOAT NOT NULL,
     s_sum FLOAT NOT NULL,
     rmsd FLOAT NOT NULL,
-    fits FLOAT[14] NOT NULL       -- quaternion and shift of the best TM-score fit and S-score fit
+    fits FLOAT[18] NOT NULL       -- of the best TM-score and S-score fit: two rows, then the shift
 );
 
 -- One row a (dataset, target).

@@ -90,7 +90,8 @@ CREATE TABLE source_files (
     frame INTEGER,               -- the number of the MODEL, in a file of several
     structure VARCHAR,
     text VARCHAR,
-    problem VARCHAR
+    problem VARCHAR,
+    spoils_archive BOOLEAN NOT NULL
 );
 
 -- One row a (dataset, path) that was set aside and is no model, native or sequence of a target.

@@ -1,0 +1,224 @@
+"""The files under a path: in folders, compressed, or in archives. Nothing is unpacked to disk."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, cast
+
+from foldgauge_ingest import limits
+from foldgauge_schemas.errors import InputError
+
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+_ZIPPED_DOCUMENTS = (".npz", ".xlsx", ".ods", ".docx", ".pptx")
+_HEAD = 512
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file. Call `read` once, before asking for the next entry.
+
+    Attributes
+    ----------
+    path : str
+        For messages: the file, or the archive and its member.
+    parts : tuple of str
+        The names from that of the walked path down to the file's. An archive counts as a folder.
+    read : callable
+        Returns the bytes, decompressed, or raises InputError with the cause.
+    spoils_archive : bool
+        The entry is a damaged or oversized archive, whose earlier members are not to be trusted.
+    """
+
+    path: str
+    parts: tuple[str, ...]
+    read: Callable[[], bytes]
+    spoils_archive: bool = False
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX" or name.endswith(".part")
+
+
+def printable(name: str) -> str:
+    """Return a file name that can be stored and printed, whatever its bytes."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def files_under(path: Path) -> Iterator[tuple[Path, tuple[str, ...]]]:
+    """Yield each file on disk under `path`, in order of name, with its `Entry.parts`."""
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder.")
+    top = Path(os.path.normpath(path.absolute())).name
+    if not path.is_dir():
+        yield path, (top,)
+        return
+    for folder, subfolders, names in _folders(path):
+        real = folder.resolve()
+        subfolders[:] = sorted(
+            name
+            for name in subfolders
+            if not _is_hidden(name) and not real.is_relative_to((folder / name).resolve())
+        )
+        for name in sorted(names):
+            if not _is_hidden(name):
+                yield folder / name, (top, *folder.relative_to(path).parts, name)
+
+
+def _folders(path: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Walk a folder and those that it links to. One that cannot be listed comes as a file."""
+    unlisted: list[OSError] = []
+    for folder, subfolders, names in os.walk(path, onerror=unlisted.append, followlinks=True):
+        yield Path(folder), subfolders, names
+    for error in unlisted:
+        if Path(error.filename) == path:
+            raise InputError(f"{path}: {error.strerror}.")
+        yield Path(error.filename).parent, [], [Path(error.filename).name]
+
+
+def walk(path: Path) -> Iterator[Entry]:
+    """Yield every file under `path`, and every member of the archives among them."""
+    for file, parts in files_under(path):
+        yield from entries_of(file, parts)
+
+
+def entries_of(file: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
+    """Yield one file on disk, or its members."""
+    path, parts = printable(str(file)), tuple(map(printable, parts))
+    try:
+        if file.is_fifo() or file.is_char_device():
+            raise OSError(0, "it is not a plain file")
+        with file.open("rb") as stream:
+            yield from _expand(stream, path, parts, _Budget(file.stat().st_size), 0)
+    except OSError as error:
+        yield _refusal(path, parts, f"the file cannot be read: {error.strerror}.")
+    except InputError as error:
+        yield _refusal(path, parts, str(error), spoils_archive=True)
+
+
+def _refusal(path: str, parts: tuple[str, ...], cause: str, spoils_archive: bool = False) -> Entry:
+    def read() -> bytes:
+        raise InputError(cause)
+
+    return Entry(path, parts, read, spoils_archive)
+
+
+class _Budget:
+    """What one file on disk may still unpack to."""
+
+    def __init__(self, packed_bytes: int) -> None:
+        in_proportion = limits.MAX_FILE_BYTES + limits.MAX_COMPRESSION_RATIO * packed_bytes
+        self.bytes = min(limits.MAX_ARCHIVE_BYTES, in_proportion)
+        self.members = limits.MAX_ARCHIVE_MEMBERS
+
+    def spend(self, size: int) -> None:
+        self.bytes -= size
+        self.members -= 1
+        if self.bytes < 0 or self.members < 0:
+            raise InputError(
+                f"the archive is past the limit of {limits.MAX_ARCHIVE_BYTES >> 30} GiB unpacked, "
+                f"{limits.MAX_COMPRESSION_RATIO} times its own size, or "
+                f"{limits.MAX_ARCHIVE_MEMBERS:,} members. Unpack the part that you need."
+            )
+
+
+def _damaged(error: Exception) -> str:
+    return f"the compressed data is damaged or truncated ({error}). Copy or download it again."
+
+
+def _read_bounded(stream: IO[bytes]) -> bytes:
+    chunks, size = [], 0
+    try:
+        while size <= limits.MAX_FILE_BYTES and (chunk := stream.read(2**20)):
+            chunks.append(chunk)
+            size += len(chunk)
+    except _DAMAGE as error:
+        raise InputError(_damaged(error)) from None
+    if size > limits.MAX_FILE_BYTES:
+        raise InputError(f"the file is past the limit of {limits.MAX_FILE_BYTES >> 20} MiB.")
+    return b"".join(chunks)
+
+
+class _Rejoined(io.RawIOBase):
+    """A stream that cannot seek, with the bytes that were read from it put back in front."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._head.read(size)
+        return data + self._rest.read(size - len(data) if size >= 0 else -1)
+
+
+def _expand(
+    source: IO[bytes], path: str, parts: tuple[str, ...], budget: _Budget, depth: int
+) -> Iterator[Entry]:
+    try:
+        head = source.read(_HEAD)
+        stream = cast(IO[bytes], _Rejoined(head, source))
+        on_disk = depth == 0
+        for _ in range(limits.MAX_ARCHIVE_DEPTH):  # Browsers compress some downloads twice.
+            for magic, decompress in _DECOMPRESSORS.items():
+                if head.startswith(magic):
+                    stream, on_disk = decompress(stream), False
+                    head = stream.read(_HEAD)
+                    stream = cast(IO[bytes], _Rejoined(head, stream))
+        is_zip = head.startswith(b"PK\x03\x04") and not path.lower().endswith(_ZIPPED_DOCUMENTS)
+        if not is_zip and head[257:262] != b"ustar":
+            yield Entry(path, parts, lambda: _read_bounded(stream))
+            return
+        if depth == limits.MAX_ARCHIVE_DEPTH:
+            cause = f"archives are nested past the limit of {depth} deep. Unpack the outer ones."
+            yield _refusal(path, parts, cause)
+            return
+        if is_zip:
+            members = _zip_members(source if on_disk else io.BytesIO(_read_bounded(stream)))
+        else:
+            members = _tar_members(stream)
+        for name, size, member in members:
+            budget.spend(size)
+            inner = tuple(p for p in PurePosixPath(printable(name)).parts if p not in ("/", ".."))
+            if not inner or any(map(_is_hidden, inner)):
+                continue
+            place = "/".join((path, *inner)), (*parts, *inner)
+            if isinstance(member, str):
+                yield _refusal(*place, member)
+            else:
+                yield from _expand(member, *place, budget, depth + 1)
+    except _DAMAGE as error:
+        yield _refusal(path, parts, _damaged(error), spoils_archive=True)
+
+
+def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | str]]:
+    with tarfile.open(fileobj=stream, mode="r|") as archive:
+        for info in archive:
+            if not info.isdir():
+                member = archive.extractfile(info) if info.isfile() else None
+                yield info.name, info.size, member or "it is a link. Pack the file itself."
+    # tarfile stops quietly at a bad header, and the checksum is only tested at the stream's end.
+    if stream.read(2**24).strip(b"\0"):
+        raise tarfile.ReadError("a member's header cannot be read")
+
+
+def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | str]]:
+    with zipfile.ZipFile(stream) as archive:
+        for info in archive.infolist():
+            if not info.is_dir():
+                member: IO[bytes] | str
+                try:
+                    member = archive.open(info)
+                except RuntimeError as error:
+                    member = f"it cannot be unzipped ({error}). Unpack the archive first."
+                yield info.filename.replace("\\", "/"), info.file_size, member
