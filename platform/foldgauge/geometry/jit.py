@@ -18,3 +18,14 @@ def fast_kernel(function: _Function) -> _Function:
     """Compile `function` with sums free to be reordered, and so vectorised. NaN still works."""
     flags = {"reassoc", "contract", "arcp", "nsz"}
     return cast(_Function, numba.njit(fastmath=flags, **_OPTIONS)(function))
+
+
+def inner_kernel(function: _Function) -> _Function:
+    """Compile a kernel that allocates nothing, and so need not count references to arrays."""
+    return cast(_Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a step of an `inner_kernel` into its caller. Python cannot call it."""
+    options = {**_OPTIONS, "cache": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(_Function, numba.njit(_nrt=False, **options)(function))

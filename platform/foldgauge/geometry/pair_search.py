@@ -1,0 +1,97 @@
+"""Many searches in one call. One search of a pair feeds every method, in both directions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldgauge.geometry import search as kernel
+from foldgauge.geometry.jit import inlined, inner_kernel
+from foldgauge.geometry.search import RMSD, WITHIN_1, Workspace, search
+from foldgauge.geometry.superposition import tm_scales
+from foldgauge_schemas.records import ReadOnlyArrays
+
+PCONS_D0 = 5**0.5
+
+# The columns of `Searches.values`. A fit is its rotation's first two rows, then its shift.
+GDT_RESIDUES, TM_SCORE, S_SUM, PAIR_RMSD, TM_FIT, S_FIT, COLUMNS = 0, 1, 2, 3, 4, 13, 22
+
+
+@dataclass(frozen=True, eq=False)
+class Searches(ReadOnlyArrays):
+    """The results for P ordered pairs of CA traces, each trace named by its `shape_key`.
+
+    Attributes
+    ----------
+    pairs : ndarray of int64, shape (P, 2)
+        The trace that moves, and the reference.
+    values : ndarray of float32, shape (P, 22)
+    """
+
+    pairs: np.ndarray
+    values: np.ndarray
+
+
+@inlined
+def _write_fit(fit: np.ndarray, inverse: bool, out: np.ndarray, at: int) -> None:
+    for row in range(3):
+        shift = 0.0
+        for column in range(3):
+            if row < 2:
+                out[at + 3 * row + column] = fit[column, row] if inverse else fit[row, column]
+            shift -= fit[column, row] * fit[column, 3]
+        out[at + 6 + row] = shift if inverse else fit[row, 3]
+
+
+@inner_kernel
+def _search_pairs(
+    ca: np.ndarray, scales: np.ndarray, pairs: np.ndarray, out: np.ndarray, work: Workspace
+) -> None:
+    for p in range(len(pairs)):
+        a, b = pairs[p, 0], pairs[p, 1]
+        # The fits depend on the reference only through the search's cutoff.
+        one_search = scales[a, 1] == scales[b, 1]
+        other_d0 = scales[a, 0] if one_search and scales[a, 0] != scales[b, 0] else 0.0
+        for direction in range(2):
+            moving, fixed = (b, a) if direction else (a, b)
+            inverse = direction == 1 and one_search
+            if not inverse:
+                d0s = (scales[fixed, 0], PCONS_D0, other_d0)
+                search(ca[moving], ca[fixed], d0s, scales[fixed, 1], False, work)
+            best, row = work.best, out[p, direction]
+            tm = 2 if inverse and other_d0 > 0 else 0
+            counts = best[WITHIN_1] + best[WITHIN_1 + 1] + best[WITHIN_1 + 2] + best[WITHIN_1 + 3]
+            row[GDT_RESIDUES] = counts / 4
+            row[TM_SCORE] = min(1.0, best[tm] / scales[fixed, 2])
+            row[S_SUM] = min(best[1], scales[fixed, 2])
+            row[PAIR_RMSD] = best[RMSD]
+            _write_fit(work.best_fits[tm], inverse, row, TM_FIT)
+            _write_fit(work.best_fits[1], inverse, row, S_FIT)
+
+
+def search_pairs(keys: np.ndarray, ca: np.ndarray, wanted: np.ndarray) -> Searches:
+    """Search the wanted pairs. The result for a pair does not depend on the others.
+
+    Parameters
+    ----------
+    keys : ndarray of int64, shape (S,)
+        The distinct shape keys, ascending.
+    ca : ndarray, shape (S, L, 3)
+        Their traces, with NaN for gaps.
+    wanted : ndarray of int64, shape (P, 2)
+        Ordered pairs of keys.
+    """
+    if ca.shape[:1] != keys.shape or ca.shape[2:] != (3,) or not np.isin(wanted, keys).all():
+        raise ValueError(f"Expected one (L, 3) trace for each key, got shape {ca.shape}.")
+    moving, fixed = np.searchsorted(keys, wanted).T
+    codes = np.minimum(moving, fixed) * len(keys) + np.maximum(moving, fixed)
+    unordered, place = np.unique(codes, return_inverse=True)
+    lengths = np.maximum(1, np.isfinite(ca[:, :, 0]).sum(axis=1))
+    out = np.empty((len(unordered), 2, COLUMNS), dtype=np.float32)
+    _search_pairs(
+        np.array(ca, dtype=np.float32, order="C"),
+        np.column_stack([*tm_scales(lengths), lengths]),
+        np.column_stack(np.divmod(unordered, len(keys))),
+        out,
+        kernel.workspace(ca.shape[1]),
+    )
+    return Searches(wanted, out[place, (moving > fixed).astype(int)])

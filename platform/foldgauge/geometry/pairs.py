@@ -1,0 +1,197 @@
+"""Every model of a pool against every reference model."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldgauge.geometry import pair_search
+from foldgauge.geometry.jit import kernel
+from foldgauge.geometry.pair_search import Searches, search_pairs
+from foldgauge_schemas.records import ReadOnlyArrays, shape_key
+
+FULL_MATRIX_LIMIT = 1000
+REFERENCE_SUBSET = 400
+
+
+@dataclass(frozen=True, eq=False)
+class PairTable(ReadOnlyArrays):
+    """N models against R reference models, which are all N unless the pool is very large.
+
+    Attributes
+    ----------
+    ca : ndarray, shape (N, L, 3)
+    references : ndarray, shape (R,)
+        Indices into the N models, ascending.
+    values : ndarray of float32, shape (N, R, 22)
+        In the columns of `pair_search`; read them through the properties.
+    """
+
+    ca: np.ndarray
+    references: np.ndarray
+    values: np.ndarray
+
+    @property
+    def gdt_ts(self) -> np.ndarray:
+        """GDT-TS over the length of the target, shape (N, R)."""
+        return self._over_target(pair_search.GDT_RESIDUES)
+
+    @property
+    def s_score(self) -> np.ndarray:
+        """The best sum of S(d; sqrt 5) over the length of the target, shape (N, R)."""
+        return self._over_target(pair_search.S_SUM)
+
+    @property
+    def tm_score(self) -> np.ndarray:
+        """TM-score over the length of the reference, shape (N, R)."""
+        return self.values[:, :, pair_search.TM_SCORE].astype(float)
+
+    @property
+    def rmsd(self) -> np.ndarray:
+        """RMSD in Å over the shared residues, shape (N, R); NaN if there are none."""
+        return self.values[:, :, pair_search.PAIR_RMSD].astype(float)
+
+    @property
+    def others(self) -> np.ndarray:
+        """Whether the reference is another model than the row's own, shape (N, R)."""
+        others: np.ndarray = np.arange(len(self.ca))[:, None] != self.references
+        return others
+
+    def _over_target(self, column: int) -> np.ndarray:
+        scores: np.ndarray = self.values[:, :, column].astype(float) / self.ca.shape[1]
+        return scores
+
+    def mean(self, values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+        """Average (N, R) `values` over the other models. `weights` broadcasts to (N, R)."""
+        weights = self.others * weights
+        # Sorted, so that copies of a model add the same terms in the same order, and tie.
+        totals = np.sort(values * weights, axis=1).sum(axis=1)
+        with np.errstate(invalid="ignore"):
+            means: np.ndarray = totals / np.sort(weights, axis=1).sum(axis=1)
+        return means
+
+    def mean_distances(self, weights: np.ndarray | float = 1.0) -> np.ndarray:
+        """Return each residue's mean distance to the other models under the TM-score fit.
+
+        The shape is (N, L). It is NaN where no other model with a weight has the residue.
+        """
+        totals, shares = self._residue_sums(pair_search.TM_FIT, weights, 0.0, np.inf)
+        with np.errstate(invalid="ignore"):
+            means: np.ndarray = totals / shares
+        return means
+
+    def mean_s_scores(
+        self,
+        d0: float,
+        weights: np.ndarray | float = 1.0,
+        *,
+        cutoff: float = np.inf,
+        fit: int = pair_search.TM_FIT,
+    ) -> np.ndarray:
+        """Return each residue's weighted sum of S(d; d0), over the number of other models.
+
+        The shape is (N, L). A residue past `cutoff`, or one that either model lacks, scores 0.
+        """
+        totals, _ = self._residue_sums(fit, weights, d0, cutoff)
+        means: np.ndarray = totals / self.others.sum(axis=1, keepdims=True)
+        return means
+
+    def _residue_sums(
+        self, fit: int, weights: np.ndarray | float, d0: float, cutoff: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        totals, shares = np.zeros((2, *self.ca.shape[:2]), dtype=np.float32)
+        _add_residue_terms(
+            np.array(self.ca.transpose(0, 2, 1), dtype=np.float32, order="C"),
+            self.references,
+            self.values,
+            fit,
+            (self.others * weights).astype(np.float32),
+            np.array([d0**2, cutoff**2], dtype=np.float32),
+            totals,
+            shares,
+        )
+        return totals, shares
+
+
+@kernel
+def _add_residue_terms(
+    ca: np.ndarray,
+    references: np.ndarray,
+    values: np.ndarray,
+    fit: int,
+    weights: np.ndarray,
+    squares: np.ndarray,
+    totals: np.ndarray,
+    shares: np.ndarray,
+) -> None:
+    """Add up distances (if d0 is 0) or S-scores, and the weights that went into them."""
+    scale, limit, zero = squares[0], squares[1], np.float32(0)
+    for i in range(len(ca)):
+        x, y, z, total, share = ca[i, 0], ca[i, 1], ca[i, 2], totals[i], shares[i]
+        for r in range(len(references)):
+            weight, f, j = weights[i, r], values[i, r, fit:], references[r]
+            if weight == 0:
+                continue
+            xx, xy, xz, yx, yy, yz, x0, y0, z0 = (
+                f[0],
+                f[1],
+                f[2],
+                f[3],
+                f[4],
+                f[5],
+                f[6],
+                f[7],
+                f[8],
+            )
+            zx, zy, zz = xy * yz - xz * yy, xz * yx - xx * yz, xx * yy - xy * yx
+            u, v, w = ca[j, 0], ca[j, 1], ca[j, 2]
+            for k in range(len(x)):
+                dx = xx * x[k] + xy * y[k] + xz * z[k] + x0 - u[k]
+                dy = yx * x[k] + yy * y[k] + yz * z[k] + y0 - v[k]
+                dz = zx * x[k] + zy * y[k] + zz * z[k] + z0 - w[k]
+                square = dx * dx + dy * dy + dz * dz
+                term = scale / (scale + square) if scale > 0 else np.sqrt(square)
+                total[k] += weight * term if square <= limit else zero
+                share[k] += weight if square <= limit else zero
+
+
+def choose_references(keys: np.ndarray) -> np.ndarray:
+    """Return the indices of a pool's reference models, given each model's shape key.
+
+    The keys are hashes, so the lowest are a random sample that no name or order can change, and
+    that one more model changes by at most one.
+    """
+    if len(keys) <= FULL_MATRIX_LIMIT:
+        return np.arange(len(keys))
+    return np.sort(np.argsort(keys, kind="stable")[:REFERENCE_SUBSET])
+
+
+def pair_table(ca: np.ndarray, keys: np.ndarray, searches: Iterable[Searches]) -> PairTable:
+    """Assemble a pool's table from `searches`, which hold its pairs and perhaps others."""
+    references = choose_references(keys)
+    shapes, row_of = np.unique(keys, return_inverse=True)
+    columns, column_of = np.unique(keys[references], return_inverse=True)
+    distinct = np.empty((len(shapes), len(columns), pair_search.COLUMNS), dtype=np.float32)
+    filled = np.zeros(distinct.shape[:2], dtype=bool)
+    for block in searches:
+        row = np.searchsorted(shapes, block.pairs[:, 0]) % len(shapes)
+        column = np.searchsorted(columns, block.pairs[:, 1]) % len(columns)
+        ours = (shapes[row] == block.pairs[:, 0]) & (columns[column] == block.pairs[:, 1])
+        distinct[row[ours], column[ours]] = block.values[ours]
+        filled[row[ours], column[ours]] = True
+    if not filled.all():
+        raise ValueError(f"{(~filled).sum()} pairs of the pool were not searched.")
+    return PairTable(ca, references, distinct[row_of[:, None], column_of])
+
+
+def needed_pairs(keys: np.ndarray) -> np.ndarray:
+    """Return the distinct ordered pairs of shape keys that a pool needs, shape (P, 2)."""
+    grid = np.meshgrid(np.unique(keys), np.unique(keys[choose_references(keys)]), indexing="ij")
+    return np.stack(grid, axis=-1).reshape(-1, 2)
+
+
+def compare_pool(ca: np.ndarray) -> PairTable:
+    """Search a whole pool on one core. `ca` has shape (N, L, 3), with NaN for gaps."""
+    keys = np.array([shape_key(trace) for trace in ca], dtype=np.int64)
+    shapes, first = np.unique(keys, return_index=True)
+    return pair_table(ca, keys, [search_pairs(shapes, ca[first], needed_pairs(keys))])

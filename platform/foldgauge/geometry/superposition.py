@@ -1,0 +1,90 @@
+"""TM-score, GDT, MaxSub and RMSD of one structure against another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldgauge.geometry import search
+from foldgauge_schemas.records import ReadOnlyArrays
+
+
+@dataclass(frozen=True, eq=False)
+class Superposition(ReadOnlyArrays):
+    """The scores of the TMscore program, over the length of the reference.
+
+    Attributes
+    ----------
+    gdt_ts, gdt_ha, tm_score, maxsub : float
+        On 0-1; higher is better. Each is the maximum over all fits tried.
+    rmsd : float
+        In Å over the shared residues; NaN if there are none.
+    distances : ndarray, shape (L,)
+        In Å under the fit with the best TM-score; NaN unless both have the residue.
+    rotation, translation : ndarray, shapes (3, 3) and (3,)
+        That fit.
+    """
+
+    gdt_ts: float
+    gdt_ha: float
+    tm_score: float
+    maxsub: float
+    rmsd: float
+    distances: np.ndarray
+    rotation: np.ndarray
+    translation: np.ndarray
+
+    def move(self, coordinates: np.ndarray) -> np.ndarray:
+        """Carry coordinates of the model, shape (..., 3), onto the reference."""
+        moved: np.ndarray = coordinates @ self.rotation.T + self.translation
+        return moved
+
+
+def tm_scales(lengths: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
+    """Return d0 and the search's cutoff, in Å, for references of the given lengths."""
+    d0 = np.maximum(0.5, 1.24 * np.cbrt(np.asarray(lengths) - 15.0) - 1.8)
+    return d0, np.clip(d0, 4.5, 8.0)
+
+
+def superpose(model: np.ndarray, reference: np.ndarray) -> Superposition:
+    """Run the TMscore program's search for `model` on `reference`.
+
+    Parameters
+    ----------
+    model, reference : ndarray, shape (L, 3)
+        CA positions in Å, one row a target residue; NaN where missing.
+    """
+    if model.shape != reference.shape or model.shape[1:] != (3,):
+        raise ValueError(
+            f"Expected two (L, 3) arrays, got {model.shape} and {reference.shape}. "
+            "Lay both out on the target sequence first."
+        )
+    model, reference = (np.array(ca, dtype=np.float32, order="C") for ca in (model, reference))
+    length = max(1, int(np.isfinite(reference[:, 0]).sum()))
+    d0, d0_search = map(float, tm_scales(length))
+    work = search.workspace(len(model))
+    search.search(model, reference, (d0, 0.0, 0.0), d0_search, True, work)
+    best = work.best.tolist()
+    within_4 = best[search.WITHIN_1] + best[search.WITHIN_2] + best[search.WITHIN_4]
+    rotation, translation = work.best_fits[0, :, :3], work.best_fits[0, :, 3]
+    return Superposition(
+        gdt_ts=(within_4 + best[search.WITHIN_8]) / (4 * length),
+        gdt_ha=(within_4 + best[search.WITHIN_HALF]) / (4 * length),
+        tm_score=min(1.0, best[0] / length),
+        maxsub=min(1.0, best[search.MAXSUB] / length),
+        rmsd=best[search.RMSD],
+        distances=np.linalg.norm(model @ rotation.T + translation - reference, axis=1),
+        rotation=rotation,
+        translation=translation,
+    )
+
+
+def s_score(distances: np.ndarray, d0: float) -> np.ndarray:
+    """Return S(d; d0) = 1 / (1 + (d / d0)^2), which is 1 for a perfect residue."""
+    return 1 / (1 + (distances / d0) ** 2)
+
+
+def s_score_distance(scores: np.ndarray, d0: float, cap: float = 15.0) -> np.ndarray:
+    """Return the distance in Å that has the given S-score, at most `cap`."""
+    with np.errstate(divide="ignore"):
+        distances: np.ndarray = np.minimum(cap, d0 * np.sqrt(np.maximum(0, 1 / scores - 1)))
+    return distances
