@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from foldgauge.geometry.backbone import chain_from_torsions
 from foldgauge.geometry.dssp import COIL
+from foldgauge.geometry.frames import residue_frames
 from foldgauge.geometry.side_chains import repack
 from foldgauge_schemas.records import Structure
-from foldgauge_schemas.residues import CA
+from foldgauge_schemas.residues import CA, O
 from training.data import TrainingChain, relatives, split_by_family
 from training.drafts import Draft, build_loops, displace, swing, thread
 from training.relaxation import radius_of_gyration, relax_backbone, relieve_clashes
@@ -18,7 +20,7 @@ from training.templates import Template, as_template, best_alignment
 
 Random = np.random.Generator
 FOLDS_TRIED = 8
-TRUNCATED_SHARE, UNREFINED_SHARE = 0.08, 0.2
+TRUNCATED_SHARE, UNREFINED_SHARE, LOOSE_SHARE = 0.08, 0.3, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +49,11 @@ def make_decoy(chain: TrainingChain, rng: Random, kind: str | None = None) -> De
 
     shifts = _distortion(draft, native, rng.uniform(0.3, 1) * (0.4 + 2.6 * severity), rng)
     radius = radius_of_gyration(native.backbone[:, CA]) * rng.uniform(0.97, 1.08)
+    if kind == "unfolded" or rng.random() < LOOSE_SHARE:
+        radius = np.inf
     structure = repack(relax_backbone(draft, chain.structure.sequence, shifts, radius))
     if rng.random() > UNREFINED_SHARE:
-        structure = relieve_clashes(structure, int(rng.integers(4, 30)))
+        structure = relieve_clashes(structure, int(rng.integers(2, 24)))
     return Decoy(kind, _truncated(structure, rng) if rng.random() < TRUNCATED_SHARE else structure)
 
 
@@ -87,7 +91,7 @@ def _moved_domain(chain: TrainingChain, severity: float, rng: Random) -> Draft:
 def _refolded(chain: TrainingChain, severity: float, rng: Random) -> Draft:
     """The right helices and hairpins, put together wrongly, as in fragment assembly."""
     native, draft = as_template(chain), _own_fold(chain, severity, rng)
-    for hinge in rng.choice(native.loops, 2 + int(severity * min(len(native) / 15, 8))):
+    for hinge in rng.choice(native.loops, 3 + int(severity * min(len(native) / 12, 10))):
         swing(draft, hinge, 2.0, rng)
     return draft
 
@@ -117,6 +121,23 @@ def _half_wrong_fold(chain: TrainingChain, severity: float, rng: Random) -> Draf
     return draft
 
 
+def _part_unfolded(chain: TrainingChain, severity: float, rng: Random) -> Draft:
+    """A template that covers only part of the chain. The rest trails off as an open coil."""
+    draft = (_register_shifts if rng.random() < 0.5 else _wrong_fold)(chain, severity, rng)
+    size, placed = len(draft.types), np.flatnonzero(draft.placed)
+    joint = placed[int((0.9 - 0.7 * severity) * (len(placed) - 1))]
+    step = rng.choice([-1, 1])
+    joint = joint if step > 0 else placed[-1 - np.searchsorted(placed, joint)]
+    torsions = np.radians(rng.normal([-85, 145, 180], [20, 20, 0], (size, 3)))
+    torsions[rng.random(size) < rng.uniform(0, 0.2), 1] = np.radians(-35)
+    coil = chain_from_torsions(torsions)[:, : O + 1]
+    tail = slice(joint + 1, None) if step > 0 else slice(joint)
+    turn = residue_frames(coil[[joint]])[0].T @ residue_frames(draft.backbone[[joint]])[0]
+    draft.put(tail, (coil[tail] - coil[joint, CA]) @ turn + draft.backbone[joint, CA])
+    swing(draft, joint + (step > 0), 1.5, rng)
+    return draft
+
+
 KINDS: dict[str, tuple[Callable[[TrainingChain, float, Random], Draft], float]] = {
     "loops": (_own_fold, 0.17),
     "register": (_register_shifts, 0.17),
@@ -125,7 +146,8 @@ KINDS: dict[str, tuple[Callable[[TrainingChain, float, Random], Draft], float]] 
     "relative": (_relative, 0.25),
     "half-wrong": (_half_wrong_fold, 0.12),
     "refolded": (_refolded, 0.14),
-    "wrong-fold": (_wrong_fold, 0.2),
+    "wrong-fold": (_wrong_fold, 0.18),
+    "unfolded": (_part_unfolded, 0.08),
 }
 """How each kind's draft is made, and how often it is drawn."""
 

@@ -13,7 +13,7 @@ from training.data import split_by_family
 from training.templates import Template, as_template
 
 LIBRARY_CHAINS = 400
-FRAGMENTS_SCANNED, FRAGMENTS_FITTED = 1500, 10
+FRAGMENTS_SCANNED, FRAGMENTS_PLACED, FRAGMENTS_FITTED = 1200, 250, 10
 LONGEST_FRAGMENT = 24
 SPAN_PER_RESIDUE = 2.7  # Å that a loop covers without strain
 CLASH, TOUCH = 4.5, 10.0  # Å between CA atoms
@@ -132,18 +132,20 @@ def _fragment(
     draft: Draft, start: int, stop: int, anchors: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     library, frames, glycine = _library()
-    origin, ends = anchors[0], draft.backbone[anchors]
+    origin, ends, ca = anchors[0], draft.backbone[anchors], library.backbone[:, CA]
     frame = residue_frames(ends)[0]
     offsets = np.arange(start, stop) - origin
     margin = stop - start + 2
     origins = rng.integers(margin, len(library) - margin, FRAGMENTS_SCANNED)
     unbroken = library.runs[origins] == library.runs[origins + np.sign(offsets[0]) * (margin - 1)]
-    origins = origins[unbroken] if unbroken.any() else origins
+    spans = lengths(ca[origins + anchors[-1] - origin] - ca[origins])
+    wrong_span = abs(spans - lengths(ends[-1, CA] - ends[0, CA])) + 100 * ~unbroken
+    origins = origins[np.argsort(wrong_span, kind="stable")[:FRAGMENTS_PLACED]]
 
     def carried(origins: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         atoms = library.backbone[origins[:, None] + offsets].reshape(len(origins), -1, 3)
         turns = frames[origins].transpose(0, 2, 1) @ frame
-        moved = (atoms - library.backbone[origins, CA][:, None]) @ turns + ends[0, CA]
+        moved = (atoms - ca[origins, None]) @ turns + ends[0, CA]
         return np.asarray(moved.reshape(len(origins), -1, 4, 3))
 
     misses = ends[-1] - carried(origins, anchors[-1:] - origin)[:, 0]

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from foldgauge.geometry.backbone import carbonyl_oxygens, chain_from_torsions
+from foldgauge.geometry.backbone import carbonyl_oxygens, chain_from_torsions, flat_peptides
 from foldgauge.geometry.frames import lengths
 from foldgauge.geometry.neighbours import pairs_within
 from foldgauge.geometry.restraints import Restraints, joined, restrain, satisfy, separations
@@ -15,12 +15,15 @@ from training.drafts import Draft
 
 CENTRE, BEADS = 5, 6  # a side chain beyond CB is one bead
 BEAD_RADII = np.array([1.4, 2.05, 1.75, 1.35, 1.95, 2.1])
-WITHIN_RESIDUE = [(N, CA), (CA, C), (C, O), (N, C), (CA, O), (CA, CB), (N, CB), (C, CB), (CB, CENTRE), (CA, CENTRE)]  # fmt: skip
+WITHIN_RESIDUE = [
+    (N, CA), (CA, C), (C, O), (N, C), (CA, O),
+    (CA, CB), (N, CB), (C, CB), (CB, CENTRE), (CA, CENTRE),
+]  # fmt: skip
 ACROSS_PEPTIDE = [(a, b) for a in (CA, C, O) for b in (N, CA)]
 # Pairs (bead, residues ahead, bead) whose distance sets phi, psi and the local fold.
 LOCAL_SHAPE = [(C, 1, C), (C, 1, CB), (N, 1, N), (CB, 1, N), (O, 1, O), (CA, 2, CA), (CA, 3, CA)]
-HYDROGEN_BOND = 3.4
-ROUNDS, SWEEPS = 5, 14
+HYDROGEN_BOND, LONGEST_CIS = 3.4, 3.2
+ROUNDS, SWEEPS = 5, 11
 ATOM_RADII = np.array([[1.35 if name[:1] in "NO" else 1.72 for name in row] for row in ATOM_NAMES])
 
 
@@ -52,9 +55,11 @@ def relax_backbone(draft: Draft, sequence: str, shifts: np.ndarray, radius: floa
         near = pairs_within(points, 0.9, radii)
         near = near.where(near.second // BEADS - near.first // BEADS > 1)
         apart = restrain(near.first, near.second, radii[near.first] + radii[near.second], np.inf)
-        points = satisfy(points, joined(apart, kept), SWEEPS)
+        points = _flattened(satisfy(points, joined(apart, kept), SWEEPS))
+    for _ in range(3):
+        points = satisfy(_flattened(points), kept, 2)
     relaxed = np.full_like(atoms, np.nan)
-    relaxed[:, : O + 1] = satisfy(points, kept, SWEEPS // 2).reshape(-1, BEADS, 3)[:, : O + 1]
+    relaxed[:, : O + 1] = points.reshape(-1, BEADS, 3)[:, : O + 1]
     relaxed[:, O] = carbonyl_oxygens(relaxed)
     return Structure(sequence, relaxed)
 
@@ -78,6 +83,17 @@ def relieve_clashes(structure: Structure, sweeps: int) -> Structure:
     atoms = structure.atoms.copy()
     atoms[filled] = satisfy(points, restraints, sweeps)
     return Structure(structure.sequence, atoms)
+
+
+def _flattened(points: np.ndarray) -> np.ndarray:
+    """Make the trans peptides planar, which distances alone do only slowly."""
+    beads = points.reshape(-1, BEADS, 3).copy()
+    rows = np.flatnonzero(lengths(np.diff(beads[:, CA], axis=0)) > LONGEST_CIS)
+    ca = beads[rows, CA]
+    beside = ca + beads[rows, O] - beads[rows + 1, N]
+    flat = flat_peptides(ca, beads[rows + 1, CA], beside, np.zeros(len(rows)))
+    beads[rows, C], beads[rows, O], beads[rows + 1, N] = flat.swapaxes(0, 1)
+    return beads.reshape(-1, 3)
 
 
 def _kept_geometry(beads: np.ndarray, pieces: np.ndarray) -> Restraints:
@@ -107,7 +123,7 @@ def _kept_geometry(beads: np.ndarray, pieces: np.ndarray) -> Restraints:
             lengths(beads[:-1, a] - beads[1:, b]),
             lengths(_dipeptide()[0, a] - _dipeptide()[1, b]),
         )
-        cis = sound & (lengths(np.diff(beads[:, CA], axis=0)) < 3.1)
+        cis = sound & (lengths(np.diff(beads[:, CA], axis=0)) < LONGEST_CIS)
         groups.append(
             restrain(rows[:-1] * BEADS + a, rows[1:] * BEADS + b, np.where(cis, now, ideal))
         )

@@ -70,7 +70,7 @@ def best_alignment(
     """
     burial = query.burial + rng.normal(0, 0.7, len(query))
     by_type = rng.uniform(0.3, 0.8) * blosum62()[query.types]
-    by_state = rng.uniform(0.5, 1.2) * STATE_SCORES[query.states] + 0.4
+    by_state = rng.uniform(0.6, 2.0) * STATE_SCORES[query.states] + 0.4
     profile = np.concatenate([by_type, by_state, 0.6 * burial[:, None]], axis=1)
     results = []
     for template in templates:
@@ -85,7 +85,7 @@ def _align(scores: np.ndarray) -> tuple[float, np.ndarray]:
     """Gotoh's global alignment, with cheap gaps at the ends."""
     height, width = scores.shape
     best = np.empty((height + 1, width + 1))
-    # Where each cell's best path comes from: 0 the diagonal, k > 0 k rows up, k < 0 -k columns left.
+    # Where each cell's best path comes from: 0 is the diagonal, k is k rows up, -k k columns left.
     came = np.zeros((height + 1, width + 1), np.int16)
     down, down_from = np.full(width + 1, -np.inf), np.zeros(width + 1, np.int64)
     for j in range(width + 1):

@@ -15,9 +15,10 @@ from foldgauge_schemas.residues import SLOTS, residue_types
 WATER_RADIUS = 1.4
 RADII = np.array([1.65, 1.87, 1.76, 1.4, *[1.8] * (SLOTS - 4)], dtype=np.float32) + WATER_RADIUS
 # Rost and Sander (1994), in the order of `LETTERS`; an unknown residue has only a backbone.
-LARGEST_AREAS = np.array(
-    [106, 248, 157, 163, 135, 198, 194, 84, 184, 169, 164, 205, 188, 197, 136, 130, 142, 227, 222, 142, 84]
-)  # fmt: skip
+LARGEST_AREAS = np.array([
+    106, 248, 157, 163, 135, 198, 194, 84, 184, 169,
+    164, 205, 188, 197, 136, 130, 142, 227, 222, 142, 84,
+])  # fmt: skip
 POINTS, WORDS, GRID, DEPTHS = 256, 4, 32, 64
 
 

@@ -74,13 +74,23 @@ def backbone_from_trace(structure: Structure) -> Structure:
     rows = np.arange(len(ca)) + 2 + 4 * np.concatenate([[0], np.cumsum(breaks)])
 
     turns = load_weights("peptides")["turns"][trace_shapes(trace)]
-    steps = lengths(trace[2:-1] - trace[1:-2]) / CA_STEP
-    local = np.stack([steps, np.cos(turns), np.sin(turns)], axis=1)[:, None] * PEPTIDE[:, [0, 1, 1]]
-    peptides = trace[1:-2, None] + local @ local_frames(trace[1:-2], trace[2:-1], trace[:-3])
+    peptides = flat_peptides(trace[1:-2], trace[2:-1], trace[:-3], turns)
     atoms[present, CA] = ca
     atoms[present, C : O + 1] = peptides[rows - 1, :2]
     atoms[present, N] = peptides[rows - 2, 2]
     return Structure(structure.sequence, atoms)
+
+
+def flat_peptides(
+    ca: np.ndarray, next_ca: np.ndarray, beside: np.ndarray, turns: np.ndarray
+) -> np.ndarray:
+    """Return C, O and the next N of n trans peptides, shape (n, 3, 3).
+
+    Each O is turned by `turns` radians about the CA-CA line, away from the point `beside`.
+    """
+    steps = lengths(next_ca - ca) / CA_STEP
+    local = np.stack([steps, np.cos(turns), np.sin(turns)], axis=1)[:, None] * PEPTIDE[:, [0, 1, 1]]
+    return np.asarray(ca[:, None] + local @ local_frames(ca, next_ca, beside))
 
 
 def complete_backbone(structure: Structure) -> Structure:
@@ -95,7 +105,7 @@ def complete_backbone(structure: Structure) -> Structure:
 
 
 def trace_shapes(ca: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the cell of `TRACE_SHAPES` for every four consecutive points: two angles, a torsion."""
+    """Return the cell of `TRACE_SHAPES` for each four points in a row: two angles, a torsion."""
     angles = angles_between(ca[:-2] - ca[1:-1], ca[2:] - ca[1:-1])
     bends = np.searchsorted(TRACE_ANGLE_EDGES, angles)
     turns = dihedrals(ca[:-3], ca[1:-2], ca[2:-1], ca[3:]) / (2 * np.pi)

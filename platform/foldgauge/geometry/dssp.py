@@ -20,7 +20,8 @@ _THREE_STATES = np.array([HELIX] * 3 + [STRAND] * 2 + [COIL] * 4 + [MISSING], dt
 
 BOND_ENERGY, LOWEST_ENERGY, COUPLING = -0.5, -9.9, 27.888  # kcal/mol
 BOND_REACH = 9.0  # Å between CA atoms
-_H = 4
+LONGEST_BULGE = 5
+_H = 4  # the slot given to the amide hydrogen
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,8 +123,8 @@ class _Ladder:
         along_i, along_j = other.i - self.last_i, (other.j - self.last_j) * self.step
         return bool(
             other.step == self.step
-            and 1 <= along_i <= 5
-            and 0 <= along_j <= 5
+            and 1 <= along_i <= LONGEST_BULGE
+            and 0 <= along_j <= LONGEST_BULGE
             and min(along_i, along_j) < 3
             and segments[self.i] == segments[other.last_i]
             and segments[self.j] == segments[other.last_j]
@@ -143,11 +144,14 @@ def _mark_ladders(
         by_end[i, j, step] = ladder
 
     joined: list[_Ladder] = []
+    recent: list[_Ladder] = []
     for ladder in ladders:
-        if earlier := next((e for e in joined if e.bulges_to(ladder, segments)), None):
+        recent = [other for other in recent if ladder.i - other.last_i <= LONGEST_BULGE]
+        if earlier := next((other for other in recent if other.bulges_to(ladder, segments)), None):
             earlier.last_i, earlier.last_j = ladder.last_i, ladder.last_j
         else:
             joined.append(ladder)
+            recent.append(ladder)
     for ladder in sorted(joined, key=lambda ladder: ladder.last_i > ladder.i):
         state = LADDER if ladder.last_i > ladder.i else BRIDGE
         states[ladder.i : ladder.last_i + 1] = state

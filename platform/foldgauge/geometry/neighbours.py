@@ -11,8 +11,8 @@ from foldgauge_schemas.records import ReadOnlyArrays
 
 REACH = 15.5  # Å, the longest cutoff of any potential
 CLOSE = 6.6  # Å; no water fits between atoms that are closer
-# A protein has under two CA atoms this close to each CA.
-PILE_DISTANCE, PILE_SIZE = 4.0, 20
+# In a protein, a cube of this side that holds one CA seldom holds a second.
+PILE_DISTANCE, PILE_SIZE = 4.0, 10
 
 
 @dataclass(frozen=True, eq=False)

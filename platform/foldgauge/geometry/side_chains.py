@@ -11,7 +11,7 @@ import numpy as np
 
 from foldgauge.fitted import load_weights
 from foldgauge.geometry.backbone import complete_backbone
-from foldgauge.geometry.frames import residue_frames
+from foldgauge.geometry.frames import lengths, residue_frames
 from foldgauge.geometry.jit import fast_kernel
 from foldgauge.geometry.neighbours import is_piled_up, pairs_within
 from foldgauge.geometry.rotamers import SIDE_CHAIN, atom_classes, rotamer_library, torsion_cells
@@ -23,6 +23,8 @@ CONTACT_BINS, CONTACT_BIN_WIDTH = 19, 1.5
 CONTACT_REACH = float(np.sqrt((CONTACT_BINS - 1) * CONTACT_BIN_WIDTH))
 SWEEP_STRENGTHS = (0.4, 0.7, 1.0, 1.0)
 MOST_GAIN_PER_ATOM = 1.5
+BACKBONE_REACH = 3.0  # Å from CB
+FARTHEST_FROM_CA = np.array([4.0] * (CB + 1) + [10.0] * 9 + [4.0])  # Å, for each slot
 
 
 def repack(structure: Structure) -> Structure:
@@ -36,14 +38,12 @@ def repack(structure: Structure) -> Structure:
 def complete(structure: Structure) -> Structure:
     """Return the structure with no atom missing from its residues.
 
-    Only side chains that lack an atom are built. A complete structure is returned as it is.
+    Only side chains that have `missing_atoms` are built. A complete structure is returned as it is.
     """
     lacking = missing_atoms(structure)
-    return (
-        _built(structure, lacking[:, SIDE_CHAIN].any(axis=1), packed=True)
-        if lacking.any()
-        else structure
-    )
+    if not lacking.any():
+        return structure
+    return _built(structure, lacking[:, SIDE_CHAIN].any(axis=1), packed=True)
 
 
 def place_side_chains(structure: Structure) -> Structure:
@@ -52,16 +52,24 @@ def place_side_chains(structure: Structure) -> Structure:
 
 
 def missing_atoms(structure: Structure) -> np.ndarray:
-    """Return the slots that are empty in residues that are present, shape (L, 15)."""
+    """Return the slots that are empty in residues that are present, shape (L, 15).
+
+    Some programs park the atoms that they did not model, at the origin say. Those count too.
+    """
     expected = EXPECTED_ATOMS[residue_types(structure.sequence)] & structure.present[:, None]
-    return np.asarray(expected & np.isnan(structure.atoms[:, :, 0]))
+    return np.asarray(expected & ~_attached(structure))
+
+
+def _attached(structure: Structure) -> np.ndarray:
+    return lengths(structure.atoms - structure.atoms[:, [CA]]) < FARTHEST_FROM_CA
 
 
 def _built(structure: Structure, wanted: np.ndarray, *, packed: bool) -> Structure:
     library = rotamer_library()
-    atoms = np.array(complete_backbone(structure).atoms, dtype=np.float32, order="C")
-    types = residue_types(structure.sequence)
-    frames = residue_frames(atoms)
+    given = np.where(_attached(structure)[:, :, None], structure.atoms, np.nan)
+    backbone = complete_backbone(Structure(structure.sequence, given))
+    atoms = np.array(backbone.atoms, dtype=np.float32, order="C")
+    types, frames = residue_types(structure.sequence), residue_frames(atoms)
     first, counts = library.starts[types], np.diff(library.starts)[types]
     options = first[:, None] + np.minimum(np.arange(counts.max()), counts[:, None] - 1)
     costs = library.costs[torsion_cells(atoms)[:, None], options]
@@ -71,14 +79,15 @@ def _built(structure: Structure, wanted: np.ndarray, *, packed: bool) -> Structu
     if packed and not is_piled_up(structure.ca):
         centres = np.where(np.isnan(atoms[:, CB]), atoms[:, CA], atoms[:, CB])
         reaches = library.reaches[types]
-        partner_starts, partners = _partners(centres, np.maximum(reaches, 3.0))
+        partner_starts, partners = _partners(centres, np.maximum(reaches, BACKBONE_REACH))
         movable = np.flatnonzero(wanted & (counts > 1))
         stale = np.ones(len(atoms), dtype=np.bool_)
         for sweep, strength in enumerate(SWEEP_STRENGTHS):
             stale |= strength != SWEEP_STRENGTHS[sweep - 1]
             _sweep(
-                atoms, frames, atom_classes()[types], reaches + CONTACT_REACH, partner_starts, partners,
-                library.atoms, first, counts, costs, _contact_energies(strength), movable, chosen, stale,
+                atoms, frames, atom_classes()[types], reaches + CONTACT_REACH,
+                partner_starts, partners, library.atoms, first, counts, costs,
+                _contact_energies(strength), movable, chosen, stale,
             )  # fmt: skip
     return Structure(structure.sequence, atoms)
 

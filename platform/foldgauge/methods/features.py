@@ -17,7 +17,7 @@ from foldgauge.geometry.neighbours import (
     is_piled_up,
     pairs_within,
 )
-from foldgauge.geometry.side_chains import complete
+from foldgauge.geometry.side_chains import complete, missing_atoms
 from foldgauge.methods.base import CannotScore, Model, shared
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import CB
@@ -31,6 +31,14 @@ def completed(model: Model) -> Structure:
     if is_piled_up(model.structure.ca):
         raise CannotScore("its residues lie on top of each other; check the coordinates are in Å")
     return complete(model.structure)
+
+
+@shared
+def built_share(model: Model) -> float:
+    """The share of the `completed` structure's atoms that the model did not supply, on 0-1."""
+    if completed(model) is model.structure:
+        return 0.0
+    return int(missing_atoms(model.structure).sum()) / len(neighbours(model).points)
 
 
 @shared
