@@ -1,0 +1,94 @@
+"""What `gauge-single` knows about each residue of a model and its surroundings."""
+
+import numpy as np
+
+from foldgauge.geometry.frames import lengths
+from foldgauge.geometry.jit import fast_kernel
+from foldgauge.methods import agreement, features, physics
+from foldgauge.methods.base import Model, shared
+from foldgauge.methods.energies import residue_energies
+from foldgauge.methods.pair_agreement import pair_sums
+
+_NEIGHBOURHOOD = 12.0  # Å between CB atoms
+
+
+def signals(model: Model) -> dict[str, np.ndarray]:
+    """Return what speaks for or against each modelled residue, and how sure the predictions are."""
+    residues, pairs, predicted = agreement.residues(model), pair_sums(model), model.predicted
+    rows = predicted.residues
+    bonds = features.secondary_structure(model).energies[rows, 0]
+    return {
+        "state odds": residues.state_odds,
+        "exposure odds": residues.exposure_odds,
+        "torsion odds": residues.torsion_odds,
+        "excess exposure": residues.exposure - residues.predicted_exposure,
+        "local odds": pairs.local_odds / 10,
+        "near odds": pairs.near_odds / 10,
+        "far odds": np.arcsinh(pairs.far_odds / 10),
+        "foreseen": pairs.foreseen,
+        "unforeseen": pairs.contacts - pairs.foreseen,
+        "wide foreseen": pairs.wide_foreseen / (pairs.expected_wide_contacts + 2),
+        "wide contacts": np.log((pairs.wide_contacts + 2) / (pairs.expected_wide_contacts + 2)),
+        "confident": (pairs.confident + 0.05) / (pairs.expected_confident + 0.1),
+        "preserved": pairs.preserved / (pairs.expected_preserved + 0.1),
+        "alike": pairs.alike / (pairs.expected_alike + 1),
+        **{name: np.arcsinh(e[rows]) for name, e in residue_energies(model).items()},
+        **physics.energies(model)._asdict(),
+        "hydrogen bond": np.maximum(bonds, -3),
+        "exposure": residues.exposure,
+        "helix": residues.states == 0,
+        "strand": residues.states == 1,
+        "predicted helix": predicted.secondary[:, 0],
+        "predicted strand": predicted.secondary[:, 1],
+        "state certainty": predicted.secondary.max(axis=1),
+        "disorder": predicted.disorder,
+        "expected odds": np.log1p(np.maximum(pairs.expected_odds, 0)),
+        "expected confident": np.sqrt(pairs.expected_confident),
+        "expected contacts": pairs.expected_wide_contacts / 10,
+    }
+
+
+@shared
+def evidence(model: Model) -> np.ndarray:
+    """One row for each residue that the model has.
+
+    It holds every signal at the residue, along the chain nearby, among its neighbours in space and
+    over the whole model; then the residue's place and the model's size and shape.
+    """
+    has = agreement.residues(model).present
+    own = np.array(list(signals(model).values()), dtype=np.float32).T[has]
+    size, positions = len(own), model.predicted.residues[has]
+    counted = np.ascontiguousarray(np.c_[own, np.ones(size, dtype=np.float32)])
+    along = agreement.window_sums(agreement.window_sums(counted, 7), 5)
+
+    pairs, around = features.cb_pairs(model), counted.copy()
+    pairs = pairs.where(pairs.distances < _NEIGHBOURHOOD)
+    row_of = np.maximum(np.cumsum(np.bincount(positions, minlength=len(model.structure.ca))) - 1, 0)
+    _add_neighbours(counted, row_of[pairs.first], row_of[pairs.second], around)
+
+    ca = model.structure.ca[positions]
+    from_centre = lengths(ca - ca.mean(axis=0))
+    from_end = np.minimum(np.arange(size), np.arange(size)[::-1])
+    whole = np.r_[own.mean(axis=0), physics.swelling(model), np.log(np.clip(size, 40, 320))]
+    return np.hstack(
+        [
+            own,
+            along[:, :-1] / along[:, -1:],
+            around[:, :-1] / around[:, -1:],
+            np.c_[from_centre / (from_centre.mean() + 1), 1 / (1 + from_end / 4), around[:, -1]],
+            np.broadcast_to(whole, (size, len(whole))),
+        ],
+        dtype=np.float32,
+    )
+
+
+@fast_kernel
+def _add_neighbours(
+    values: np.ndarray, first: np.ndarray, second: np.ndarray, sums: np.ndarray
+) -> None:
+    for pair in range(len(first)):
+        i, j = first[pair], second[pair]
+        for column in range(values.shape[1]):
+            sums[i, column] += values[j, column]
+        for column in range(values.shape[1]):
+            sums[j, column] += values[i, column]

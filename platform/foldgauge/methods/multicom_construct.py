@@ -1,0 +1,35 @@
+"""MULTICOM-CONSTRUCT of CASP10: QApro globally, and SMOQ with profiles and SOV per residue."""
+
+import numpy as np
+
+from foldgauge.methods import smoq
+from foldgauge.methods.base import CannotScore, Model, Pool, PoolMethod, PoolResult
+from foldgauge.methods.qapro import weighted_gdt_ts
+from foldgauge.methods.training_record import trained_on
+from foldgauge_schemas.records import Estimate, Structure
+
+
+def score(pool: Pool) -> PoolResult:
+    rows = zip(weighted_gdt_ts(pool), pool.names, pool.structures, strict=True)
+    return PoolResult([Estimate(value, errors=_errors(pool, *model)) for value, *model in rows])
+
+
+def _errors(pool: Pool, name: str, structure: Structure) -> np.ndarray | None:
+    model = Model(target=pool.target, prediction=pool.predicted, name=name, structure=structure)
+    try:
+        return smoq.estimate(smoq.PROFILE_AND_SOV, model).errors
+    except CannotScore:
+        return None  # ModelEvaluator failed for the same cause, and has reported it.
+
+
+METHOD = PoolMethod(
+    name="multicom-construct",
+    title="MULTICOM-CONSTRUCT: QApro, with a per-residue SVM on profile and SOV",
+    origin="re-derived",
+    citation=smoq.CITATION,
+    kind="hybrid",
+    needs=("modelevaluator",),
+    needs_sequence=True,
+    trained_on=trained_on,
+    score=score,
+)
