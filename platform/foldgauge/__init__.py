@@ -12,11 +12,15 @@ if TYPE_CHECKING:
     from foldgauge.api.dashboard import dashboard as dashboard
     from foldgauge.api.fetch import fetch as fetch
     from foldgauge.api.import_scores import import_scores as import_scores
+    from foldgauge.api.rank import rank as rank
     from foldgauge.api.report import report as report
     from foldgauge.api.runs import runs as runs
+    from foldgauge.api.select import select as select
     from foldgauge.api.sql import sql as sql
 
 _MODULE_OF = {
+    "select": "api.select",
+    "rank": "api.rank",
     "consensus": "api.consensus",
     "import_scores": "api.import_scores",
     "dashboard": "api.dashboard",

@@ -1,13 +1,14 @@
 """`foldgauge consensus`."""
 
-import difflib
 import re
 from collections.abc import Sequence
 
 import polars as pl
 
+from foldgauge.evaluation.study import resolve
 from foldgauge.pipeline.runs import Run, tracked_run
 from foldgauge.pipeline.user_consensus import PREFIX, ordered_definitions, refresh_consensus
+from foldgauge.reporting.presenting import without_idle_columns
 from foldgauge.selection.consensus import RULES
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath, fetch_frame, read_store
@@ -55,27 +56,15 @@ def consensus(
         raise UsageError(f"{name!r} cannot name a method. Use letters, digits and . + - _")
     if rule not in RULES:
         raise UsageError(f"There is no rule {rule!r}. Choose from {', '.join(RULES)}.")
-    members = list(dict.fromkeys(_stored_method(member, known) for member in methods or ()))
+    members = list(dict.fromkeys(resolve("method", member, known) for member in methods or ()))
     if len(members) < 2:
         raise UsageError("A consensus needs two methods or more: --methods A,B")
     parameters = {"method": method, "members": members, "rule": rule}
     with tracked_run(store, "consensus", parameters=parameters) as run:
         _define(run, method, members, rule)
     with read_store(store) as connection:
-        query = "FROM method_summary WHERE method IN ? ORDER BY dataset, pool, pearson DESC"
-        return fetch_frame(connection, query, [method, *members])
-
-
-def _stored_method(name: str, known: Sequence[str]) -> str:
-    if name in known:
-        return name
-    for prefix in ("", "imported/", PREFIX):
-        matches = [method for method in known if method.lower() == (prefix + name).lower()]
-        if len(matches) == 1:
-            return matches[0]
-    close = difflib.get_close_matches(name, known, cutoff=0.5)
-    hint = f"Did you mean {' or '.join(close)}?" if close else "Score or import it first."
-    raise UsageError(f"The store has no scores of {name!r}. {hint}")
+        query = "FROM method_summary WHERE method IN ? ORDER BY dataset, pool, rank"
+        return without_idle_columns(fetch_frame(connection, query, [method, *members]))
 
 
 def _define(run: Run, method: str, members: Sequence[str], rule: str) -> None:

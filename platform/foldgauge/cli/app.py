@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from foldgauge.cli import consensus, dashboard, fetch, import_scores, report, runs, sql
+from foldgauge.cli import (
+    consensus,
+    dashboard,
+    fetch,
+    import_scores,
+    rank,
+    report,
+    runs,
+    select,
+    sql,
+)
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
 COMMANDS = [
@@ -15,6 +25,8 @@ COMMANDS = [
     runs.runs,
     dashboard.dashboard,
     fetch.fetch,
+    rank.rank,
+    select.select,
     sql.sql,
 ]
 

@@ -51,7 +51,7 @@ def combine(
 
     combined = rebuild_on(whole, _average(seed, templates))
     similarity = mutual_gdt_ts(combined, seed)
-    faults, seed_faults = count_faults(combined), count_faults(seed)
+    faults, seed_faults = count_faults(combined), count_faults(whole)
     if similarity < LEAST_GDT_TS_TO_SEED:
         reason = f"the result drifted to GDT-TS {similarity:.3f}, under {LEAST_GDT_TS_TO_SEED}"
         return Combination(whole, SEED_KEPT, reason, templates)

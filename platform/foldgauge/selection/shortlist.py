@@ -52,7 +52,7 @@ def make_shortlist(
     dropped = {decision.model for decision in earlier if decision.step == redundancy.STEP}
     doubts = {d.model: d.reason for d in earlier if d.step == DOUBT_STEP and d.model}
     ranking = [model for model in best_first(scores).tolist() if names[model] not in dropped]
-    members = sorted(ranking)
+    members = sorted(ranking, key=names.__getitem__)
     labels = np.zeros(len(names), dtype=int)
     labels[members] = cluster_models([structures[model] for model in members])
     sizes = np.bincount(labels)

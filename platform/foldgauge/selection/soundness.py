@@ -5,11 +5,11 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from foldgauge.geometry.backbone import chain_from_torsions
+from foldgauge.geometry.backbone import chain_from_torsions, ideal_cb
 from foldgauge.geometry.frames import backbone_torsions, lengths
 from foldgauge.geometry.neighbours import NearPairs, find_neighbours, pairs_within
 from foldgauge.geometry.restraints import Restraints, joined, restrain, satisfy
-from foldgauge.geometry.side_chains import place_side_chains
+from foldgauge.geometry.side_chains import complete, place_side_chains
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import (
     ATOM_NAMES,
@@ -28,33 +28,37 @@ CA_CLASH, ATOM_CLASH, BREAK = 3.5, 2.2, 4.5
 _ELEMENTS = np.array([[name[:1] for name in row] for row in ATOM_NAMES])
 _PROLINE = LETTERS.index("P")
 _PROLINE_CD = ATOM_NAMES[_PROLINE].index("CD")
-# An atom, one of the next residue, and their distance in a trans and in a cis peptide.
+# An atom, one of the next residue, and their distance in a trans and in a cis peptide. The
+# first two are a little past what a flat peptide allows, which pulls it flat.
 _PEPTIDE = (
-    (CA, CA, 3.80, 2.90),
-    (O, CA, 2.77, 3.58),
+    (CA, CA, 3.83, 2.87),
+    (O, CA, 2.75, 3.60),
     (CA, N, 2.43, 2.46),
     (O, N, 2.25, 2.22),
     (C, CA, 2.43, 2.50),
     (C, N, 1.33, 1.33),
 )
-_LONGEST_BOND, _LEEWAY = 1.95, 0.01
-_ROUNDS, _SWEEPS, _REACH = 4, 40, 4.2
+_LONGEST_BOND, _LEEWAY, _MISPLACED_CB = 1.95, 0.01, 0.8
+_STEPS, _ROUNDS, _SWEEPS, _REACH = 8, 4, 40, 4.2
 
 
 @dataclass(frozen=True)
 class Faults:
-    """CA pairs under 3.5 Å, other atoms under 2.2 Å, and neighbouring CA over 4.5 Å apart."""
+    """CA pairs under 3.5 Å, any atoms under 2.2 Å, neighbouring CA over 4.5 Å, and D-residues."""
 
     ca_clashes: int
     atom_clashes: int
     breaks: int
+    mirrored: int
 
     def exceeds(self, other: "Faults") -> bool:
         """Say whether there are more faults of any kind than `other` has."""
         return bool((np.array(astuple(self)) > astuple(other)).any())
 
     def __str__(self) -> str:
-        return "{} CA clashes, {} atom clashes and {} chain breaks".format(*astuple(self))
+        kinds = ("CA clashes", "atom clashes", "chain breaks", "mirrored residues")
+        counts = zip(kinds, astuple(self), strict=True)
+        return ", ".join(f"{kind}: {n}" for kind, n in counts if n) or "no clash or chain break"
 
 
 def count_faults(structure: Structure) -> Faults:
@@ -67,6 +71,7 @@ def count_faults(structure: Structure) -> Faults:
         ca_clashes=int((near.second - near.first > 1).sum()),
         atom_clashes=int((distant & ~(sulphur[atoms.first] & sulphur[atoms.second])).sum()),
         breaks=int((lengths(np.diff(structure.ca, axis=0)) > BREAK).sum()),
+        mirrored=int(_is_mirrored(structure.atoms).sum()),
     )
 
 
@@ -74,13 +79,27 @@ def rebuild_on(structure: Structure, ca: np.ndarray) -> Structure:
     """Move a full-atom model's residues to `ca`, then restore bonds and angles and part clashes."""
     types = residue_types(structure.sequence)
     covalent = joined(_within_residues(types), _between_residues(structure, types))
-    points = (structure.atoms + (ca - structure.ca)[:, None]).reshape(-1, 3)
     # Side chains give way before the backbone does.
     mobility = np.tile(np.where(np.arange(SLOTS) > CB, 3.0, 1.0), len(types))
+
+    def relaxed(atoms: np.ndarray, restraints: Restraints, sweeps: int) -> np.ndarray:
+        points = satisfy(atoms.reshape(-1, 3), restraints, sweeps, mobility)
+        return points.reshape(atoms.shape).astype(np.float32)
+
+    # In short steps, so that each residue turns to follow its neighbours and is not everted.
+    atoms = structure.atoms
+    for _ in range(_STEPS):
+        atoms = relaxed(atoms + (ca - structure.ca)[:, None] / _STEPS, covalent, _SWEEPS // 2)
     for _ in range(_ROUNDS):
-        points = satisfy(points, joined(_repulsions(points, types), covalent), _SWEEPS, mobility)
-    points = satisfy(points, covalent, _SWEEPS // 2, mobility)
-    return Structure(structure.sequence, points.reshape(-1, SLOTS, 3).astype(np.float32))
+        atoms[_is_mirrored(atoms), CB:OXT] = np.nan
+        atoms = complete(Structure(structure.sequence, atoms)).atoms
+        atoms = relaxed(atoms, joined(_repulsions(atoms, types), covalent), _SWEEPS)
+    return Structure(structure.sequence, relaxed(atoms, covalent, _SWEEPS // 2))
+
+
+def _is_mirrored(atoms: np.ndarray) -> np.ndarray:
+    """Mark residues whose CB is well on the way to a D-amino acid's, which no distance shows."""
+    return lengths(atoms[:, CB] - ideal_cb(atoms)) > _MISPLACED_CB
 
 
 def _atom_pairs(atoms: np.ndarray, cutoff: float) -> NearPairs:
@@ -125,8 +144,8 @@ def _between_residues(structure: Structure, types: np.ndarray) -> Restraints:
     return joined(*groups)
 
 
-def _repulsions(points: np.ndarray, types: np.ndarray) -> Restraints:
-    near = _atom_pairs(points.reshape(-1, SLOTS, 3), _REACH)
+def _repulsions(atoms: np.ndarray, types: np.ndarray) -> Restraints:
+    near = _atom_pairs(atoms, _REACH)
     residues, slots = np.divmod([near.first, near.second], SLOTS)
     elements = _ELEMENTS[types[residues], slots]
     in_chain = ((slots <= CB) | (types[residues] == _PROLINE)).all(axis=0)

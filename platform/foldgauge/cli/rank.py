@@ -1,0 +1,50 @@
+"""`foldgauge rank`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from foldgauge.cli import options
+from foldgauge.cli.output import print_frame
+
+Out = Annotated[
+    Path | None,
+    Option(help="A folder for the table, the top five, combined models and an HTML page."),
+]
+
+
+def rank(
+    models: Annotated[list[Path], Argument(help="Files, folders or archives of one protein.")],
+    sequence: Annotated[Path | None, Option(help="A FASTA file. Default: from the models.")] = None,
+    method: Annotated[str, Option(help="Any that `foldgauge methods` lists.")] = "gauge",
+    out: Out = None,
+    chain: options.Chain = None,
+    b_factors: Annotated[
+        str | None, Option(help="What that column holds: plddt, plddt-0-1 or error (in Å).")
+    ] = None,
+    profile: Annotated[Path | None, Option(help="A PSSM or an alignment of the sequence.")] = None,
+    min_identity: options.MinIdentity = 0.9,
+    workers: options.Workers = None,
+    output_format: options.OutputFormat = options.Format.table,
+) -> None:
+    """Rank models with no native: which to trust, and where it is wrong."""
+    from foldgauge.api.rank import log_findings, rank_files
+    from foldgauge.ranking.ranked_pool import for_reading
+
+    ranking = rank_files(
+        models,
+        method=method,
+        out=out,
+        workers=workers,
+        sequence=sequence,
+        profile=profile,
+        chain=chain,
+        b_factors=b_factors and b_factors.lower(),
+        min_identity=min_identity,
+    )
+    is_for_reading = output_format is options.Format.table
+    print_frame(for_reading(ranking.table) if is_for_reading else ranking.table, output_format)
+    log_findings(ranking)
+    if ranking.rejected:
+        raise Exit(1)
