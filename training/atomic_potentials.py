@@ -40,7 +40,8 @@ def atomic_tables(structures: Sequence[Structure]) -> dict[str, np.ndarray]:
         _count(
             neighbours.points, atom_types(structure.sequence, neighbours), neighbours.starts,
             neighbours.residue_pairs.first, neighbours.residue_pairs.second,
-            1 / ball_density(KNOTS, radius_of_gyration(neighbours.points)), seen, at_knots, over_ball,
+            1 / ball_density(KNOTS, radius_of_gyration(neighbours.points)),
+            seen, at_knots, over_ball,
         )  # fmt: skip
         outermost.append((seen[:, :, -1] - before).astype(np.float32))
         chains.append(chain_density(CENTRES, len(structure.sequence)))
