@@ -8,12 +8,18 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from foldgauge.api.compare import compare as compare
     from foldgauge.api.consensus import consensus as consensus
     from foldgauge.api.dashboard import dashboard as dashboard
     from foldgauge.api.fetch import fetch as fetch
     from foldgauge.api.import_scores import import_scores as import_scores
+    from foldgauge.api.methods import list_methods as list_methods
     from foldgauge.api.rank import rank as rank
+    from foldgauge.api.remove import remove as remove
     from foldgauge.api.report import report as report
+    from foldgauge.api.run import ingest as ingest
+    from foldgauge.api.run import run as run
+    from foldgauge.api.run import score as score
     from foldgauge.api.runs import runs as runs
     from foldgauge.api.select import select as select
     from foldgauge.api.sql import sql as sql
@@ -28,6 +34,12 @@ _MODULE_OF = {
     "runs": "api.runs",
     "fetch": "api.fetch",
     "sql": "api.sql",
+    "run": "api.run",
+    "ingest": "api.run",
+    "score": "api.run",
+    "compare": "api.compare",
+    "list_methods": "api.methods",
+    "remove": "api.remove",
 }
 __all__ = sorted(_MODULE_OF)
 

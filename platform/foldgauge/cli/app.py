@@ -6,12 +6,16 @@ import sys
 import typer
 
 from foldgauge.cli import (
+    compare,
     consensus,
     dashboard,
     fetch,
     import_scores,
+    methods,
     rank,
+    remove,
     report,
+    run,
     runs,
     select,
     sql,
@@ -19,6 +23,12 @@ from foldgauge.cli import (
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
 COMMANDS = [
+    run.run,
+    run.ingest,
+    run.score,
+    compare.compare,
+    methods.methods,
+    remove.remove,
     consensus.consensus,
     import_scores.import_scores,
     report.report,

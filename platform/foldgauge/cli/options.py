@@ -24,12 +24,18 @@ Workers = Annotated[int | None, Option("--workers", min=1, help="Cores to use. D
 Scheduler = Annotated[str | None, Option("--scheduler", help="The address of a dask scheduler.")]
 Chain = Annotated[str | None, Option("--chain", help="The chain to score in models of several.")]
 MinIdentity = Annotated[
-    float,
+    float | None,
     Option("--min-identity", min=0, max=1, help="Refuse a model less like the target than this."),
 ]
 Plugins = Annotated[
     list[str] | None,
     Option("--plugin", help="Your own method: FILE.py:FUNCTION, MODULE:FUNCTION or NAME=COMMAND."),
+]
+Timeout = Annotated[
+    float, Option("--plugin-timeout", min=0.1, help="Seconds that your method may take a model.")
+]
+Repack = Annotated[
+    bool, Option("--repack", help="Also run the single-model methods on repacked side chains.")
 ]
 Tag = Annotated[str | None, Option("--tag", help="A short name for this run.")]
 Note = Annotated[str | None, Option("--note", help="A note to keep with this run.")]

@@ -1,5 +1,6 @@
 """Printing results. They go to standard output; everything else goes to standard error."""
 
+import logging
 import sys
 from typing import TYPE_CHECKING
 
@@ -17,3 +18,21 @@ def print_frame(frame: "pl.DataFrame", output_format: Format) -> None:
         sys.stdout.write(frame.write_json() + "\n")
     else:
         sys.stdout.write(to_csv(frame) if output_format is Format.csv else to_text(frame))
+
+
+def print_leaderboard(leaderboard: "pl.DataFrame", output_format: Format) -> None:
+    """Print rows of `method_summary`, or say why there are none."""
+    from foldgauge.reporting.presenting import coverage_notes, without_idle_columns
+
+    log = logging.getLogger("foldgauge")
+    if leaderboard.is_empty():
+        log.info(
+            "There is no leaderboard, which needs a pool with a native. The scores are in the "
+            'store: foldgauge sql "FROM model_scores"'
+        )
+    if output_format is not Format.table:
+        print_frame(leaderboard, output_format)
+    elif leaderboard.height:
+        print_frame(without_idle_columns(leaderboard), output_format)
+        for note in coverage_notes(leaderboard):
+            log.info(note)

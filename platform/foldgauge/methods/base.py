@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
+from foldgauge.methods.meter import Meter
 from foldgauge_schemas.records import Decision, Estimate, Structure, Target
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ class CannotScore(Exception):
     """Raised by a method, or given in place of one estimate, with the cause in words."""
 
 
+class TryAgain(CannotScore):
+    """A cause that may pass, such as a crash or no network: the next run tries again."""
+
+
 Outcome = Estimate | CannotScore
 
 
@@ -31,6 +36,7 @@ class Subject:
     target: Target
     prediction: "SequencePrediction | None" = None
     memo: dict[object, Any] = field(default_factory=dict, repr=False)
+    meter: Meter = field(default_factory=Meter, repr=False)
 
     @property
     def predicted(self) -> "SequencePrediction":
@@ -91,7 +97,9 @@ def shared(compute: Callable[[_Subject], _Value]) -> Callable[[_Subject], _Value
     @functools.wraps(compute)
     def remembered(subject: _Subject) -> _Value:
         if compute not in subject.memo:
-            subject.memo[compute] = compute(subject)
+            with subject.meter.timing(compute):
+                subject.memo[compute] = compute(subject)
+        subject.meter.use(compute)
         value: _Value = subject.memo[compute]
         return value
 

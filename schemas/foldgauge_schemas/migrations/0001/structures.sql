@@ -78,7 +78,7 @@ CREATE TABLE sequence_files (
     target VARCHAR NOT NULL,
     role VARCHAR NOT NULL,
     path VARCHAR NOT NULL,
-    text VARCHAR NOT NULL,
+    text VARCHAR,
     problem VARCHAR
 );
 

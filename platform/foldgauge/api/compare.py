@@ -1,0 +1,132 @@
+"""`foldgauge compare`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from foldgauge.pipeline.notes import report_notes, report_rejections
+from foldgauge.pipeline.truth import MEASURES, Judge, Truth
+from foldgauge.progress import progress_bar
+from foldgauge_ingest.assembly import Paired, Submission, assemble
+from foldgauge_ingest.catalogue import Item
+from foldgauge_ingest.chains import Frame
+from foldgauge_ingest.pairing import MIN_IDENTITY
+from foldgauge_ingest.target_folder import read_named_models
+from foldgauge_schemas.errors import InputError, UsageError
+from foldgauge_schemas.records import Rejection
+
+_Path = str | os.PathLike[str]
+
+
+def compare(
+    models: _Path | Sequence[_Path],
+    native: _Path,
+    *,
+    measures: Sequence[str] | None = None,
+    residues: bool = False,
+    chain: str | None = None,
+    min_identity: float | None = None,
+) -> pl.DataFrame:
+    """Return the true scores of models against a native, a row a model.
+
+    A file that cannot be used gets no row, and a warning with the cause.
+
+    Parameters
+    ----------
+    models
+        Files, folders or archives.
+    measures
+        Some of gdt_ts, gdt_ha, tm_score, maxsub, lddt (0-1) and rmsd (Å). By default all.
+    residues
+        Return instead the distance in Å and the lDDT of each residue, by the native's numbers.
+    chain
+        The chain to take from models that have several.
+    min_identity
+        Refuse a model with a lower sequence identity to the native. By default 0.9.
+    """
+    paths = [models] if isinstance(models, str | os.PathLike) else models
+    frame, _ = compare_files(paths, native, measures, residues, chain, min_identity)
+    return frame
+
+
+def compare_files(
+    models: Sequence[_Path],
+    native: _Path,
+    measures: Sequence[str] | None,
+    residues: bool,
+    chain: str | None,
+    min_identity: float | None,
+) -> tuple[pl.DataFrame, list[Rejection]]:
+    """As `compare`, but also return the files that got no score."""
+    chosen = list(dict.fromkeys(m.lower().replace("-", "_") for m in measures or MEASURES))
+    if unknown := set(chosen) - set(MEASURES):
+        raise UsageError(f"There is no measure {min(unknown)}. Choose from {', '.join(MEASURES)}.")
+    identity = MIN_IDENTITY if min_identity is None else min_identity
+    experiment, frames = _read_native(Path(native)), dict[str, Frame]()
+    items = read_named_models(map(Path, models), frames)
+    judges: dict[int, Judge] = {}
+    rows, rejected, notes = list[tuple[object, ...]](), [], {}
+    with progress_bar("Comparing", len(items)) as advance:
+        for name, item in items.items():
+            advance()
+            try:
+                model, reference = _pair(item, frames, experiment, chain, identity)
+            except InputError as error:
+                rejected.append(Rejection(item.path, str(error)))
+                continue
+            notes[item.path, model.note] = notes[str(native), reference.note] = True
+            if reference.chain_index not in judges:
+                judges[reference.chain_index] = Judge(reference.as_native().structure, chosen)
+            truth = judges[reference.chain_index].truth(model.as_model(), reference.as_native())
+            rows += (
+                _residue_rows(name, truth, reference)
+                if residues
+                else [(name, *truth.measures.values())]
+            )
+    report_notes(notes)
+    report_rejections(rejected)
+    if not rows:
+        raise InputError("No model could be scored." if items else "No models were found.")
+    columns = (
+        ["model", "residue", "insertion_code", "distance", "lddt"]
+        if residues
+        else ["model", *chosen]
+    )
+    return pl.DataFrame(rows, columns, orient="row").fill_nan(None), rejected
+
+
+def _read_native(path: Path) -> Frame:
+    frames: dict[str, Frame] = {}
+    items = list(read_named_models([path], frames).values())
+    if len({item.path for item in items}) != 1:
+        raise InputError(f"{path}: the native must be one structure file.")
+    if items[0].structure is None:
+        raise InputError(f"{items[0].path}: {items[0].problem}")
+    return frames[items[0].structure]
+
+
+def _pair(
+    item: Item, frames: dict[str, Frame], native: Frame, chain: str | None, min_identity: float
+) -> tuple[Paired, Paired]:
+    if item.structure is None:
+        raise InputError(item.problem)
+    model = Submission(frames[item.structure], chain, min_identity)
+    assembly = assemble({"": model}, {"": Submission(native, None, min_identity)})
+    paired, reference = assembly.models[""], assembly.natives[""]
+    if isinstance(paired, InputError):
+        raise paired
+    if isinstance(reference, InputError):
+        raise InputError(f"the native does not fit it: {reference}")
+    return paired, reference
+
+
+def _residue_rows(name: str, truth: Truth, native: Paired) -> Iterator[tuple[object, ...]]:
+    chain = native.chain
+    for number, code, at in zip(
+        chain.numbers.tolist(), chain.insertion_codes, native.pairing.positions, strict=True
+    ):
+        if at >= 0 and np.isfinite(truth.distances[at]):
+            yield name, number, code.strip(), float(truth.distances[at]), float(truth.lddts[at])

@@ -1,0 +1,44 @@
+"""`foldgauge remove`."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from foldgauge.importing.linking import link_imports
+from foldgauge.pipeline.runs import tracked_run
+from foldgauge.pipeline.user_consensus import refresh_consensus
+from foldgauge_ingest.removal import remove_data, remove_methods
+from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.store import StorePath, read_store
+
+
+def remove(
+    dataset: str,
+    *,
+    target: str | None = None,
+    models: Sequence[str] = (),
+    natives: Sequence[str] = (),
+    methods: Sequence[str] = (),
+    store: StorePath = None,
+) -> pl.DataFrame:
+    """Delete from the store, and return the number of rows that went from each table.
+
+    With only `dataset` the whole dataset goes, and with `target` that whole target. `models`
+    and `natives` (by unit) narrow it to those of the target, and `methods` to their scores. The
+    leaderboards of earlier runs stay. Call `score` next: the remaining pool has changed.
+    """
+    if (models or natives) and (target is None or methods):
+        raise UsageError("Models and natives are removed with --target, and without --method.")
+    with read_store(store):
+        pass  # Refuses a missing store, which a writer would make.
+    parameters = {"dataset": dataset, "target": target, "models": models, "natives": natives}
+    with tracked_run(store, "remove", parameters=parameters | {"methods": methods}) as run:
+        if methods:
+            removed = remove_methods(run.writer, dataset, target, methods)
+        else:
+            removed = remove_data(run.writer, dataset, target, models, natives)
+        run.computed["rows removed"] = sum(removed.values())
+        run.touched.add(dataset)
+        link_imports(run)
+        refresh_consensus(run)
+    return pl.DataFrame(sorted(removed.items()), ["table", "rows"], orient="row")

@@ -1,0 +1,135 @@
+"""The dask graph of one target: blocks of pairs and batches of models, then one task a pool."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import numpy as np
+from dask.task_spec import Task, TaskRef
+
+from foldgauge.geometry.pair_search import Searches
+from foldgauge.geometry.pairs import needed_pairs
+from foldgauge.methods.base import PoolMethod, SingleMethod
+from foldgauge.pipeline.tasks import Context, Done, score_models, score_whole_pool, search_block
+from foldgauge.pipeline.truth import judge_models
+from foldgauge_ingest.assembly import Native
+from foldgauge_schemas.records import Structure, shape_key
+
+_TASK_SECONDS = 0.1  # Long against dask's 2 ms a task, and short enough to keep all cores busy.
+_MAX_TILES = 600
+_Item = TypeVar("_Item")
+
+
+def pair_seconds(length: int) -> float:
+    """Estimate the CPU time of one pair search. Estimates only size tasks and progress bars."""
+    return 2e-5 + 3e-9 * length**2
+
+
+def model_seconds(length: int, methods: int) -> float:
+    """Estimate the CPU time of single-model methods on one model."""
+    return 1e-5 * length * methods
+
+
+@dataclass(frozen=True)
+class PoolJob:
+    """The methods to run on a pool, each after those it needs, and the outcomes already known."""
+
+    models: Sequence[str]
+    methods: Sequence[PoolMethod]
+    known: Done = field(default_factory=Done)
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that is to be computed for one target."""
+
+    context: Context
+    structures: Mapping[str, Structure]
+    singles: Mapping[str, Sequence[SingleMethod]]
+    pools: Mapping[str, PoolJob]
+    truths: Mapping[str, tuple[Native, Sequence[str]]] = field(default_factory=dict)
+    known_searches: Searches | None = None
+
+
+@dataclass
+class Graph:
+    """A job's tasks by key, their estimated seconds, and the keys of each kind."""
+
+    tasks: dict[str, Task] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)
+    blocks: list[str] = field(default_factory=list)
+    batches: list[str] = field(default_factory=list)
+    pools: dict[str, str] = field(default_factory=dict)
+    truths: list[tuple[str, str]] = field(default_factory=list)
+
+    def add(self, seconds: float, function: Callable[..., Any], *arguments: object) -> str:
+        key = f"{function.__name__}-{uuid4().hex}"
+        self.tasks[key], self.seconds[key] = Task(key, function, *arguments), seconds
+        return key
+
+
+def build_graph(job: Job) -> Graph:
+    """Cut a job into tasks."""
+    graph, length = Graph(), len(job.context.target.sequence)
+    for keys, ca, wanted in _pair_blocks(job):
+        seconds = pair_seconds(length) * len(wanted) / 2
+        graph.blocks.append(graph.add(seconds, search_block, keys, ca, wanted))
+
+    models = [(name, job.structures[name], methods) for name, methods in job.singles.items()]
+    each = model_seconds(length, max(map(len, job.singles.values()), default=1))
+    for batch in _batches(models, each, at_least=4):
+        graph.batches.append(graph.add(each * len(batch), score_models, job.context, batch))
+
+    for name, pool in job.pools.items():
+        inputs: list[object] = [pool.known]
+        if any(method.needs_pairs for method in pool.methods):
+            inputs += [Done(searches=job.known_searches), *map(TaskRef, graph.blocks)]
+        if any(method.needs for method in pool.methods):
+            inputs += map(TaskRef, graph.batches)
+        structures = {model: job.structures[model] for model in pool.models}
+        seconds = model_seconds(length, 1) * len(structures)
+        arguments = job.context, structures, pool.methods, *inputs
+        graph.pools[name] = graph.add(seconds, score_whole_pool, *arguments)
+
+    for unit, (native, names) in job.truths.items():
+        each = model_seconds(length, 1)
+        for names_batch in _batches(names, each, at_least=64):  # Each prepares the native anew.
+            structures = {name: job.structures[name] for name in names_batch}
+            key = graph.add(each * len(structures), judge_models, native, structures)
+            graph.truths.append((unit, key))
+    return graph
+
+
+def _batches(items: Sequence[_Item], seconds: float, at_least: int) -> Iterator[Sequence[_Item]]:
+    size = max(at_least, math.ceil(_TASK_SECONDS / seconds))
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _pair_blocks(job: Job) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Yield the pairs not yet searched in square tiles, each of which needs few traces."""
+    pools = [p for p in job.pools.values() if any(method.needs_pairs for method in p.methods)]
+    if not pools:
+        return
+    key_of = {name: shape_key(job.structures[name].ca) for pool in pools for name in pool.models}
+    trace_of = {key: job.structures[name].ca for name, key in key_of.items()}
+    shapes = np.array(sorted(trace_of), dtype=np.int64)
+    missing = np.zeros((len(shapes), len(shapes)), dtype=bool)
+    for pool in pools:
+        pairs = needed_pairs(np.array([key_of[name] for name in pool.models], dtype=np.int64))
+        missing[tuple(np.searchsorted(shapes, pairs).T)] = True
+    if job.known_searches:
+        known = job.known_searches.pairs
+        places = np.searchsorted(shapes, known) % len(shapes)
+        missing[tuple(places[(shapes[places] == known).all(axis=1)].T)] = False
+
+    indices = np.argwhere(missing)
+    per_task = _TASK_SECONDS / pair_seconds(len(job.context.target.sequence))
+    side = math.isqrt(int(max(per_task, len(indices) / _MAX_TILES))) + 1
+    tiles = np.sort(indices, axis=1) // side @ [len(shapes), 1]
+    order = np.argsort(tiles, kind="stable")
+    for tile in np.split(indices[order], np.flatnonzero(np.diff(tiles[order])) + 1):
+        if len(tile):
+            keys = shapes[np.unique(tile)]
+            yield keys, np.array([trace_of[key] for key in keys.tolist()]), shapes[tile]

@@ -1,0 +1,60 @@
+"""Scoring one pool with no store."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from foldgauge.methods.base import CannotScore, PoolMethod, PoolResult, SingleMethod, TryAgain
+from foldgauge.pipeline.choosing import choose_methods
+from foldgauge.pipeline.graph import Job, PoolJob, build_graph
+from foldgauge.pipeline.tasks import Context
+from foldgauge.pipeline.workers import start_workers
+from foldgauge.progress import progress_bar
+from foldgauge_schemas.errors import FoldgaugeError
+from foldgauge_schemas.records import Structure, Target
+
+if TYPE_CHECKING:
+    from foldgauge.sequence.prediction import SequencePrediction
+
+
+def try_prediction(target: Target) -> "SequencePrediction | CannotScore":
+    """Return what the sequence predicts, or the cause of having nothing."""
+    from foldgauge.sequence.prediction import predict_sequence
+
+    try:
+        return predict_sequence(target)
+    except FoldgaugeError as error:
+        return TryAgain(str(error))
+
+
+def score_pool(
+    target: Target,
+    names: Sequence[str],
+    structures: Sequence[Structure],
+    methods: Iterable[str] | None = None,
+    *,
+    workers: int | None = None,
+    prediction: "SequencePrediction | None" = None,
+) -> dict[str, PoolResult]:
+    """Return the results of the named methods, and of those they need, in the order of `names`."""
+    chosen = choose_methods(methods)
+    singles = [method for method in chosen if isinstance(method, SingleMethod)]
+    pooled = [method for method in chosen if isinstance(method, PoolMethod)]
+    predicts = prediction is None and any(method.needs_sequence for method in chosen)
+    graph = build_graph(
+        Job(
+            Context(target, try_prediction(target) if predicts else prediction),
+            dict(zip(names, structures, strict=True)),
+            singles=dict.fromkeys(names if singles else (), singles),
+            pools={"all": PoolJob(names, pooled)},
+        )
+    )
+    with (
+        start_workers(workers, None, sum(graph.seconds[key] for key in graph.batches)) as compute,
+        progress_bar("Scoring", sum(graph.seconds.values())) as advance,
+    ):
+        done = compute(graph.tasks, lambda key: advance(graph.seconds[key]))
+    results: dict[str, PoolResult] = {}
+    for method in singles:
+        outcomes = (o for key in graph.batches for o in done[key].outcomes[method.name].values())
+        results[method.name] = PoolResult(list(outcomes))
+    return results | dict(done[graph.pools["all"]].results)

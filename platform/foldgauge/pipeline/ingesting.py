@@ -1,0 +1,98 @@
+"""The ingest step of a run, and what it tells the user."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from foldgauge.importing.linking import link_imports
+from foldgauge.pipeline.notes import report_notes, report_rejections
+from foldgauge.pipeline.runs import Run
+from foldgauge.progress import progress_bar
+from foldgauge_ingest.layout import Layout
+from foldgauge_ingest.loading import load_path
+from foldgauge_schemas.errors import InputError
+from foldgauge_schemas.records import Rejection
+from foldgauge_schemas.store import fetch_frame
+
+log = logging.getLogger("foldgauge")
+_MOST_LINES = 20
+
+_TARGET_SUMMARY = """
+WITH files AS (
+    SELECT dataset, target, 'model' AS role, problem FROM models
+    UNION ALL SELECT dataset, target, 'native', problem FROM units
+)
+SELECT dataset, target, len(sequence) AS length, sequence_source,
+    count(*) FILTER (role = 'model' AND problem IS NULL) AS models,
+    count(*) FILTER (role = 'native' AND problem IS NULL) AS natives,
+    count(problem) AS set_aside
+FROM files LEFT JOIN targets USING (dataset, target) GROUP BY ALL ORDER BY dataset, target
+"""
+
+
+def ingest_path(
+    run: Run,
+    path: Path,
+    *,
+    dataset: str | None,
+    chain: str | None,
+    min_identity: float | None,
+    settle_seconds: float | None = None,
+) -> pl.DataFrame:
+    """Load `path` and return a row for each of its targets.
+
+    `settle_seconds` marks an unattended run, to which an empty folder is no error and which
+    speaks only of what changed.
+    """
+    with run.step("ingest"), progress_bar("Reading") as advance:
+        loaded = load_path(
+            run.writer,
+            path,
+            dataset=dataset,
+            chain=chain,
+            min_identity=min_identity,
+            settle_seconds=settle_seconds or 0,
+            advance=advance,
+        )
+        if loaded.changed:
+            run.touched.update(name for name, _ in loaded.changed)
+            run.computed["targets ingested"] += len(loaded.changed)
+            link_imports(run)
+
+    def of(keys: Iterable[tuple[str, str]], query: str) -> pl.DataFrame:
+        wanted = pl.DataFrame(list(keys), {"dataset": pl.String, "target": pl.String}, orient="row")
+        rows = fetch_frame(run.writer.connection, query)
+        return rows.join(wanted, on=["dataset", "target"], how="semi", maintain_order="left")
+
+    layout = loaded.layout
+    targets = of(layout.targets, _TARGET_SUMMARY)
+    if settle_seconds is None:
+        rejected = of(layout.targets, "FROM rejected_files ORDER BY path").select("path", "cause")
+        report_notes(
+            of(loaded.changed, "FROM pairings ORDER BY path").select("path", "note").rows()
+        )
+        _report(path, layout, targets, [Rejection(*row) for row in rejected.rows()])
+    return targets
+
+
+def _report(path: Path, layout: Layout, targets: pl.DataFrame, rejected: list[Rejection]) -> None:
+    rejected += [Rejection(item.path, item.problem or "") for _, item in layout.unusable]
+    report_rejections(rejected[:_MOST_LINES])
+    if len(rejected) > _MOST_LINES:
+        log.warning("The view rejected_files has all %d.", len(rejected))
+    if not layout.targets and not rejected:
+        raise InputError(
+            f"{path} holds no models. Give a CASP round's folder, a folder of target folders, "
+            "one target's folder or an archive. For tables of scores use import-scores."
+        )
+    passed = layout.ignored
+    log.info(
+        "Read %d model(s) and %d native(s) of %d target(s); %d file(s) set aside.%s",
+        targets["models"].sum(),
+        targets["natives"].sum(),
+        targets.height,
+        len(rejected),
+        f" Passed over {len(passed)} other file(s), such as {passed[0].path}." if passed else "",
+    )

@@ -1,0 +1,110 @@
+"""From the store to a job: the coordinates that a plan needs, and all that is already known."""
+
+import json
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from foldgauge.geometry.pair_search import Searches
+from foldgauge.methods.base import CannotScore, Outcome
+from foldgauge.pipeline.graph import Job, PoolJob
+from foldgauge.pipeline.in_memory import try_prediction
+from foldgauge.pipeline.runs import Run
+from foldgauge.pipeline.staleness import Plan, prediction_key
+from foldgauge.pipeline.tasks import Context, Done
+from foldgauge_ingest.stored import load_natives, load_structures
+from foldgauge_schemas.columns import column_arrays
+from foldgauge_schemas.records import Estimate
+from foldgauge_schemas.store import fetch_frame
+
+if TYPE_CHECKING:
+    from foldgauge.sequence.prediction import SequencePrediction
+
+SEARCH_COLUMNS = ("gdt_residues", "tm_score", "s_sum", "rmsd")
+
+
+def load_job(run: Run, plan: Plan) -> Job:
+    """Gather the input of a plan's tasks."""
+    predicts = any(method.needs_sequence for method in plan.methods)
+    context = Context(plan.target, _prediction(run, plan) if predicts else None)
+    connection, key = run.writer.connection, (plan.dataset, plan.target.name)
+    pools = {}
+    for pool, methods in plan.pooled.items():
+        needs = {need for method in methods for need in method.needs} - {m.name for m in methods}
+        known = Done(_stored_outcomes(connection, plan, pool, needs))
+        pools[pool] = PoolJob(plan.pools[pool], methods, known)
+    natives = load_natives(connection, *key) if plan.truths else {}
+    groups = [plan.singles, *plan.truths.values(), *(pool.models for pool in pools.values())]
+    needs_pairs = any(method.needs_pairs for pool in pools.values() for method in pool.methods)
+    return Job(
+        context,
+        load_structures(connection, *key, list({name for group in groups for name in group})),
+        plan.singles,
+        pools,
+        truths={unit: (natives[unit], models) for unit, models in plan.truths.items()},
+        known_searches=_stored_searches(connection, plan) if needs_pairs else None,
+    )
+
+
+def _prediction(run: Run, plan: Plan) -> "SequencePrediction | CannotScore":
+    from foldgauge.sequence.prediction import SequencePrediction
+
+    key = prediction_key(plan.target)
+    query = "SELECT arrays FROM sequence_predictions WHERE input_key = ? LIMIT 1"
+    for (arrays,) in run.writer.connection.execute(query, [key]).fetchall():
+        return SequencePrediction.from_bytes(arrays)
+    with run.step("predict from sequences"):
+        prediction = try_prediction(plan.target)
+    if not isinstance(prediction, CannotScore):
+        row = {"dataset": plan.dataset, "target": plan.target.name, "input_key": key}
+        frame = pl.DataFrame([row | {"arrays": prediction.to_bytes()}])
+        run.writer.replace("sequence_predictions", frame, ["dataset", "target"])
+        run.computed["sequence predictions"] += 1
+    return prediction
+
+
+def _stored_searches(connection: DuckDBPyConnection, plan: Plan) -> Searches | None:
+    query = "FROM pair_searches WHERE dataset = ? AND target = ?"
+    rows = fetch_frame(connection, query, plan.dataset, plan.target.name)
+    if rows.is_empty():
+        return None
+    values = np.hstack([rows.select(SEARCH_COLUMNS).to_numpy(), rows["fits"].to_numpy()])
+    return Searches(rows.select("shape", "reference").to_numpy(), values)
+
+
+def _stored_outcomes(
+    connection: DuckDBPyConnection, plan: Plan, pool: str, methods: Collection[str]
+) -> dict[str, dict[str, Outcome]]:
+    """Return what the store has. The run's own tasks will override what is stale of it."""
+    outcomes: dict[str, dict[str, Outcome]] = {method: {} for method in methods}
+    if not methods:
+        return outcomes
+    rows = fetch_frame(
+        connection,
+        "FROM predicted_scores LEFT JOIN predicted_residues USING (dataset, target, pool, model, "
+        "method) WHERE dataset = ? AND target = ? AND pool = ? AND method IN ?",
+        plan.dataset,
+        plan.target.name,
+        pool,
+        list(methods),
+    )
+    plain = rows.select("method", "model", "score", "raw_score", "details", "cause").rows()
+    lists = (column_arrays(rows[name]) for name in ("errors", "errors_low", "errors_high"))
+    for (method, model, score, raw, details, cause), errors, low, high in zip(
+        plain, *lists, strict=True
+    ):
+        outcomes[method][model] = (
+            CannotScore(cause)
+            if score is None
+            else Estimate(
+                score,
+                raw,
+                errors if len(errors) else None,
+                np.array([low, high]) if len(low) else None,
+                json.loads(details or "{}"),
+            )
+        )
+    return outcomes

@@ -1,0 +1,121 @@
+"""Computing what a store lacks, a few targets at a time, and publishing as it goes."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from foldgauge.methods.base import Method
+from foldgauge.pipeline.choosing import choose_methods
+from foldgauge.pipeline.graph import build_graph
+from foldgauge.pipeline.jobs import load_job
+from foldgauge.pipeline.runs import Run
+from foldgauge.pipeline.saving import save, save_methods
+from foldgauge.pipeline.staleness import Plan, plan_target
+from foldgauge.pipeline.user_consensus import refresh_consensus
+from foldgauge.pipeline.workers import Compute, core_count, start_workers
+from foldgauge.plugins import DEFAULT_TIMEOUT
+from foldgauge.plugins.loading import installed_plugins, load_plugins
+from foldgauge.progress import progress_bar
+
+log = logging.getLogger("foldgauge")
+
+_WINDOW_SECONDS_A_CORE = 8
+_WINDOW_RESIDUES = 2_000_000  # About 1 GiB of models and their scores.
+_MIN_PUBLISH_GAP = 5  # Seconds. A killed run loses what it did since the last publish.
+_PUBLISH_SHARE = 0.05  # A publish copies the store, so a large one is published less often.
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The user's choice of what to score with, and where. `foldgauge.score` explains each."""
+
+    methods: Sequence[str] | None = None
+    repack: bool = False
+    plugins: Sequence[str] = ()
+    plugin_timeout: float = DEFAULT_TIMEOUT
+    workers: int | None = None
+    scheduler: str | None = None
+
+    def choose(self) -> list[Method]:
+        """Return the methods to run. One named in `plugins` runs even if `methods` omits it."""
+        named = load_plugins(self.plugins, self.plugin_timeout)
+        users = installed_plugins(self.plugin_timeout) | named
+        names = None if self.methods is None else [*self.methods, *named]
+        return choose_methods(names, users=users, repack=self.repack)
+
+
+def score_store(
+    run: Run, scoring: Scoring, methods: Sequence[Method], datasets: Sequence[str]
+) -> None:
+    """Bring the true scores of `datasets`, and the scores of `methods`, up to date."""
+    workers, scheduler = scoring.workers, scoring.scheduler
+    run.versions["methods"] = {method.name: method.version for method in methods}
+    with run.step("plan"):
+        connection = run.writer.connection
+        targets = connection.execute("SELECT dataset, target FROM targets ORDER BY ALL").fetchall()
+        plans = [plan_target(connection, d, t, methods) for d, t in targets if d in datasets]
+        plans = [plan for plan in plans if plan.singles or plan.pooled or plan.truths]
+        save_methods(run, methods)
+    if plans:
+        python_seconds = sum(plan.python_seconds for plan in plans)
+        cores = core_count(workers, scheduler)
+        with (
+            start_workers(workers, scheduler, python_seconds) as compute,
+            progress_bar("Scoring", sum(plan.seconds for plan in plans)) as advance,
+        ):
+            due = time.monotonic() + _MIN_PUBLISH_GAP
+            for window in _windows(plans, _WINDOW_SECONDS_A_CORE * cores):
+                if (start := time.monotonic()) > due:
+                    with run.step("publish"):
+                        run.publish()
+                        run.writer.edit()
+                    spent = time.monotonic() - start
+                    due = time.monotonic() + max(_MIN_PUBLISH_GAP, spent / _PUBLISH_SHARE)
+                _score_window(run, window, compute, advance)
+        _report_failures(run)
+    refresh_consensus(run)
+
+
+def _windows(plans: Sequence[Plan], seconds: float) -> Iterator[list[Plan]]:
+    window: list[Plan] = []
+    for plan in plans:
+        window.append(plan)
+        residues = sum(len(p.contents) * len(p.target.sequence) for p in window)
+        if sum(p.seconds for p in window) > seconds or residues > _WINDOW_RESIDUES:
+            yield window
+            window = []
+    if window:
+        yield window
+
+
+def _score_window(
+    run: Run, plans: Sequence[Plan], compute: Compute, advance: Callable[[float], None]
+) -> None:
+    with run.step("load"):
+        graphs = [build_graph(load_job(run, plan)) for plan in plans]
+    shares = {
+        key: plan.seconds * seconds / total
+        for plan, graph in zip(plans, graphs, strict=True)
+        for total in [sum(graph.seconds.values())]
+        for key, seconds in graph.seconds.items()
+    }
+    with run.step("score"):
+        tasks = {key: task for graph in graphs for key, task in graph.tasks.items()}
+        done = compute(tasks, lambda key: advance(shares[key]))
+    with run.step("save"):
+        for plan, graph in zip(plans, graphs, strict=True):
+            save(run, plan, graph, done)
+
+
+def _report_failures(run: Run) -> None:
+    failures = run.writer.connection.execute(
+        "SELECT cause, string_agg(DISTINCT method, ', ' ORDER BY method), "
+        "count(DISTINCT (dataset, target, model)) AS models FROM predicted_scores "
+        "WHERE run = ? AND cause IS NOT NULL GROUP BY cause ORDER BY models DESC, cause",
+        [run.number],
+    ).fetchall()
+    for cause, methods, count in failures[:10]:
+        log.warning("Not run on %d model(s): %s: %s", count, methods, cause)
+    if len(failures) > 10:
+        log.warning("The view not_run has %d more causes.", len(failures) - 10)

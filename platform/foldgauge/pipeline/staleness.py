@@ -1,0 +1,137 @@
+"""What is missing or stale. Each stored score has a key, a hash of all that it depends on."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from duckdb import DuckDBPyConnection
+
+from foldgauge.methods.base import Method, PoolMethod, SingleMethod
+from foldgauge.pipeline import truth
+from foldgauge.pipeline.graph import model_seconds, pair_seconds
+from foldgauge_ingest.stored import load_target
+from foldgauge_schemas.records import Target
+
+RETRY = "retry"
+"""The key of a failure that may pass, and of what was computed from it. It equals no hash."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one target lacks, and the keys to store it under.
+
+    Attributes
+    ----------
+    contents, units : mapping
+        The content key of each usable model and native.
+    pools : mapping
+        The models of each pool, in order of name.
+    singles, pooled, truths : mapping
+        The stale methods of each model and of each pool, and the stale models of each unit.
+    keys : mapping
+        By (pool, method). A model's score has this key followed by its content key.
+    """
+
+    dataset: str
+    target: Target
+    contents: Mapping[str, str]
+    units: Mapping[str, str]
+    pools: Mapping[str, Sequence[str]]
+    singles: Mapping[str, Sequence[SingleMethod]]
+    pooled: Mapping[str, Sequence[PoolMethod]]
+    truths: Mapping[str, Sequence[str]]
+    keys: Mapping[tuple[str, str], str]
+
+    @property
+    def methods(self) -> list[Method]:
+        """The methods that have something to compute."""
+        stale: list[Sequence[Method]] = [*self.singles.values(), *self.pooled.values()]
+        return list({method.name: method for methods in stale for method in methods}.values())
+
+    @property
+    def python_seconds(self) -> float:
+        """An estimate of the CPU time of the single-model methods."""
+        return model_seconds(len(self.target.sequence), sum(map(len, self.singles.values())))
+
+    @property
+    def seconds(self) -> float:
+        """An estimate of all the CPU time, if no pair has been searched yet."""
+        length, sizes = len(self.target.sequence), [len(self.pools[pool]) for pool in self.pooled]
+        pairs = sum(size * min(size, 1000) / 2 for size in sizes)
+        others = sum(sizes) + sum(map(len, self.truths.values()))
+        return self.python_seconds + pairs * pair_seconds(length) + model_seconds(length, others)
+
+    def truth_key(self, unit: str, model: str) -> str:
+        return truth.VERSION + self.units[unit] + self.contents[model]
+
+
+def digest(*parts: object) -> str:
+    """Return a short hash of things whose `repr` says all about them."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def prediction_key(target: Target) -> str:
+    """Return the key of what is predicted from a target's sequence."""
+    from foldgauge.sequence.prediction import VERSION
+
+    return digest(VERSION, target.sequence, target.modelled.tobytes())
+
+
+def plan_target(
+    connection: DuckDBPyConnection, dataset: str, name: str, methods: Sequence[Method]
+) -> Plan:
+    """Compare the keys in the store with those that the target's inputs now give."""
+
+    def rows(query: str) -> list[tuple[str, ...]]:
+        return connection.execute(query, {"dataset": dataset, "target": name}).fetchall()
+
+    here = "dataset = $dataset AND target = $target"
+    target = load_target(connection, dataset, name)
+    contents, units = (
+        {key: content for key, content in rows(f"{query} WHERE {here} AND problem IS NULL")}
+        for query in (
+            "SELECT model, content_key FROM models",
+            "SELECT unit, content_key FROM units",
+        )
+    )
+    pools = defaultdict(list)
+    for pool, model in rows(f"SELECT pool, model FROM pools WHERE {here} ORDER BY ALL"):
+        if model in contents:
+            pools[pool].append(model)
+    stored = {
+        (pool, method, key): set(models)
+        for pool, method, key, models in rows(
+            "SELECT pool, method, input_key[:16], list(model) FROM predicted_scores "
+            f"JOIN models USING (dataset, target, model) WHERE {here} "
+            "AND input_key[17:] = content_key GROUP BY ALL"
+        )
+    }
+
+    profile = None if target.profile is None else digest(target.profile.tobytes())
+    known = digest(target.sequence, target.modelled.tobytes(), profile)
+    keys: dict[tuple[str, str], str] = {}
+    singles: dict[str, dict[str, SingleMethod]] = defaultdict(dict)
+    pooled = defaultdict(list)
+    for pool, models in pools.items():
+        members = digest([(model, contents[model]) for model in models])
+        for method in methods:
+            inputs = [method.version, known, method.needs_sequence and prediction_key(target)]
+            if isinstance(method, PoolMethod):
+                inputs += [members, *(keys.get((pool, need)) for need in method.needs)]
+            key = keys[pool, method.name] = digest(*inputs)
+            stale = set(models) - stored.get((pool, method.name, key), set())
+            if isinstance(method, SingleMethod):
+                for model in stale:
+                    singles[model][method.name] = method
+            elif stale:
+                pooled[pool].append(method)
+
+    truths: dict[str, list[str]] = {}
+    by_model = {model: list(singles[model].values()) for model in sorted(singles)}
+    plan = Plan(dataset, target, contents, units, pools, by_model, pooled, truths, keys)
+    judged = set(rows(f"SELECT DISTINCT unit, model, input_key FROM true_scores WHERE {here}"))
+    for unit in units:
+        if due := [m for m in sorted(contents) if (unit, m, plan.truth_key(unit, m)) not in judged]:
+            truths[unit] = due
+    return plan

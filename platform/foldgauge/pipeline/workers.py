@@ -1,0 +1,109 @@
+"""Where a graph runs: on threads, on local processes, or on a dask cluster."""
+
+import os
+import signal
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import dask.threaded
+from dask.callbacks import Callback
+from dask.system import CPU_COUNT
+from dask.task_spec import Task
+from threadpoolctl import threadpool_limits
+
+from foldgauge.orphans import exit_with
+from foldgauge.plugins.isolation import stop_children
+from foldgauge_schemas.errors import FoldgaugeError
+
+Compute = Callable[[Mapping[str, Task], Callable[[str], None]], dict[str, Any]]
+"""Runs a graph, calls back with each finished task's key, and returns all results by key."""
+
+# The pair kernel frees the GIL, but the Python around single-model methods holds it. Processes
+# repay their start, of a few seconds each, past about this much of such work.
+_PYTHON_SECONDS_FOR_PROCESSES = 30
+_CLUSTER_CORES = 64
+
+
+@contextmanager
+def start_workers(
+    count: int | None, scheduler: str | None, python_seconds: float
+) -> Iterator[Compute]:
+    """Start what suits a job with about `python_seconds` of single-model work."""
+    count = core_count(count, scheduler)
+    with ExitStack() as stack:
+        stack.callback(stop_children)
+        if scheduler:
+            yield partial(_on_cluster, stack.enter_context(_connect(scheduler)))
+        elif count > 1 and python_seconds > _PYTHON_SECONDS_FOR_PROCESSES:
+            from dask.multiprocessing import get
+            from loky import ProcessPoolExecutor
+
+            # Unlike a local cluster, these listen on no port that other users could send code to.
+            pool = ProcessPoolExecutor(count, initializer=_start_process, initargs=(os.getpid(),))
+            stack.callback(pool.shutdown, kill_workers=True)
+            yield partial(_locally, partial(get, pool=pool, chunksize=1, optimize_graph=False))
+        else:
+            yield partial(_locally, partial(dask.threaded.get, num_workers=count))
+
+
+def _locally(
+    get: Callable[..., Any], graph: Mapping[str, Task], finished: Callable[[str], None]
+) -> dict[str, Any]:
+    progress = Callback(posttask=lambda key, *_: finished(key))
+    try:
+        with threadpool_limits(1):
+            results = get(graph, list(graph), callbacks=[progress._callback])
+    except (MemoryError, BrokenExecutor) as error:
+        raise FoldgaugeError(f"A worker died ({error!r}). Try fewer --workers.") from None
+    return dict(zip(graph, results, strict=True))
+
+
+def _start_process(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threadpool_limits(1)
+    exit_with(parent)
+
+
+@contextmanager
+def _connect(address: str) -> Iterator[Any]:
+    from distributed import Client
+
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FoldgaugeError(f"No dask scheduler answers at {address}: {error}") from None
+    with client:
+        ours = version("foldgauge")
+        for worker, theirs in client.run(version, "foldgauge", on_error="return").items():
+            if theirs != ours:
+                raise FoldgaugeError(f"Install foldgauge {ours} on worker {worker} ({theirs}).")
+        yield client
+
+
+def _on_cluster(
+    client: Any, graph: Mapping[str, Task], finished: Callable[[str], None]
+) -> dict[str, Any]:
+    from distributed import KilledWorker, as_completed
+
+    results = {}
+    try:
+        with warnings.catch_warnings():
+            # The graph is large on purpose: it carries the models, so workers need no shared disk.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            futures = client.get(dict(graph), list(graph), sync=False)
+        for future in as_completed(futures, loop=client.loop):
+            results[future.key] = future.result()
+            finished(future.key)
+    except (KilledWorker, CancelledError, OSError) as error:
+        raise FoldgaugeError(f"The cluster failed: {error}. Run again to resume.") from None
+    return results
+
+
+def core_count(count: int | None, scheduler: str | None) -> int:
+    """Return how many cores to keep busy. A cluster may grow, so it is given plenty."""
+    return count or (_CLUSTER_CORES if scheduler else int(CPU_COUNT))

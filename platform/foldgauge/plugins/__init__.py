@@ -1,0 +1,3 @@
+"""Users' own methods. Their code runs in a child process, so it can crash or hang only that."""
+
+DEFAULT_TIMEOUT = 60.0
