@@ -53,7 +53,7 @@ def peptide_turns(structures: Sequence[Structure]) -> np.ndarray:
     sums = np.zeros(TRACE_SHAPES, dtype=complex)
     np.add.at(sums, trace_shapes(ca), np.where(usable, np.exp(1j * np.nan_to_num(turns)), 0))
     nearby = gaussian_filter(sums, 1.5, mode=("nearest", "nearest", "wrap"))
-    return np.angle(sums + 4 * nearby / (abs(nearby) + 1e-12)).astype(np.float16)
+    return np.asarray(np.angle(sums + 4 * nearby / (abs(nearby) + 1e-12)), dtype=np.float16)
 
 
 def contact_energies(structures: Sequence[Structure]) -> np.ndarray:

@@ -67,7 +67,7 @@ def _register_shifts(chain: TrainingChain, severity: float, rng: Random) -> Draf
     rows = np.arange(len(native))
     for _ in range(1 + rng.poisson(severity * len(native) / 50)):
         start = rng.choice(native.loops)
-        later = native.loops[native.loops > start + rng.integers(6, 12 + 30 * severity)]
+        later = native.loops[native.loops > start + rng.integers(6, 12 + int(30 * severity))]
         stop = later[0] if len(later) else len(native)
         rows[start:stop] += rng.choice([-1, 1]) * rng.choice([1, 1, 2, 2, 3, 4, 4, 7])
     return thread(native, native, np.where((rows >= 0) & (rows < len(native)), rows, -1))

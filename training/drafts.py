@@ -51,7 +51,8 @@ def thread(query: Template, template: Template, rows: np.ndarray) -> Draft:
     """Copy the template's backbone along an alignment, and leave the indels open."""
     backbone = np.where(rows[:, None, None] < 0, np.float32(np.nan), template.backbone[rows])
     draft = Draft(query.types, backbone, np.zeros(len(rows), dtype=np.int64))
-    for seam in np.flatnonzero((np.diff(rows) != 1) | (np.diff(template.runs[rows]) != 0)):
+    seams = (np.diff(rows) != 1) | (np.diff(template.runs[rows]) != 0)
+    for seam in np.flatnonzero(seams).tolist():
         draft.open(seam, seam + 2)
     return draft
 

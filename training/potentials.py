@@ -60,7 +60,8 @@ def _examples(
     chain: TrainingChain, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return whole decoys' energies per residue, the chain's make-up and the decoys' GDT-TS."""
-    energies, truths = [], []
+    energies = []
+    truths: list[float] = []
     while len(truths) < DECOYS_PER_CHAIN:
         decoy = make_decoy(chain, rng).structure
         if decoy.present.all():

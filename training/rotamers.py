@@ -44,7 +44,8 @@ def build_library(structures: Sequence[Structure]) -> dict[str, np.ndarray]:
     whole = ~(EXPECTED_ATOMS[types] & np.isnan(local[:, :, 0])).any(axis=1)
     tables = _top8000()
 
-    built, parents, variant_costs, parent_costs = [], [], [], []
+    built, parents, variant_costs = [], [], []
+    parent_costs: list[np.ndarray] = []
     for index, name in enumerate(RESIDUE_NAMES):
         examples = whole & (types == index)
         rows = tables.get(name, [{"frequency%": 100.0}])
@@ -159,7 +160,7 @@ def _preferences(rows: list[Row], seen: np.ndarray, cells: np.ndarray) -> np.nda
     favours the rotamer's chi1.
     """
     side = TORSION_BINS + 1
-    counts = np.zeros((len(rows), side, side))
+    counts: np.ndarray = np.zeros((len(rows), side, side))
     np.add.at(counts, (seen, cells // side, cells % side), 1)
     inner = counts[:, :-1, :-1].copy()
     counts[:, :-1, :-1] = sum(

@@ -115,4 +115,4 @@ def _align(scores: np.ndarray) -> tuple[float, np.ndarray]:
             i, j = i - 1, j - 1
         else:
             i, j = i - max(step, 0), j + min(step, 0)
-    return best[height, width], rows
+    return float(best[height][width]), rows

@@ -43,7 +43,7 @@ def complete(structure: Structure) -> Structure:
     lacking = missing_atoms(structure)
     if not lacking.any():
         return structure
-    return _built(structure, lacking[:, SIDE_CHAIN].any(axis=1), packed=True)
+    return _built(structure, np.asarray(lacking[:, SIDE_CHAIN].any(axis=1)), packed=True)
 
 
 def place_side_chains(structure: Structure) -> Structure:
@@ -171,7 +171,7 @@ def _sweep(
                 row, total = np.uint32(classes[i, CB + atom]), np.float32(0)
                 for k in range(size):
                     total += energies[row, cells[k]]
-                energy += total
+                energy += float(total)
             if energy < lowest:
                 best, lowest = rotamer, energy
 
