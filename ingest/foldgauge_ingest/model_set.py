@@ -53,7 +53,7 @@ def read_model_set(
     sequence: Path | None = None,
     profile: Path | None = None,
     chain: str | None = None,
-    min_identity: float = MIN_IDENTITY,
+    min_identity: float | None = None,
     b_factors: str | None = None,
 ) -> ModelSet:
     """Read files, folders and archives. Of a target's folder, the native is never opened."""
@@ -75,7 +75,7 @@ def read_model_set(
         sequence=letters,
         profile=alignment and alignment.text,
         chain=chain,
-        min_identity=min_identity,
+        min_identity=MIN_IDENTITY if min_identity is None else min_identity,
         single_chains=True,
     )
     predictions = [files.prediction(item) for item in loaded.items]

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from foldgauge.api.compare import compare as compare
     from foldgauge.api.consensus import consensus as consensus
     from foldgauge.api.dashboard import dashboard as dashboard
+    from foldgauge.api.demo import demo as demo
     from foldgauge.api.fetch import fetch as fetch
     from foldgauge.api.import_scores import import_scores as import_scores
     from foldgauge.api.methods import list_methods as list_methods
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from foldgauge.api.sql import sql as sql
 
 _MODULE_OF = {
+    "demo": "api.demo",
     "select": "api.select",
     "rank": "api.rank",
     "consensus": "api.consensus",

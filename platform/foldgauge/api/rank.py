@@ -14,11 +14,11 @@ from foldgauge.geometry.pairs import FULL_MATRIX_LIMIT, REFERENCE_SUBSET
 from foldgauge.methods.base import Method, PoolMethod, PoolResult
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.in_memory import score_pool
+from foldgauge.pipeline.notes import report_rejections
 from foldgauge.ranking.findings import cautions, verdict
 from foldgauge.ranking.ranked_pool import RankedPool, method_label, rank_pool
 from foldgauge_ingest.confidence import B_FACTOR_MEANINGS
 from foldgauge_ingest.model_set import ModelSet, read_model_set
-from foldgauge_ingest.pairing import MIN_IDENTITY
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.records import Estimate, Rejection
 
@@ -46,7 +46,7 @@ def rank(
     chain: str | None = None,
     b_factors: str | None = None,
     profile: AnyPath | None = None,
-    min_identity: float = MIN_IDENTITY,
+    min_identity: float | None = None,
     workers: int | None = None,
 ) -> pl.DataFrame:
     """Rank models of one protein, best first. No store and no native are needed.
@@ -129,6 +129,11 @@ def rank_files(
         if not isinstance(outcomes[original], Estimate)
     ]
     warnings = cautions(pool)
+    if any("chosen of" in paired.note for paired in loaded.paired):
+        warnings.append(
+            "One chain of a complex was scored without its partners. The score says nothing of "
+            "the interface, and residues that lie in it look more exposed than they are."
+        )
     if len(distinct) > FULL_MATRIX_LIMIT and any(getattr(m, "needs_pairs", False) for m in needed):
         warnings.append(
             f"The pool has more than {FULL_MATRIX_LIMIT:,} distinct models, so each was compared "
@@ -145,8 +150,7 @@ def rank_files(
 
 def log_findings(ranking: Ranking) -> None:
     """Say which files got no score, and what the ranking means."""
-    for file in ranking.rejected:
-        log.warning("No score for %s: %s", file.path, file.cause)
+    report_rejections(ranking.rejected)
     for sentence in ranking.verdict:
         log.info("%s", sentence)
     for sentence in ranking.cautions:

@@ -9,6 +9,7 @@ from foldgauge.cli import (
     compare,
     consensus,
     dashboard,
+    demo,
     fetch,
     import_scores,
     methods,
@@ -37,6 +38,7 @@ COMMANDS = [
     fetch.fetch,
     rank.rank,
     select.select,
+    demo.demo,
     sql.sql,
 ]
 

@@ -24,7 +24,7 @@ def rank(
         str | None, Option(help="What that column holds: plddt, plddt-0-1 or error (in Å).")
     ] = None,
     profile: Annotated[Path | None, Option(help="A PSSM or an alignment of the sequence.")] = None,
-    min_identity: options.MinIdentity = 0.9,
+    min_identity: options.MinIdentity = None,
     workers: options.Workers = None,
     output_format: options.OutputFormat = options.Format.table,
 ) -> None:

@@ -37,7 +37,7 @@ def cautions(pool: RankedPool) -> list[str]:
     elif count < SMALL_POOL:
         found.append(
             f"{count} distinct models are too small a pool to judge by agreement. Add models, "
-            "best from other predictors, before you trust small differences in score."
+            "ideally from other predictors, before you trust small differences in score."
         )
     if count > 1 and likeness.min() > SAME_MODEL:
         found.append(
@@ -72,6 +72,8 @@ def verdict(pool: RankedPool) -> list[str]:
 
 def unreliable_regions(errors: np.ndarray, first_residue: int) -> str:
     """Name the runs of three residues or more that are predicted to be misplaced."""
+    if np.isnan(errors).all():
+        return "Its errors could not be estimated."
     edges = np.flatnonzero(np.diff(errors > WRONG_BEYOND, prepend=False, append=False))
     runs = [run for run in edges.reshape(-1, 2) + first_residue if np.ptp(run) >= _SHORTEST_REGION]
     if not runs:

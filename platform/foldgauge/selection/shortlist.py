@@ -57,8 +57,8 @@ def make_shortlist(
     labels[members] = cluster_models([structures[model] for model in members])
     sizes = np.bincount(labels)
     decisions = [
-        Decision("cluster", names[m], str(labels[m]), f"the nearest; it has {sizes[labels[m]]}")
-        for m in members
+        Decision("cluster", names[model], str(label), f"nearest centroid; members: {sizes[label]}")
+        for model, label in zip(members, labels[members], strict=True)
     ]
     chosen, choices = diverse_top_five(names, ranking, labels, doubts)
     decisions += choices

@@ -26,13 +26,13 @@ def diverse_top_five(
         cluster = clusters[model]
         rival = next((other for other in chosen if clusters[other] == cluster), None)
         if place <= _ALWAYS_KEPT:
-            chosen[model] = f"ranked {place}; the first two are always kept"
+            chosen[model] = f"ranked {('first', 'second')[place - 1]}, so always kept"
         elif rival is not None:
-            passed_over[model] = f"ranked {place}; {names[rival]} represents cluster {cluster}"
+            passed_over[model] = f"{names[rival]} represents cluster {cluster}"
         elif names[model] in doubts:
-            passed_over[model] = f"ranked {place}; {doubts[names[model]]}"
+            passed_over[model] = doubts[names[model]]
         else:
-            chosen[model] = f"ranked {place}; the first to represent cluster {cluster}"
+            chosen[model] = f"the best-ranked choice from cluster {cluster}"
     for model in list(passed_over)[: _SIZE - len(chosen)]:
         chosen[model] = f"{passed_over.pop(model)}, but no other cluster is left to choose from"
 

@@ -1,0 +1,55 @@
+"""`foldgauge demo`."""
+
+import logging
+import tempfile
+from pathlib import Path
+
+import polars as pl
+
+from foldgauge.api.run import ingest_and_score
+from foldgauge.methods.registry import built_in_methods
+from foldgauge.pipeline.choosing import choose_methods
+from foldgauge.pipeline.scoring import Scoring
+from foldgauge.simulation import write_dataset
+from foldgauge_schemas.store import StorePath, fetch_frame, read_store, store_path
+
+DATASET = "simulated"
+_TARGETS, _MODELS, _LENGTHS = 10, 40, (60, 150)
+log = logging.getLogger("foldgauge")
+
+
+def demo(*, workers: int | None = None, store: StorePath = None) -> pl.DataFrame:
+    """Simulate ten targets with 40 models each, score them, and return the leaderboard.
+
+    They form the dataset `simulated`; their files go to `foldgauge-demo` beside the store. No
+    network is used, so methods that need sequence predictions are left out. A second call
+    computes nothing new.
+    """
+    folder = demo_folder(store)
+    if not folder.exists():
+        log.info("Simulating %d targets with %d models each, in %s", _TARGETS, _MODELS, folder)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # Made aside and then renamed, so that an interrupted demo leaves no half of a dataset.
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".demo-") as aside:
+            draft = Path(aside) / folder.name
+            write_dataset(draft, targets=_TARGETS, models=_MODELS, lengths=_LENGTHS).rename(folder)
+    offline = [
+        name
+        for name in built_in_methods()
+        if not any(method.needs_sequence for method in choose_methods([name]))
+    ]
+    scoring = Scoring(methods=offline, workers=workers)
+    ingest_and_score(folder, scoring, command="demo", dataset=DATASET, store=store)
+    log.info(
+        "These proteins and models are simulated: the figures show how foldgauge works, not which "
+        "method is best. The demo uses no network, so it leaves out the %d methods that need the "
+        "protein language model, among them gauge and multicom.",
+        len(built_in_methods()) - len(offline),
+    )
+    with read_store(store) as connection:
+        return fetch_frame(connection, "FROM method_summary WHERE dataset = ?", DATASET)
+
+
+def demo_folder(store: StorePath) -> Path:
+    """Return where the demo's files are kept."""
+    return store_path(store).parent / "foldgauge-demo"

@@ -1,0 +1,164 @@
+import csv
+import io
+import logging
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import foldgauge
+from foldgauge.ranking.findings import unreliable_regions
+from foldgauge.simulation import simulate_target, write_target
+from foldgauge_ingest.target_folder import read_models
+from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError
+
+
+def rank(models, **options):
+    return foldgauge.rank(models, **{"method": "apollo", **options})
+
+
+def scores(table):
+    return dict(table.select("model", "score").rows())
+
+
+def test_the_command_prints_the_best_first_and_fails_for_a_file_with_no_score(cli, folder):
+    (folder / "models" / "broken.pdb").write_text("")
+
+    result = cli("rank", folder, "--method", "apollo", "--format", "csv", status=1)
+
+    table = pl.read_csv(io.StringIO(result.stdout))
+    assert table.columns[:3] == ["rank", "model", "score"]
+    assert table["rank"].to_list() == list(range(1, 13))
+    assert table["score"].is_sorted(descending=True)
+    assert "broken.pdb: the file is empty" in result.stderr
+    assert [file.name for file in folder.parent.iterdir()] == [folder.name]
+
+
+def test_a_targets_native_and_extras_are_not_ranked_even_in_an_archive(folder, tmp_path):
+    (folder / "extra").mkdir()
+    shutil.copy(folder / "native.pdb", folder / "extra" / "crystal.pdb")
+    archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, folder.name)
+
+    assert scores(rank(folder)) == scores(rank(archive)) == scores(rank(folder / "models"))
+    assert "native" in scores(rank([folder / "models", folder / "native.pdb"]))
+
+
+def test_copies_get_their_originals_score_and_sway_no_other(folder):
+    plain = scores(rank(folder))
+    worst = min(plain, key=plain.get)
+    for copy in range(20):
+        shutil.copy(folder / "models" / f"{worst}.pdb", folder / "models" / f"z{copy}.pdb")
+
+    table = rank(folder)
+
+    assert scores(table) == plain | {f"z{copy}": plain[worst] for copy in range(20)}
+    assert table.filter(same_as=worst)["top_five"].to_list() == [None] * 20
+
+
+def test_every_awkward_file_is_scored_as_its_clean_twin_or_refused(data, pools, tmp_path, caplog):
+    target = pools / "T1006"
+    model, *others = sorted((target / "models").iterdir())[:30:5]
+    script = [sys.executable, data.parent / "awkward.py", model, target / "native.pdb", tmp_path]
+    subprocess.run(script, check=True, capture_output=True)
+    cases = list(csv.DictReader(io.StringIO((tmp_path / "cases.csv").read_text())))
+    clean = scores(rank([*others, tmp_path / "clean" / "model.pdb"]))
+    without = scores(rank(others))
+
+    assert len(cases) == 30
+    for case in cases:
+        (file,) = (tmp_path / case["case"]).glob("model.*")
+        caplog.clear()
+        actual = scores(rank([*others, file]))
+        if case["expect"] == "refuse":
+            assert actual == without, case
+            assert f"Set aside {file}: " in caplog.text
+        elif case["case"] == "renumbered":  # This model is also cut to the native's residues.
+            assert actual == pytest.approx(clean, abs=0.03)
+        else:
+            assert actual == pytest.approx(clean, abs=1e-6), case
+
+
+def test_several_chains_are_refused_until_one_is_chosen(decoys):
+    complexes = sorted(decoys.glob("modern_mmcif/6x18_R/models/*complex*"))
+
+    with pytest.raises(InputError, match=r"2 chains: A \(463 residues\).*--chain"):
+        rank(complexes)
+    assert rank(complexes, chain="A")["note"].to_list() == ["chain A chosen of 2"] * 3
+
+
+def test_it_says_when_a_pool_is_poor_or_small(folder, tmp_path, caplog):
+    poor = write_target(simulate_target("POOR", length=200, models=40, difficulty=1), tmp_path)
+
+    with caplog.at_level(logging.WARNING):
+        rank(folder)
+        assert not caplog.text
+        rank(poor)
+        assert "The whole pool looks poor" in caplog.text
+        rank(sorted(folder.glob("models/*"))[::4])
+        assert "3 distinct models are too small a pool" in caplog.text
+
+
+def test_one_model_cannot_be_ranked_by_agreement(folder):
+    with pytest.raises(FoldgaugeError, match="two models or more.*gauge-single"):
+        rank(folder / "native.pdb")
+
+
+@pytest.mark.parametrize("method", ["apollo", "dope"])
+def test_out_holds_the_top_five_with_errors_as_b_factors(folder, tmp_path, method):
+    table = rank(folder, method=method, out=tmp_path / "out")
+
+    written = pl.read_csv(tmp_path / "out" / "ranking.csv", schema=table.schema)
+    assert_frame_equal(written, table)
+    residues = pl.read_csv(tmp_path / "out" / "residues.csv")
+    five = table.drop_nulls("top_five").select("top_five", "model").rows()
+    assert len(five) == 5
+    for place, model in five:
+        for kind in ("top", "combined"):
+            (paired,) = read_models([tmp_path / "out" / f"{kind}{place}_{model}.pdb"]).paired
+            errors = residues.filter(model=model)["error"]
+            assert paired.chain.b_factors == pytest.approx(errors, abs=0.011)
+
+
+def test_a_second_run_replaces_its_own_results_and_does_not_rank_them(folder):
+    models = folder / "models"
+    first = rank(models, out=models / "out")
+    (models / "out" / "notes.txt").write_text("mine")
+
+    rank(models, method="dope", out=models / "out")
+
+    assert_frame_equal(rank(models), first)
+    assert len(list((models / "out").glob("*.pdb"))) == 10
+    assert (models / "out" / "notes.txt").read_text() == "mine"
+
+
+def test_a_users_file_is_never_overwritten(folder, tmp_path):
+    (tmp_path / "ranking.csv").write_text("mine")
+
+    with pytest.raises(UsageError, match="would be lost"):
+        rank(folder, out=tmp_path)
+    assert (tmp_path / "ranking.csv").read_text() == "mine"
+
+
+def test_a_file_name_stays_text_in_the_page_and_the_table(folder, tmp_path):
+    best = rank(folder)["model"][0]
+    (folder / "models" / f"{best}.pdb").rename(folder / "models" / "=<img src=x onerror=a()>.pdb")
+
+    rank(folder, out=tmp_path / "out")
+
+    page = (tmp_path / "out" / "ranking.html").read_text()
+    assert "<img src=x" not in page
+    assert "=&lt;img src=x" in page
+    assert "'=<img" in (tmp_path / "out" / "ranking.csv").read_text()
+    assert (tmp_path / "out" / "top1__img_src_x_onerror_a_.pdb").exists()
+
+
+def test_unreliable_regions_are_runs_of_three_in_the_targets_numbering():
+    errors = np.array([9, 9, 9, 1, 9, 9, 1, np.nan, 5, 5, 5, 5])
+
+    assert unreliable_regions(errors, 101).startswith("Residues 101-103, 109-112 are")
+    assert unreliable_regions(errors[3:8], 1).startswith("No stretch")
+    assert "could not" in unreliable_regions(errors[7:8], 1)
