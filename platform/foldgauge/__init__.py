@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from foldgauge.api.consensus import consensus as consensus
     from foldgauge.api.dashboard import dashboard as dashboard
     from foldgauge.api.demo import demo as demo
+    from foldgauge.api.export import export as export
     from foldgauge.api.fetch import fetch as fetch
     from foldgauge.api.import_scores import import_scores as import_scores
     from foldgauge.api.methods import list_methods as list_methods
@@ -35,6 +36,7 @@ _MODULE_OF = {
     "report": "api.report",
     "runs": "api.runs",
     "fetch": "api.fetch",
+    "export": "api.export",
     "sql": "api.sql",
     "run": "api.run",
     "ingest": "api.run",

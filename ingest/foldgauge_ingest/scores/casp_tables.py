@@ -75,9 +75,9 @@ def read_casp_table(grid: Grid) -> Content | None:
 
     others = set(header) - set(_GROUP_NAMES) - {""}
     numbers, group_names = column(*_GROUP_NUMBERS), column(*_GROUP_NAMES)
-    if numbers is not None and group_names is not None:
-        if "groupname" in header or len(others) == 1:
-            return _groups(numbers, group_names)
+    is_about_groups = "groupname" in header or len(others) == 1
+    if numbers is not None and group_names is not None and is_about_groups:
+        return _groups(numbers, group_names)
     if "target" in keys and column(*_CLASSES) is not None and not _has_scores(grid):
         domains, lengths = ("domains", "domain", "unit"), ("residuesindomain", "length")
         return _classes(table(domain=domains, length=lengths, kind=_CLASSES, pdb_code=["pdb"]))
@@ -119,7 +119,7 @@ def _classes(rows: pl.DataFrame) -> Content:
             ranges=domain.str.extract(r":\s*(.+)").str.replace_all(" ", ""),
             length="length",
             pdb_code=pl.col("pdb_code").str.extract(r"\b(\d\w{3})\b"),
-            **{"class": pl.col("kind")},
+            **{"class": pl.col("kind").str.normalize("NFKC").str.strip_chars(".* ")},
         ).drop_nulls("unit"),
     )
 

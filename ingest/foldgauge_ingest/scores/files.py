@@ -61,7 +61,8 @@ def read_score_file(data: bytes, parts: Sequence[str], options: ReadOptions) -> 
     if data.startswith(b"PAR1"):
         grid = _parquet_grid(data)
     else:
-        text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+        text = data.decode("utf-8-sig", "replace").replace("\xa0", " ")
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
         if not text.strip():
             raise InputError("it is empty.")
         if text[:400].count("\0") > len(text[:400]) / 4:

@@ -71,7 +71,7 @@ def read_grid(text: str, known: Collection[str]) -> Grid:
     filled = re.finditer(r'(?m)^[ \t,;|"]*+\S.*', text[:_HEAD_CHARACTERS])
     head = [line for _, line in zip(range(_HEAD_LINES), filled, strict=False)]
     head = [line for line in head if not re.match(r"```|sep=.\s*$", line[0])]
-    separator = _separator([line[0] for line in head])
+    separator = _separator([line[0] for line in head], known)
     rows = [_split(line[0], separator) for line in head]
     start, has_header = _first_row(rows, known)
     header = rows[start] if has_header else None
@@ -103,22 +103,22 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _separator(lines: Sequence[str]) -> str:
-    def splits_evenly(separator: str) -> bool:
-        widths = Counter(len(_split(line, separator)) for line in lines)
-        width = max(widths, key=lambda width: (width > 1, widths[width]))
-        return width > 1 and 3 * widths[width] >= len(lines)
-
+def _separator(lines: Sequence[str], known: Collection[str]) -> str:
+    """Of the separators that split most lines alike, choose the one that reveals a header."""
     tokens = [token for line in lines[len(lines) // 2 :] for token in line.split() if "," in token]
     commas_are_decimal = bool(tokens) and all(map(is_number, tokens))
-    order = "\t;| ," if commas_are_decimal else "\t;,| "
-    separator = next(filter(splits_evenly, order), None) if lines else None
-    if separator is None:
+    names_found = {}
+    for separator in "\t;| ," if commas_are_decimal else "\t;|, ":
+        rows = [_split(line, separator) for line in lines]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        # Tabs that only line columns up are blanks.
+        aligns = separator == "\t" and len(widths) > 1 and len({len(x.split()) for x in lines}) == 1
+        if widths and 3 * max(widths.values()) >= len(lines) and not aligns:
+            wordy = (row for row in rows if len(row) > 1 and not any(map(is_number, row)))
+            names_found[separator] = any(squeezed(c) in known for row in wordy for c in row)
+    if not names_found:
         raise InputError("it is neither a QA file nor a table with two columns or more.")
-    # Tabs that line columns up are blanks.
-    if separator == "\t" and len({line.count("\t") for line in lines}) > 1:
-        return _BLANKS if len({len(line.split()) for line in lines}) == 1 else separator
-    return separator
+    return max(names_found, key=names_found.__getitem__)
 
 
 def _first_row(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple[int, bool]:

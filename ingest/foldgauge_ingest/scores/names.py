@@ -70,7 +70,7 @@ def targets_of(models: pl.Series, parts: Sequence[str], options: ReadOptions) ->
 
 def model_names(names: pl.Expr) -> pl.Expr:
     """Return names as models have them in the store."""
-    return names.str.replace(r"(?i)(\.(pdb|ent|cif))?(\.gz)?$", "")
+    return names.str.replace(r"(?i)(\.(pdb|ent|cif|mmcif|gz|bz2|xz))+$", "")
 
 
 def pool_names(names: pl.Expr) -> pl.Expr:

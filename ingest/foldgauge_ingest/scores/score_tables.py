@@ -60,6 +60,8 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
         frames.append(_values(label, meaning, cells_of, options, noted))
     if not sum(frame.height for frame in frames):
         raise InputError(f"it has no scores. Its columns are: {', '.join(header)}.")
+    if not any(frame["value"].count() for frame in frames):
+        raise InputError(f"none of its values can be used: {pl.concat(frames)['cause'][0]}.")
     noted["Left out, as they hold no scores"] = list(filter(None, left_out))
     notes = [f"{note}: {', '.join(which)}." for note, which in noted.items() if which]
     return Content("values", pl.concat(frames), notes, labels)
@@ -127,12 +129,17 @@ def _key_rows(
     domain = unit.str.extract(r"(?i)(?:^|-D|^D)(\d+)$")
     return rows.with_columns(
         target=pl.coalesce(target.str.replace(r"-D\d+$", "") + "-D" + domain, target, pl.lit("")),
-        model=pl.coalesce(model, pl.format("(row {})", pl.int_range(1, pl.len() + 1))),
         pool=names.pool_names(pl.lit(options.pool) if options.pool else pl.col("pool")),
         unnamed=pl.when(model.str.contains(_SUMMARY_ROW) | target.str.contains(_SUMMARY_ROW))
         .then(pl.lit("a summary row, not a model"))
         .when(model.is_null() | target.is_null())
-        .then(pl.lit("the row lacks a target or a model")),
+        .then(pl.lit("the row lacks a target or a model"))
+        .when(pl.col("method").is_null() if "method" in keys else False)
+        .then(pl.lit("the row lacks a method")),
+    ).with_columns(
+        model=pl.when(pl.col("unnamed").is_null())
+        .then(model)
+        .otherwise(pl.format("(row {})", pl.int_range(1, pl.len() + 1)))
     )
 
 
@@ -150,10 +157,7 @@ def _long_series(
     (chosen,) = generic or scores
     for label, rows in numeric.items():
         if label == chosen:
-            nameless = pl.when(pl.col("method").is_null()).then(pl.lit("the row lacks a method"))
-            rows = rows.with_columns(
-                pl.col("method").fill_null("(none)"), unnamed=pl.coalesce("unnamed", nameless)
-            )
+            rows = rows.with_columns(pl.col("method").fill_null("(none)"))
             for (method,), own in rows.partition_by("method", as_dict=True).items():
                 yield str(method), own
         elif label not in scores:

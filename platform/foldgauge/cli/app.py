@@ -10,6 +10,7 @@ from foldgauge.cli import (
     consensus,
     dashboard,
     demo,
+    export,
     fetch,
     import_scores,
     methods,
@@ -39,6 +40,7 @@ COMMANDS = [
     rank.rank,
     select.select,
     demo.demo,
+    export.export,
     sql.sql,
 ]
 

@@ -1,8 +1,10 @@
 -- Lays the imported values of one dataset on its targets, models and pools. The result depends on
 -- what the store holds, never on the order in which it came.
 
+-- A row that names no model, such as a total, is known by its number and joins no pool.
 CREATE OR REPLACE TEMP VIEW given AS
-SELECT rowid AS id, * FROM imported_values WHERE dataset = getvariable('dataset');
+SELECT rowid AS id, * FROM imported_values
+WHERE dataset = getvariable('dataset') AND NOT (value IS NULL AND model LIKE '(row %)');
 
 CREATE OR REPLACE TEMP TABLE groups AS
 SELECT printf('%03d', group_number) AS code, name FROM predictor_groups

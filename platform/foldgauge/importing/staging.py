@@ -22,7 +22,10 @@ log = logging.getLogger("foldgauge")
 
 
 def rows_by_table(datasets: Mapping[ScoreFile, str], *, overrule: bool) -> dict[str, pl.DataFrame]:
-    """Gather the files' rows, one for each key. `overrule` ignores a file's own dataset column."""
+    """Gather the files' rows, one for each key.
+
+    A table that names several datasets is split among them, unless `overrule` is set.
+    """
     tables = {}
     for kind, table in _TABLE_OF_KIND.items():
         frames = []
@@ -31,7 +34,8 @@ def rows_by_table(datasets: Mapping[ScoreFile, str], *, overrule: bool) -> dict[
             rows = file.content.rows
             if kind == "values":
                 rows = rows.with_columns(path=pl.lit(file.path))
-                dataset = dataset if overrule else pl.col("dataset").fill_null(dataset)
+                if not overrule and rows["dataset"].drop_nulls().n_unique() > 1:
+                    dataset = pl.col("dataset").fill_null(dataset)
             frames.append(rows.with_columns(dataset=dataset))
         if frames and kind == "values":
             tables[table] = _without_repeats(pl.concat(frames, rechunk=False))
@@ -65,14 +69,15 @@ def stage(run: Run, tables: Mapping[str, pl.DataFrame]) -> set[str]:
     changed = set()
     for table, rows in tables.items():
         keys = ["dataset", *KEYS_OF_TABLE[table]]
+        digest = _mark(rows, keys)
         stored = fetch_frame(
             run.writer.connection,
-            f"SELECT {', '.join(keys)}, {_mark(rows, keys)} AS mark FROM {table} WHERE dataset IN ?",
+            f"SELECT {', '.join(keys)}, {digest} AS mark FROM {table} WHERE dataset IN ?",
             rows["dataset"].unique().to_list(),
         )
         if stored.height:
             run.writer.connection.register("offered", rows.to_arrow())
-            marks = fetch_frame(run.writer.connection, f"SELECT {_mark(rows, keys)} FROM offered")
+            marks = fetch_frame(run.writer.connection, f"SELECT {digest} FROM offered")
             run.writer.connection.unregister("offered")
             rows = rows.with_columns(mark=marks.to_series())
             rows = rows.join(stored, on=[*keys, "mark"], how="anti").drop("mark")

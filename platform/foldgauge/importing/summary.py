@@ -22,11 +22,12 @@ def summarise(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     frames = [pl.DataFrame(schema=_COLUMNS)]
     for table, rows in tables.items():
         used, set_aside = pl.len(), pl.lit(0)
+        targets = pl.col("target").n_unique() if "target" in rows else pl.lit(None)
         if table == "imported_values":
             used, set_aside = pl.col("value").count(), pl.col("cause").count()
+            targets = pl.col("target").filter(pl.col("value").is_not_null()).n_unique()
         else:
             rows = rows.with_columns(role=pl.lit("table"), name=pl.lit(table.split("_")[1]))
-        targets = pl.col("target").n_unique() if "target" in rows else pl.lit(None)
         counts = rows.group_by("dataset", "role", "name").agg(
             targets=targets, values=used, set_aside=set_aside
         )

@@ -1,0 +1,67 @@
+"""`foldgauge export`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import duckdb
+import polars as pl
+
+from foldgauge.exporting.parquet import write_parquet_files
+from foldgauge.exporting.qa import write_qa_files
+from foldgauge.exporting.selection import select
+from foldgauge.exporting.structures import write_structures
+from foldgauge_schemas.errors import FoldgaugeError, UsageError
+from foldgauge_schemas.store import StorePath, read_store
+
+
+def export(
+    kind: Literal["qa", "parquet", "pdb", "cif"],
+    *,
+    out: str | os.PathLike[str],
+    dataset: str | None = None,
+    targets: Sequence[str] | None = None,
+    pool: str | None = None,
+    methods: Sequence[str] | None = None,
+    top: int | None = None,
+    store: StorePath = None,
+) -> pl.DataFrame:
+    """Write the store's scores under the folder `out`, and return the `path` of each file.
+
+    Parameters
+    ----------
+    kind
+        `qa`: a CASP QA file for each method, target and pool. `parquet`: the views that hold
+        scores. `pdb` or `cif`: the models, with predicted error in Å as the B-factor.
+    dataset, targets, pool, methods
+        Keep only these. Structures default to one method: gauge, if the store has it.
+    top
+        Write only this many of each pool's best structures.
+    """
+    folder = Path(out).expanduser()
+    if top is not None and (top < 1 or kind not in ("pdb", "cif")):
+        raise UsageError("--top takes a number of 1 or more, and goes with pdb or cif.")
+    with read_store(store) as connection:
+        selection = select(
+            connection,
+            dataset=[dataset] if dataset else None,
+            target=targets,
+            pool=[pool] if pool else None,
+            method=methods,
+        )
+        if kind == "qa":
+            files = write_qa_files(connection, selection, folder)
+        elif kind == "parquet":
+            files = write_parquet_files(connection, selection, folder)
+        elif kind in ("pdb", "cif"):
+            files = write_structures(connection, selection, folder, kind, top)
+        else:
+            raise UsageError(f"Export writes qa, parquet, pdb or cif; not '{kind}'.")
+        try:
+            paths = [str(path) for path in files]
+        except duckdb.IOException as error:
+            raise FoldgaugeError(f"Could not write to {folder}: {error}") from None
+    if not paths:
+        raise FoldgaugeError("The store has no predicted scores that meet all of the options.")
+    return pl.DataFrame({"path": paths})

@@ -1,0 +1,1 @@
+"""Scores out of the store: CASP QA files, Parquet, and structures with their errors."""

@@ -1,0 +1,36 @@
+"""Where exported files go. A name from a user's file is one folder or file, never a path."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_LONGEST = 120
+_WINDOWS_DEVICE = r"(?i:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)"
+
+
+def safe_name(name: str) -> str:
+    """Return a name that any file system takes. Different names stay different."""
+    plain = re.sub(rf"[^A-Za-z0-9_.+-]|^[.-]|\.\Z|^{_WINDOWS_DEVICE}", "_", name)[:_LONGEST]
+    if name and plain == name:
+        return name
+    return f"{plain}~{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def method_folder(method: str) -> Path:
+    """Return the folder of a method's files: imported/ProQ2 is ProQ2 in the folder imported."""
+    return Path(*map(safe_name, method.split("/", 1)))
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which becomes `path` only if all goes well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(path.name + ".part")
+    try:
+        draft.unlink(missing_ok=True)
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
