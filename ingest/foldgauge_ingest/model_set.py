@@ -1,6 +1,5 @@
 """Whatever a user points `rank` at, read as the distinct models of one protein."""
 
-import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -172,7 +171,7 @@ def _originals(loaded: LoadedTarget, predictions: Sequence[Prediction | None]) -
     """Join models with equal atoms, and the files of one prediction."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for model, prediction in enumerate(predictions):
-        groups[hashlib.sha256(loaded.structures[model].atoms.tobytes()).digest()].append(model)
+        groups[loaded.structures[model].atoms.tobytes()].append(model)
         if prediction:
             groups[prediction.key].append(model)
 

@@ -36,5 +36,5 @@ def test_select_gives_from_a_store_what_rank_gives_from_the_files(folder, tmp_pa
     assert len(combined) == 5
     for file in combined:
         assert (tmp_path / "selected" / file.name).read_text() == file.read_text()
-    with pytest.raises(UsageError, match="'multicom'. Choose from: dope"):
+    with pytest.raises(UsageError, match=r"'multicom'. Choose from: dope"):
         foldgauge.select("SIM001", store=store)

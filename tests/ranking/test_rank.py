@@ -103,7 +103,7 @@ def test_it_says_when_a_pool_is_poor_or_small(folder, tmp_path, caplog):
 
 
 def test_one_model_cannot_be_ranked_by_agreement(folder):
-    with pytest.raises(FoldgaugeError, match="two models or more.*gauge-single"):
+    with pytest.raises(FoldgaugeError, match=r"two models or more.*gauge-single"):
         rank(folder / "native.pdb")
 
 

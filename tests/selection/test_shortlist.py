@@ -83,6 +83,13 @@ def test_top_five_keeps_two_then_takes_new_clusters_then_fills_up(clusters, doub
     assert five == [(place, "abcdefgh"[model]) for place, model in enumerate(expected, 1)]
 
 
+def test_a_copy_never_takes_a_second_place(folds):
+    shortlist = make_shortlist("abc", [folds[0], folds[0], folds[1]], np.array([0.9, 0.9, 0.1]))
+
+    assert shortlist.chosen == [0, 2]
+    assert shortlist.clusters[0] == shortlist.clusters[1]
+
+
 def test_a_model_with_no_score_is_never_chosen(folds):
     shortlist = make_shortlist("abc", folds[:3], np.array([0.1, np.nan, 0.5]))
 

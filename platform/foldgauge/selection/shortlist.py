@@ -47,11 +47,14 @@ def make_shortlist(
     """Select from the models that have a score. The same input always gives the same result.
 
     `earlier` holds the ranking method's own decisions, if any: models that it dropped as
-    redundant take no part, and those that it doubts are passed over.
+    redundant take no part, and those that it doubts are passed over. So are exact copies.
     """
     dropped = {decision.model for decision in earlier if decision.step == redundancy.STEP}
     doubts = {d.model: d.reason for d in earlier if d.step == DOUBT_STEP and d.model}
-    ranking = [model for model in best_first(scores).tolist() if names[model] not in dropped]
+    scored = [model for model in best_first(scores).tolist() if names[model] not in dropped]
+    firsts: dict[bytes, int] = {}
+    originals = [firsts.setdefault(structures[m].atoms.tobytes(), m) for m in scored]
+    ranking = list(firsts.values())
     members = sorted(ranking, key=names.__getitem__)
     labels = np.zeros(len(names), dtype=int)
     labels[members] = cluster_models([structures[model] for model in members])
@@ -59,6 +62,11 @@ def make_shortlist(
     decisions = [
         Decision("cluster", names[model], str(label), f"nearest centroid; members: {sizes[label]}")
         for model, label in zip(members, labels[members], strict=True)
+    ]
+    decisions += [
+        Decision("diversity", names[model], "passed over", f"a copy of {names[original]}")
+        for model, original in zip(scored, originals, strict=True)
+        if model != original
     ]
     chosen, choices = diverse_top_five(names, ranking, labels, doubts)
     decisions += choices
@@ -71,7 +79,7 @@ def make_shortlist(
             candidates = [(names[m], structures[m]) for m in better_half if m != seed]
             combinations.append(combine(structures[seed], candidates, required))
             decisions += _explain(combinations[-1], names[seed], position)
-    clusters = {model: int(labels[model]) for model in members}
+    clusters = {m: int(labels[original]) for m, original in zip(scored, originals, strict=True)}
     reasons = [choice.reason for choice in choices if choice.position]
     return Shortlist(clusters, chosen, reasons, combinations, decisions)
 
