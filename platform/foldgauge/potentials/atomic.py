@@ -100,14 +100,14 @@ def _sum_pairs(
                 sums[0, n] += np.float32(np.int8(words[n] >> 8 * _DOPE)) + fractions[n] * slope
                 sums[1, n] += np.float32(np.int8(words[n] >> 8 * _DFIRE))
                 sums[2, n] += np.float32(np.int8(words[n] >> 8 * _RW))
-        n = np.uint64(0)
+        k = np.uint64(0)
         for pair in range(rows[i], rows[i + 1]):
             j = partners[pair]
             dope = dfire = rw = 0.0
-            stop = n + np.uint64(starts[j + 1] - starts[j])
-            while n < stop:
-                dope, dfire, rw = dope + sums[0, n], dfire + sums[1, n], rw + sums[2, n]
-                n += np.uint64(1)
+            stop = k + np.uint64(starts[j + 1] - starts[j])
+            while k < stop:
+                dope, dfire, rw = dope + sums[0, k], dfire + sums[1, k], rw + sums[2, k]
+                k += np.uint64(1)
             for kind, energy in enumerate((dope * (j > i + 1), dfire, rw)):
                 totals[kind, i] += energy
                 totals[kind, j] += energy
