@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from foldgauge.api.runs import runs as runs
     from foldgauge.api.select import select as select
     from foldgauge.api.sql import sql as sql
+    from foldgauge.api.watch import watch as watch
 
 _MODULE_OF = {
     "demo": "api.demo",
@@ -37,6 +38,7 @@ _MODULE_OF = {
     "runs": "api.runs",
     "fetch": "api.fetch",
     "export": "api.export",
+    "watch": "api.watch",
     "sql": "api.sql",
     "run": "api.run",
     "ingest": "api.run",

@@ -1,4 +1,3 @@
-import itertools
 import tarfile
 
 import polars as pl
@@ -21,6 +20,7 @@ def test_every_real_file_loads_and_none_disturbs_another(data, store, query):
     board = foldgauge.sql("FROM method_summary", store=store)
     board = board.with_columns(pl.col("method").str.strip_prefix("imported/")).sort("method")
     expected = pl.read_csv(data / "reference" / "casp12_methods_summary.csv").sort("method")
+    expected = expected.filter(~pl.col("method").str.starts_with("average rank"))
     actual = board.filter(dataset="casp12_methods")
     assert actual["method"].equals(expected["method"])
     assert actual[FIGURES].to_numpy() == pytest.approx(expected[FIGURES].to_numpy(), abs=1e-4)
@@ -41,7 +41,7 @@ def test_every_real_file_loads_and_none_disturbs_another(data, store, query):
         "SELECT count(*), count(DISTINCT target) FROM model_truth WHERE dataset = 'CASP16'"
     ) == [(12_904, 39)]
     assert query("SELECT gdt_ts, predictor FROM model_truth WHERE model = 'T0283TS267_4'") == [
-        (0.27902, "SSU")
+        (0.27902, "RAPTOR-ACE")
     ]
     assert query(
         "SELECT target, unit, gdt_ha, rmsd, lddt FROM model_truth "
@@ -55,9 +55,9 @@ def test_every_real_file_loads_and_none_disturbs_another(data, store, query):
     assert query("SELECT count(*) FROM unit_classes WHERE dataset = 'casp12_methods'") == [(63,)]
 
 
-@pytest.mark.parametrize("order", itertools.permutations([{"p.csv": PREDICTED}, {"t.csv": TRUE}]))
-def test_predictions_and_truth_meet_across_commands(load, query, order, caplog):
-    for files in order:
+@pytest.mark.parametrize("step", [1, -1])
+def test_predictions_and_truth_meet_across_commands(load, query, step, caplog):
+    for files in [{"p.csv": PREDICTED}, {"t.csv": TRUE}][::step]:
         load(files)
     assert query(BOARD) == [("imported/Mine", -1)]
     assert query("SELECT model, given, cause FROM set_aside_values") == [
@@ -68,9 +68,9 @@ def test_predictions_and_truth_meet_across_commands(load, query, order, caplog):
     assert "1 impossible" in caplog.text
 
 
-@pytest.mark.parametrize("order", itertools.permutations([{"p.csv": PREDICTED}, {"b.csv": BOTH}]))
-def test_predictions_join_the_table_that_has_their_models(load, query, order):
-    for files in order:
+@pytest.mark.parametrize("step", [1, -1])
+def test_predictions_join_the_table_that_has_their_models(load, query, step):
+    for files in [{"p.csv": PREDICTED}, {"b.csv": BOTH}][::step]:
         load(files)
     assert query(BOARD) == [("imported/Mine", 1), ("imported/Other", 1)]
     assert query("SELECT DISTINCT dataset FROM model_scores") == [("b",)]

@@ -74,7 +74,7 @@ def is_bookkeeping(label: str) -> bool:
 
 def is_generic(label: str) -> bool:
     """Whether a name, such as `score`, says nothing of who gave the score."""
-    return all(word in _FILLER | _PREDICTED_WORDS | {"global", "qa"} for word in words(label))
+    return set(words(label)) <= {"score", "scores", "value", "values", "global", *_PREDICTED_WORDS}
 
 
 def known_measure(label: str) -> str | None:

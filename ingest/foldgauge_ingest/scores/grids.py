@@ -139,8 +139,8 @@ def _first_row(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple[i
     named = [i for i in range(len(rows)) if fitness(i)[1] > (i not in wordy) and len(rows[i]) > 1]
     unnamed = [
         i
-        for i in full
-        if i < first_data and not any(cell.lower() in _MISSING for cell in rows[i][1:])
+        for i, row in enumerate(rows[:first_data])
+        if len(row) == width and not any(cell.lower() in _MISSING for cell in row[1:])
     ]
     if named or unnamed:
         return max(named or unnamed[::-1], key=fitness), True

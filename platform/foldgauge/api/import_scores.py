@@ -13,6 +13,7 @@ from foldgauge.importing.datasets import choose_datasets
 from foldgauge.importing.linking import link_imports
 from foldgauge.importing.staging import rows_by_table, stage
 from foldgauge.pipeline.runs import Run, tracked_run
+from foldgauge.pipeline.user_consensus import refresh_consensus
 from foldgauge_ingest.scores.columns import squeezed
 from foldgauge_ingest.scores.files import ScoreFile, read_score_files
 from foldgauge_ingest.scores.records import LocalScale, ReadOptions
@@ -129,6 +130,7 @@ def _store(
             writer.append("guessed_datasets", names)
         with run.step("link"):
             link_imports(run, changed)
+            refresh_consensus(run)
     else:
         log.info("The store already holds all of this.")
 

@@ -21,6 +21,7 @@ from foldgauge.cli import (
     runs,
     select,
     sql,
+    watch,
 )
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
@@ -41,6 +42,7 @@ COMMANDS = [
     select.select,
     demo.demo,
     export.export,
+    watch.watch,
     sql.sql,
 ]
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from foldgauge.exporting.files import method_folder, safe_name, whole_file
 from foldgauge.exporting.selection import Connection, Selection
 from foldgauge.structure_files import FileFormat, structure_text
@@ -48,8 +46,9 @@ def write_structures(
             rows.drop("errors").rows(), column_arrays(rows["errors"]), strict=True
         ):
             pool, method, model, label, score = row
+            shown = "none" if score is None else f"{score:.4f}"
             remarks = [
-                f"Model {model} of {name}. Score by {label}: {np.nan if score is None else score:.4f}",
+                f"Model {model} of {name}. Score by {label}: {shown}",
                 "The B-factor is the predicted CA error in Angstroms; 999.99 if there is none.",
             ]
             text = structure_text(

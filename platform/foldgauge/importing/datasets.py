@@ -116,7 +116,7 @@ def _names_in(files: Sequence[ScoreFile], dataset: str) -> pl.DataFrame:
 
 
 def _best_matches(own: pl.DataFrame, known: pl.DataFrame) -> list[str]:
-    """Return the datasets that share most models with `own`, if on half of either's targets."""
+    """Return the datasets that share most models with `own`, if on most of either's targets."""
     sizes = known.group_by("dataset").agg(size=pl.col("target").n_unique())
     shared = (
         known.unique()
@@ -124,6 +124,6 @@ def _best_matches(own: pl.DataFrame, known: pl.DataFrame) -> list[str]:
         .group_by("dataset")
         .agg(models=pl.len(), targets=pl.col("target").n_unique())
         .join(sizes, on="dataset")
-        .filter(2 * pl.col("targets") >= pl.min_horizontal("size", own["target"].n_unique()))
+        .filter(2 * pl.col("targets") > pl.min_horizontal("size", own["target"].n_unique()))
     )
     return sorted(shared.filter(pl.col("models") == pl.col("models").max())["dataset"])

@@ -42,7 +42,7 @@ WHERE role = 'true' AND (parent_is_scored OR NOT is_scored);
 CREATE OR REPLACE TEMP TABLE name_keys AS
 WITH bare AS (
     SELECT *, regexp_replace(given_model, '^.*[/\\]|-D\d+$', '', 'g') AS bare,
-        regexp_extract(bare, '^[A-Z]+\d+\w*?(TS|AL)(\d{3})(_\d)$', ['format', 'code', 'rank']) AS part
+        regexp_extract(bare, '^[A-Z]+\d+\w*?(TS|AL)(\d{3})_(\d)$', ['format', 'code', 'rank']) AS part
     FROM mentions JOIN target_names USING (given_target, role)
 )
 SELECT given_target, given_model, role, target, unit,

@@ -88,7 +88,7 @@ def stage(run: Run, tables: Mapping[str, pl.DataFrame]) -> set[str]:
         if table == "imported_values":
             rows = rows.with_columns(run=run.number)
         run.writer.append(table, rows)
-        run.computed[table] += rows.height
+        run.computed[table.replace("_", " ")] += rows.height
         changed |= set(rows["dataset"].unique())
     return changed
 

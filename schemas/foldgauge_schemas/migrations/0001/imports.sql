@@ -58,3 +58,10 @@ CREATE TABLE imported_figures (
 
 -- Datasets that nobody named. They give way to a dataset that turns out to have their models.
 CREATE TABLE guessed_datasets (dataset VARCHAR NOT NULL);
+
+-- One row a (dataset, path): the tables and QA files of a round's folder, as ingest last saw them.
+CREATE TABLE imported_sources (
+    dataset VARCHAR NOT NULL,
+    path VARCHAR NOT NULL,
+    signature VARCHAR NOT NULL
+);

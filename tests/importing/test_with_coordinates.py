@@ -1,0 +1,79 @@
+import gemmi
+import numpy as np
+import pytest
+
+import foldgauge
+
+LENGTH = 109
+
+
+def qa_text(models, length=LENGTH, stage=2):
+    errors = " ".join(str(residue / 10) for residue in range(1, length + 1))
+    records = "".join(f"{model} {i / 100} {errors}\n" for i, model in enumerate(models))
+    return f"PFRMAT QA\nTARGET T0759\nAUTHOR Mine\nMODEL {stage}\nQMODE 2\n{records}END\n"
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_scores_meet_models_whichever_comes_first(pools, load, query, store, step, tmp_path):
+    models = sorted(path.name for path in (pools / "T0759" / "models").iterdir())
+    for action in [
+        lambda: foldgauge.ingest(pools / "T0759", store=store),
+        lambda: load({"mine.qa": qa_text([*models, "ghost_TS1"])}),
+    ][::step]:
+        action()
+    foldgauge.score(methods=["apollo"], workers=1, store=store)
+
+    assert query("SELECT dataset, pool, method, coverage FROM method_summary ORDER BY ALL") == [
+        ("pools", "all", "apollo", 1),
+        ("pools", "all", "imported/Mine", 1),
+    ]
+    assert query("SELECT model FROM unmatched_models") == [("ghost_TS1",)]
+
+    for kind in ("pdb", "cif"):
+        (path,) = foldgauge.export(kind, out=tmp_path, methods=["Mine"], top=1, store=store)["path"]
+        assert path == str(tmp_path / f"pools/imported/Mine/T0759.all/server20_TS1.{kind}")
+        written = gemmi.read_structure(path)[0][0]
+        source = gemmi.read_pdb(str(pools / "T0759" / "models" / models[-1]))[0][0]
+        assert [r.get_ca().pos.tolist() for r in written] == [
+            r.get_ca().pos.tolist() for r in source
+        ]
+        for residue in written:
+            np.testing.assert_allclose(
+                [a.b_iso for a in residue], residue.seqid.num / 10, atol=1e-5
+            )
+
+
+def test_residue_numbers_survive_a_target_that_starts_later(pools, load, query, store, tmp_path):
+    folder = tmp_path / "set" / "T0759"
+    folder.mkdir(parents=True)
+    lines = (pools / "T0759" / "models" / "server20_TS1.pdb").read_text().splitlines(True)
+    kept = [line for line in lines if line.startswith("ATOM") and 20 <= int(line[22:26]) <= 90]
+    (folder / "a.pdb").write_text("".join(kept))
+    foldgauge.ingest(folder, store=store)
+    load({"mine.qa": qa_text(["a"])})
+
+    shown = "SELECT residue, round(10 * error) FROM residue_scores WHERE residue >= 20 ORDER BY 1"
+    assert query(shown) == [(residue, residue) for residue in range(20, 91)]
+    foldgauge.export("qa", out=tmp_path / "out", store=store)
+    foldgauge.import_scores(tmp_path / "out", store=tmp_path / "again")
+    assert foldgauge.sql(shown, store=tmp_path / "again").rows() == query(shown)
+
+
+def test_errors_for_another_length_are_shown_and_not_used(pools, load, query, store):
+    foldgauge.ingest(pools / "T0759", store=store)
+    load({"mine.qa": qa_text(["server01_TS1"], length=LENGTH - 1)})
+    assert query("SELECT count(*) FROM residue_scores") == [(0,)]
+    assert query("SELECT count(*) FROM model_scores") == [(1,)]
+    assert "108 per-residue values" in query("SELECT cause FROM set_aside_values")[0][0]
+
+
+def test_a_table_finds_its_stage_and_a_result_table_its_domain(data, pools, load, query, store):
+    foldgauge.ingest(data / "download_area" / "CASP11", store=store)
+    foldgauge.ingest(pools / "T0759-D1", store=store)
+    load({"mine.csv": "target,model,Mine\nT0759,server01_TS1,1\nT0759,server02_TS1,2\n"})
+    foldgauge.import_scores(data / "casp_tables" / "T0759-D1.txt", store=store)
+
+    assert query("SELECT DISTINCT dataset, pool FROM model_scores") == [("CASP11", "stage1")]
+    assert query("SELECT count(*) FROM model_truth JOIN models USING (dataset, target, model)") == [
+        (20,)
+    ]
