@@ -81,7 +81,7 @@ def judge(pool: PoolScores, kept_share: float = KEPT_SHARE) -> Verdicts:
         covers[t], shared = share(usable, kept_share, MIN_MODELS)
         shared_models.append(at[shared])
         groups = [(np.flatnonzero(covers[t]), shared)] if covers[t].any() else []
-        groups += [([m], usable[m]) for m in np.flatnonzero(~covers[t] & (scored[t] > 0))]
+        groups += [(np.array([m]), usable[m]) for m in np.flatnonzero(~covers[t] & (scored[t] > 0))]
         for methods, models in groups:
             for name, found in pool_measures(scores[methods][:, models], truth[models]).items():
                 values[name][t, methods] = found

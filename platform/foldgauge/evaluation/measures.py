@@ -131,7 +131,8 @@ def auc(ranks: np.ndarray, good: np.ndarray) -> np.ndarray:
 def z_scores(values: np.ndarray) -> np.ndarray:
     """Standardise by the population SD; all 0 if the values are equal."""
     varies = np.ptp(values) > 1e-12
-    return (values - values.mean()) / values.std() if varies else np.zeros(len(values))
+    z: np.ndarray = (values - values.mean()) / values.std() if varies else np.zeros(len(values))
+    return z
 
 
 def two_pass_z(values: np.ndarray, floor: float) -> np.ndarray:

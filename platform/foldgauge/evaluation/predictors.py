@@ -43,17 +43,12 @@ def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
     built = truth.join(study.source.predictors(study.dataset), on=["target", "model"])
     if built.is_empty():
         raise NotAvailable(_UNNAMED)
-    pool = study.scores()
-    trained = {
-        (target, pool.methods[m])
-        for target, at in pool.spans()
-        for m in np.flatnonzero(pool.trained_on[:, at].any(axis=1))
-    }
+    judged = study.scores().untrained_pairs()
     selected = pl.DataFrame(
         [
             (target, model, f"{method} (selection, {study.origins().get(method)})", place + 1)
             for (target, method), models in chosen_five(study).items()
-            if method in pool.methods and (target, method) not in trained
+            if (target, method) in judged
             for place, model in enumerate(models)
         ],
         schema={"target": str, "model": str, "predictor": str, "submission": pl.Int32},

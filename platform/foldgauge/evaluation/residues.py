@@ -95,7 +95,7 @@ def _measured(source: Source, dataset: str, pool: str) -> list[_Measured]:
         asked = counts.any(axis=0)
         shares = counts[:, asked] / counts[:, asked].max(axis=0, initial=1)
         trained = scores.trained_on[:, (scores.models["target"] == target).to_numpy()].any(axis=1)
-        measured.append(_Measured(target, found[1:, :, asked], shares, bins, trained))
+        measured.append(_Measured(target, found[1:, :, asked], shares, bins, np.asarray(trained)))
     return measured
 
 

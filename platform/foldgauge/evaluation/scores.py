@@ -55,6 +55,14 @@ class PoolScores:
             yield target, np.arange(start, start + length)
             start += length
 
+    def untrained_pairs(self) -> set[tuple[str, str]]:
+        """Return each target with each method that was not trained on it."""
+        return {
+            (target, self.methods[m])
+            for target, at in self.spans()
+            for m in np.flatnonzero(~self.trained_on[:, at].any(axis=1))
+        }
+
     def select(
         self, methods: Collection[str] | None = None, targets: Collection[str] | None = None
     ) -> Self:
@@ -91,7 +99,8 @@ def load_scores(connection: duckdb.DuckDBPyConnection, dataset: str, pool: str) 
     models = fetch_frame(
         connection,
         f"SELECT target, model FROM predicted_scores {here} "
-        f"UNION SELECT target, model FROM pools {here} ORDER BY ALL",
+        "UNION SELECT target, model FROM pools JOIN models USING (dataset, target, model) "
+        f"{here} AND problem IS NULL ORDER BY ALL",
         dataset,
         pool,
     )

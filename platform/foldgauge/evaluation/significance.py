@@ -82,10 +82,7 @@ def repacking(study: Study, focus: Focus) -> pl.DataFrame:
     verdicts = study.verdicts()
     methods = [name for name in verdicts.methods if name + _REPACKED in verdicts.methods]
     if not methods:
-        raise NotAvailable(
-            "No method was scored both ways. Run `foldgauge score --methods "
-            "modelevaluator,modelevaluator+repack`."
-        )
+        raise NotAvailable("No method was scored both ways. Run `foldgauge score --repack`.")
     tables = []
     for measure in ("pearson", "loss"):
         given, repacked = (

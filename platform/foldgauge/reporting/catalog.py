@@ -13,6 +13,7 @@ from foldgauge.evaluation import (
     predictors,
     residues,
     significance,
+    structures,
     targets,
 )
 from foldgauge.evaluation.source import remembered
@@ -169,8 +170,8 @@ ANALYSES = {
     ),
     "error-by-distance": Analysis(
         "Error by true distance",
-        "Mean predicted error for each Å of true distance; the last is 20 Å and over. A perfect "
-        "method follows the dashed line.",
+        "Mean predicted error for each Å of true distance; the table ends with 20 Å and over. "
+        "A perfect method follows the dashed line.",
         residues.error_by_distance,
         charts.error_by_distance,
     ),
@@ -255,6 +256,12 @@ ANALYSES = {
         consensus.builder,
         charts.means,
         measure="loss",
+    ),
+    "combination": Analysis(
+        "Model combination",
+        "The true GDT-TS of the first model, before and after it was combined with similar ones.",
+        structures.combination,
+        charts.combination,
     ),
     "pools": Analysis(
         "The quality of each pool",

@@ -83,7 +83,7 @@ def name(field: str, title: str | None = None, **more: object) -> Spec:
     return {"field": field, "type": "nominal", "title": title, "sort": None, **more}
 
 
-def mark(kind: str, style: Spec | None = None, **encoding: object) -> Spec:
+def mark(kind: str, style: Spec | None = None, /, **encoding: object) -> Spec:
     return {"mark": {"type": kind, **(style or {})}, "encoding": encoding}
 
 
@@ -156,7 +156,7 @@ def panels(
         {
             "facet": name("label", header=header, sort="ascending"),
             "columns": columns,
-            "spacing": 14,
+            "spacing": {"row": 14, "column": 24},
             "spec": inner | {"width": size[0], "height": size[1]},
         },
     )

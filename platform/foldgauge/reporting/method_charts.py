@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
+from foldgauge.evaluation.local_measures import DISTANCE_BINS
 from foldgauge.evaluation.measures import MEASURES
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.reporting.drawing import (
@@ -219,7 +220,8 @@ def largest_cluster(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
 
 
 def error_by_distance(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    data = labelled(study, table).with_columns(distance=pl.col("distance_from") + 0.5)
+    closed = table.filter(pl.col("distance_from") < DISTANCE_BINS - 1)
+    data = labelled(study, closed).with_columns(distance=pl.col("distance_from") + 0.5)
     x, y = number("distance", "True distance (Å)"), "Predicted error (Å)"
     band = {"y": number("predicted_low", y), "y2": {"field": "predicted_high"}}
     line = {
@@ -254,3 +256,16 @@ def subsets(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         tooltip=tips(data, "members", "variable", "value"),
     )
     return Chart(data, lines | {"width": WIDTH, "height": 280})
+
+
+def combination(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
+    data = labelled(study, table)
+    dots = mark(
+        "circle",
+        {"size": 60},
+        x=number("before", "GDT-TS before, 0-1"),
+        y=number("change", "Change in GDT-TS", zero=True),
+        color=METHOD_COLOUR,
+        tooltip=tips(data, "target", "model", "outcome", "before", "after"),
+    )
+    return panels(data, clickable(dots, "target", "model"), columns=2, size=(400, 260))

@@ -1,0 +1,82 @@
+"""The evaluation: against a plain pandas and SciPy loop, and at the size of a CASP round."""
+
+import itertools
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import foldgauge
+from benchmarks.harness import Row, cpu_seconds, data_folder, run_foldgauge
+from benchmarks.support.round import DATASET, write_round
+from foldgauge.evaluation.snapshot import refresh
+from foldgauge.evaluation.source import Source
+from foldgauge.evaluation.study import Focus, Study
+from foldgauge.reporting.catalog import ANALYSES
+from foldgauge_schemas.store import read_store, write_store
+
+_PEER = "pandas and SciPy loop"
+
+
+def plain_tables(table: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
+    """The five measures and the tests on correlation and loss, without intervals."""
+    methods, rows = table.columns[3:], []
+    for (_, pool), method in itertools.product(table.groupby("target"), methods):
+        x, y = pool[method], pool["gdt_ts"]
+        correlations = [
+            f(x, y).statistic for f in (stats.pearsonr, stats.spearmanr, stats.kendalltau)
+        ]
+        rows.append((method, *correlations, y.max() - y[x == x.max()].mean()))
+    found = pd.DataFrame(rows, columns=["method", "pearson", "spearman", "kendall", "loss"])
+    summary = found.groupby("method").mean()
+    summary["pooled_pearson"] = table[methods].corrwith(table["gdt_ts"])
+    of = dict(list(found.groupby("method")))
+    pairs = itertools.product(itertools.combinations(methods, 2), ("pearson", "loss"))
+    return summary, [
+        stats.wilcoxon(of[a][m].to_numpy(), of[b][m].to_numpy()).pvalue for (a, b), m in pairs
+    ]
+
+
+def our_tables(store: Path, dataset: str) -> None:
+    """The same three tables from the store, with intervals and Holm's correction."""
+    with read_store(store) as connection:
+        study = Study(Source(connection), dataset, "all", "gdt_ts")
+        for name in ("leaderboard", "significance", "significance-loss"):
+            ANALYSES[name].table(study, Focus())
+
+
+def measure() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        folder, file = Path(name), data_folder() / "scores" / "casp12_methods.csv"
+        store = folder / "casp12.duckdb"
+        foldgauge.import_scores(file, dataset="casp12", store=store)
+        yield Row(
+            "Summary and significance, 13 methods on 63 CASP12 targets, CPU",
+            cpu_seconds(lambda: our_tables(store, "casp12")),
+            peer=_PEER,
+            theirs=cpu_seconds(lambda: plain_tables(pd.read_csv(file))),
+        )
+
+        table = pd.read_csv(file)
+        table["noise"] = np.random.default_rng(0).random(len(table))
+        table.to_csv(folder / "fourteen.csv", index=False)
+        foldgauge.import_scores(folder / "fourteen.csv", dataset="casp12", store=store)
+        search = "All 16,383 subsets of 14 methods, cross-validated"
+        yield Row(f"{search}, CPU", cpu_seconds(lambda: foldgauge.report("subsets", store=store)))
+        yield Row(
+            f"{search}, whole command", run_foldgauge("report", "subsets", "--store", store).wall
+        )
+        everything = run_foldgauge("report", "--out", folder / "out", "--store", store)
+        yield Row("report --out on them, CPU", everything.cpu)
+
+        store = write_round(folder, local=20)
+        with write_store(store) as writer:
+            judged = cpu_seconds(lambda: refresh(writer, 0, [DATASET]))
+            yield Row("A run's leaderboard, 100 targets x 250 models x all methods, CPU", judged)
+            writer.discard()
+        usage = run_foldgauge("report", "residues", "--store", store)
+        yield Row("Per-residue measures over 10^8 scores, peak memory", usage.peak_gib, "GiB")
+        yield Row("The same, CPU", usage.cpu)

@@ -1,0 +1,104 @@
+"""Analyses that read coordinates: a model over its native, and what combination did to it."""
+
+import numpy as np
+import polars as pl
+
+from foldgauge.evaluation.source import NotAvailable
+from foldgauge.evaluation.study import Focus, Study
+from foldgauge.evaluation.targets import chosen_model, tracks
+from foldgauge.geometry.superposition import superpose
+from foldgauge.selection.combination import SEED_KEPT, combine
+from foldgauge.structure_files import structure_text
+from foldgauge_ingest.stored import load_native, load_structures, load_target
+from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.records import Structure
+
+
+def native_units(study: Study, target: str) -> list[str]:
+    """Return what the target's natives cover, the whole target first."""
+    return study.source.query(
+        "SELECT unit FROM units WHERE dataset = ? AND target = ? AND content_key IS NOT NULL "
+        "ORDER BY unit <> target, unit",
+        study.dataset,
+        target,
+    )["unit"].to_list()
+
+
+def overlay(
+    study: Study, focus: Focus, unit: str | None, method: str | None
+) -> tuple[str, str | None]:
+    """Return a model fitted on the native of `unit`, and that native, as PDB text.
+
+    The model's B-factors are the errors that `method` predicts, or without one the true errors.
+    """
+    key, name, read = (
+        (study.dataset, study.target(focus)),
+        chosen_model(study, focus),
+        study.source.read,
+    )
+    try:
+        first, model = (
+            read(load_target, *key).first_residue,
+            read(load_structures, *key, [name])[name],
+        )
+    except (UsageError, KeyError):
+        raise NotAvailable(
+            "The store has scores for this model but no coordinates. Add them with "
+            "`foldgauge run PATH --dataset NAME`."
+        ) from None
+    errors, native_text = np.full(len(model.sequence), np.nan), None
+    if unit is not None and (native := read(load_native, *key, unit)) is not None:
+        fit = superpose(model.ca, native.ca)
+        model = Structure(model.sequence, fit.move(model.atoms).astype(np.float32))
+        native_text = structure_text(native, first_residue=first)
+        if method is None:
+            errors = fit.distances
+    if method is not None:
+        predicted = tracks(study, focus).filter(method=method)
+        errors[predicted["residue"].to_numpy() - first] = predicted["error"].to_numpy()
+    return structure_text(model, b_factors=errors, first_residue=first), native_text
+
+
+def _gdt_ts(model: Structure, natives: list[Structure]) -> float:
+    scores = [superpose(model.ca, native.ca).gdt_ts for native in natives]
+    return float(np.average(scores, weights=[native.present.sum() for native in natives]))
+
+
+def combination(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the GDT-TS of each first model before and after combination with its templates.
+
+    The store keeps the choice of templates, from which the combined model is built again.
+    """
+    pool, read = study.need_scores(), study.source.read
+    choices = study.source.query(
+        "SELECT target, method, any_value(model) FILTER (step = 'combination') AS model, "
+        "any_value(outcome) FILTER (step = 'combination') AS outcome, "
+        "coalesce(list(model ORDER BY model) FILTER (step = 'template'), []) AS templates "
+        "FROM decisions WHERE dataset = ? AND pool = ? AND position = 1 GROUP BY ALL ORDER BY ALL",
+        study.dataset,
+        study.pool,
+    ).drop_nulls("outcome")
+    rows, judged = [], pool.untrained_pairs()
+    for target, method, name, outcome, templates in choices.iter_rows():
+        if (target, method) not in judged or not (units := native_units(study, target)):
+            continue
+        found = [
+            read(load_native, study.dataset, target, u)
+            for u in ([target] if target in units else units)
+        ]
+        natives = [native for native in found if native is not None]
+        models = read(load_structures, study.dataset, target, [name, *templates])
+        if len(models) <= len(templates):
+            continue  # A model was removed since the choice was made.
+        seed = result = models.pop(name)
+        if outcome != SEED_KEPT:
+            result = combine(seed, list(models.items()), seed.present).structure
+        before, after = _gdt_ts(seed, natives), _gdt_ts(result, natives)
+        rows.append((target, method, name, outcome, len(templates), before, after, after - before))
+    if not rows:
+        raise NotAvailable(
+            "No model was combined on a target with a native. Run "
+            "`foldgauge score --methods multicom`."
+        )
+    names = ["target", "method", "model", "outcome", "templates", "before", "after", "change"]
+    return pl.DataFrame(rows, schema=names, orient="row")

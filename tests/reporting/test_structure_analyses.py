@@ -1,0 +1,111 @@
+"""Analyses that need coordinates, on real pools, against the store's own SQL views."""
+
+from dataclasses import asdict
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.cluster import hierarchy
+
+import foldgauge
+from foldgauge.evaluation.clusters import cluster
+from foldgauge.geometry.superposition import superpose
+from foldgauge.pipeline.runs import tracked_run
+from foldgauge.reporting.catalog import ANALYSES
+from foldgauge.selection.shortlist import make_shortlist
+
+TARGETS = ("T0759", "T0759-D1", "T0892-D1", "T0922-D1")
+RESIDUES = """
+SELECT method, target, model, error, distance FROM residue_scores
+JOIN residue_truth USING (dataset, target, model, residue)
+"""
+
+
+@pytest.fixture(scope="module")
+def store(pools, tmp_path_factory):
+    store = tmp_path_factory.mktemp("pools") / "s.duckdb"
+    for target in TARGETS:
+        foldgauge.ingest(pools / target, dataset="d", store=store)
+    foldgauge.score(methods=["apollo", "pcons", "modfoldclust"], store=store)
+    return store
+
+
+def test_per_residue_measures_match_sql(store):
+    expected = foldgauge.sql(
+        f"""SELECT method, avg(r) AS residue_pearson, avg(ase) AS ase FROM (
+            SELECT method, if(var_pop(error) = 0, 0, corr(error, distance)) AS r,
+                100 - 100 * avg(abs(1 / (1 + (error / 5)^2) - 1 / (1 + (distance / 5)^2))) AS ase
+            FROM ({RESIDUES}) GROUP BY method, target, model
+        ) GROUP BY method ORDER BY method""",
+        store=store,
+    )
+    found = foldgauge.report("residues", store=store).sort("method")
+    assert found["method"].to_list() == expected["method"].to_list() != []
+    np.testing.assert_allclose(found["residue_pearson", "ase"], expected["residue_pearson", "ase"])
+
+
+def test_error_by_distance_matches_sql(store):
+    expected = foldgauge.sql(
+        f"SELECT count(*), avg(error), avg(abs(error - distance)) FROM ({RESIDUES}) "
+        "WHERE method = 'pcons' AND distance >= 3 AND distance < 4",
+        store=store,
+    )
+    found = foldgauge.report("error-by-distance", store=store).filter(
+        method="pcons", distance_from=3
+    )
+    assert found["residues", "predicted", "absolute_error"].row(0) == pytest.approx(expected.row(0))
+
+
+def test_similarity_and_dendrogram_follow_the_stored_pairs(store):
+    pairs = foldgauge.sql(
+        "FROM model_similarity WHERE target = 'T0759' ORDER BY model, reference", store=store
+    )
+    square = pairs["gdt_ts"].to_numpy().reshape(20, 20)
+    found = foldgauge.report("similarity", target="T0759", store=store).sort("model", "other")
+    np.testing.assert_allclose(found["gdt_ts"], ((square + square.T) / 2).ravel(), atol=1e-6)
+
+    merges = hierarchy.linkage(1 - ((square + square.T) / 2)[np.triu_indices(20, 1)], "average")
+    leaves = foldgauge.report("dendrogram", target="T0759", store=store)
+    np.testing.assert_allclose(leaves["joins_next_at"].drop_nulls().sort(), merges[:, 2], atol=1e-6)
+    ratio = leaves.filter("in_largest_cluster")["true"].mean() / leaves["true"].mean()
+    diagnostic = foldgauge.report("largest-cluster", store=store).filter(target="T0759")
+    assert diagnostic["ratio"].to_list() == pytest.approx([ratio] * diagnostic.height)
+
+
+def test_the_largest_cluster_is_the_one_nearest_a_third_of_the_pool():
+    group = np.array([0, 1, 2, 0, 3, 1, 0, 4, 5, 0, 6, 7])
+    similarity = np.where(group[:, None] == group, 0.9, 0.2)
+    assert cluster(list("abcdefghijkl"), similarity).largest.tolist() == (group == 0).tolist()
+
+
+def test_a_methods_own_five_and_their_combination_are_reported(pools, load_pool, tmp_path):
+    store, loaded = tmp_path / "s.duckdb", load_pool("T0759-D1")
+    foldgauge.run(pools / "T0759-D1", dataset="d", methods=["apollo"], store=store)
+    scores = foldgauge.sql("SELECT score FROM model_scores ORDER BY model", store=store)["score"]
+    shortlist = make_shortlist(loaded.names, loaded.structures, scores.to_numpy())
+    key = {"dataset": "d", "target": "T0759-D1", "pool": "all", "method": "apollo"}
+    with tracked_run(store, "test") as run:
+        rows = [key | asdict(decision) for decision in shortlist.decisions]
+        run.writer.append("decisions", pl.DataFrame(rows, infer_schema_length=None))
+    true = np.array([superpose(model.ca, loaded.native.ca).gdt_ts for model in loaded.structures])
+
+    combined = foldgauge.report("combination", store=store).row(0, named=True)
+    after = superpose(shortlist.combinations[0].structure.ca, loaded.native.ca).gdt_ts
+    assert combined["outcome"] == "global"
+    assert (combined["before"], combined["after"]) == pytest.approx(
+        (true[shortlist.chosen[0]], after)
+    )
+    five = foldgauge.report("top-five", store=store)
+    assert five["true"].to_list() == pytest.approx(true[shortlist.chosen])
+    best = (true[shortlist.chosen].max() - true.mean()) / true.std()
+    assert foldgauge.report("method-z", store=store)["z_best_of_five"].item() == pytest.approx(best)
+
+
+def test_every_figure_that_real_pools_allow_is_drawn(store, tmp_path):
+    listing = foldgauge.report(out=tmp_path, store=store)
+    left_out = set(listing.drop_nulls("left_out")["name"])
+    assert left_out <= {"kinds", "stages", "repacking", "combination", "top-five"}
+    drawn = {
+        file.stem for file in tmp_path.glob("d/all/all/*.svg") if "role-mark" in file.read_text()
+    }
+    assert drawn == {name for name, analysis in ANALYSES.items() if analysis.draw} - left_out
