@@ -53,7 +53,7 @@ class KnownPool:
     @property
     def gdt_ts_present(self) -> np.ndarray:
         """GDT-TS over the residues that each model has."""
-        return np.asarray(self.gdt_ts / np.maximum(self.coverage, 0.01))
+        return np.asarray(np.minimum(self.gdt_ts / np.maximum(self.coverage, 0.01), 1))
 
     def models(self) -> Iterator[Model]:
         """Yield the models as methods see them."""

@@ -8,12 +8,12 @@ from scipy.optimize import nnls
 from foldgauge.geometry.superposition import s_score
 from foldgauge.methods import modelcheck2, modelevaluator, proq2, qprob, selectpro, smoq
 from foldgauge.methods.learnt import Machine
-from foldgauge.network import sigmoid
+from foldgauge.network import logit, sigmoid
 from training.corpus import KnownPool
 from training.data import SEED
-from training.ridge import logit, moments, pool_weights, solve
+from training.ridge import moments, pool_weights, solve
 
-REAL_SHARE, RANKING, PENALTY = 0.5, 4.0, 0.03
+REAL_SHARE, EMPHASIS, PENALTY = 0.5, 4.0, 0.03
 RESIDUE_STEP = 5
 """Neighbouring residues have nearly the same inputs, so every fifth is enough."""
 
@@ -65,17 +65,21 @@ def _bases(pools: Sequence[KnownPool]) -> dict[str, np.ndarray]:
 
 def _pool_moments(pool: KnownPool, weights: dict[str, np.ndarray]) -> dict[Machine, np.ndarray]:
     truths = {machine: truth(pool) for machine, (truth, _) in MACHINES.items()}
-    samples: dict[Machine, list[np.ndarray]] = {machine: [] for machine in MACHINES}
-    means: dict[Machine, list[np.ndarray]] = {machine: [] for machine in MACHINES}
+    samples: dict[Machine, list[tuple[np.ndarray, np.ndarray]]] = {m: [] for m in MACHINES}
     for number, model in enumerate(pool.models()):
         for machine, truth in truths.items():
             basis = machine.basis(np.atleast_2d(machine.inputs(model)), weights)
             rows = np.c_[basis, truth[number].astype(np.float32)][np.isfinite(truth[number])]
-            samples[machine].append(
-                rows[number % min(RESIDUE_STEP, len(rows)) :: RESIDUE_STEP].copy()
-            )
-            means[machine].append(rows.mean(axis=0))
-    return {m: moments(np.vstack(samples[m]), np.array(means[m]), RANKING) for m in MACHINES}
+            sample = rows[number % min(RESIDUE_STEP, len(rows)) :: RESIDUE_STEP].copy()
+            samples[machine].append((sample, rows.mean(axis=0)))
+    return {machine: _moments(models) for machine, models in samples.items()}
+
+
+def _moments(models: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    means = np.array([mean for _, mean in models])
+    within_models = np.vstack([sample - mean for sample, mean in models])
+    rows = np.vstack([sample for sample, _ in models])
+    return moments(rows, means - means.mean(axis=0), within_models, emphasis=EMPHASIS)
 
 
 def fit_qprob(pools: Sequence[KnownPool], machines: dict[str, np.ndarray]) -> np.ndarray:

@@ -7,22 +7,14 @@ import numpy as np
 from training.corpus import KnownPool, real_proteins
 
 
-def logit(shares: np.ndarray) -> np.ndarray:
-    """Return the log-odds of scores on 0-1, with the extremes drawn in."""
-    shares = np.clip(shares, 0.02, 0.98)
-    return np.asarray(np.log(shares / (1 - shares)))
+def moments(rows: np.ndarray, *contrasts: np.ndarray, emphasis: float = 2.0) -> np.ndarray:
+    """Return one pool's second moments of rows of [inputs, 1, truth].
 
-
-def moments(rows: np.ndarray, means: np.ndarray, ranking: float) -> np.ndarray:
-    """Return one pool's second moments of [inputs, truth].
-
-    `rows` are examples and `means` their average for each model. The differences between the
-    models count `ranking` times more, since it is the order within a pool that matters most.
+    Each of `contrasts` holds differences of such rows, as between the models of a pool or the
+    residues of a model. They count `emphasis` times more, since order matters more than level.
     """
-    differences = means - means.mean(axis=0)
-    return np.asarray(
-        rows.T @ rows / len(rows) + ranking * differences.T @ differences / len(means), dtype=float
-    )
+    within = sum(contrast.T @ contrast / len(contrast) for contrast in contrasts)
+    return np.asarray(rows.T @ rows / len(rows) + emphasis * within, dtype=float)
 
 
 def pool_weights(pools: Sequence[KnownPool], real_share: float) -> np.ndarray:

@@ -42,3 +42,19 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     """Return the logistic function, without overflow."""
     probabilities: np.ndarray = 0.5 + 0.5 * np.tanh(0.5 * logits)
     return probabilities
+
+
+def logit(shares: np.ndarray) -> np.ndarray:
+    """Return the log-odds of scores on 0-1, with the extremes drawn in so that all are finite."""
+    return np.asarray(np.log((shares + 0.02) / (1.02 - shares)))
+
+
+def from_logit(values: np.ndarray) -> np.ndarray:
+    """Return scores on 0-1 for values of `logit`. The ends are approached, so nothing ties."""
+    stretched = 1.04 * sigmoid(values) - 0.02
+    return soft_clip(stretched)
+
+
+def soft_clip(values: np.ndarray) -> np.ndarray:
+    """Keep values inside 0-1 and in their order; those from 0.04 to 0.96 hardly move."""
+    return np.asarray((np.logaddexp(0, 100 * values) - np.logaddexp(0, 100 * (values - 1))) / 100)

@@ -13,9 +13,10 @@ from foldgauge_schemas.residues import residue_types
 
 BURIED = 0.25
 # Kyte and Doolittle (1982), in the order of `LETTERS`.
-HYDROPATHY = np.array(
-    [1.8, -4.5, -3.5, -3.5, 2.5, -3.5, -3.5, -0.4, -3.2, 4.5, 3.8, -3.9, 1.9, 2.8, -1.6, -0.8, -0.7, -0.9, -1.3, 4.2, 0]
-)  # fmt: skip
+HYDROPATHY = np.array([
+    1.8, -4.5, -3.5, -3.5, 2.5, -3.5, -3.5, -0.4, -3.2, 4.5,
+    3.8, -3.9, 1.9, 2.8, -1.6, -0.8, -0.7, -0.9, -1.3, 4.2, 0,
+])  # fmt: skip
 
 
 @dataclass(frozen=True)

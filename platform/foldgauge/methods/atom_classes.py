@@ -9,9 +9,8 @@ from foldgauge.methods.base import Model, shared
 from foldgauge_schemas.residues import ATOM_NAMES, LETTERS, residue_types
 
 CLASSES = 13
-(
-    MAIN_C, MAIN_N, MAIN_O, ALPHA, METHYL, CARBON, CARBOXYL, NH, NH2, ACID_O, AMIDE_O, HYDROXYL, SULFUR
-) = range(CLASSES)  # fmt: skip
+MAIN_C, MAIN_N, MAIN_O, ALPHA, METHYL, CARBON, CARBOXYL = range(7)
+NH, NH2, ACID_O, AMIDE_O, HYDROXYL, SULFUR = range(7, CLASSES)
 _BY_NAME = {"C": MAIN_C, "N": MAIN_N, "O": MAIN_O, "CA": ALPHA, "OXT": ACID_O}
 _BY_RESIDUE = {
     METHYL: "A:CB I:CG2 I:CD1 L:CD1 L:CD2 M:CE T:CG2 V:CG1 V:CG2",

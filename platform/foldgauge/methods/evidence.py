@@ -6,9 +6,11 @@ from foldgauge.geometry.frames import lengths
 from foldgauge.geometry.jit import fast_kernel
 from foldgauge.methods import agreement, features, physics
 from foldgauge.methods.base import Model, shared
-from foldgauge.methods.energies import residue_energies
+from foldgauge.methods.energies import POTENTIALS
 from foldgauge.methods.pair_agreement import pair_sums
 
+PLACE = slice(3)
+"""The columns for distance from the centre, nearness to an end and number of neighbours."""
 _NEIGHBOURHOOD = 12.0  # Å between CB atoms
 
 
@@ -32,8 +34,9 @@ def signals(model: Model) -> dict[str, np.ndarray]:
         "confident": (pairs.confident + 0.05) / (pairs.expected_confident + 0.1),
         "preserved": pairs.preserved / (pairs.expected_preserved + 0.1),
         "alike": pairs.alike / (pairs.expected_alike + 1),
-        **{name: np.arcsinh(e[rows]) for name, e in residue_energies(model).items()},
-        **physics.energies(model)._asdict(),
+        "dope": np.arcsinh(POTENTIALS["dope"](model)[rows] / 4),
+        "cb potential": np.arcsinh(POTENTIALS["rf-cb-srs-od"](model)[rows]),
+        "greasy surface": np.maximum(agreement.HYDROPATHY[residues.types], 0) * residues.exposure,
         "hydrogen bond": np.maximum(bonds, -3),
         "exposure": residues.exposure,
         "helix": residues.states == 0,
@@ -52,8 +55,8 @@ def signals(model: Model) -> dict[str, np.ndarray]:
 def evidence(model: Model) -> np.ndarray:
     """One row for each residue that the model has.
 
-    It holds every signal at the residue, along the chain nearby, among its neighbours in space and
-    over the whole model; then the residue's place and the model's size and shape.
+    It holds the residue's `PLACE`; every signal at the residue, along the chain nearby, among its
+    neighbours in space and over the whole model; and the model's shape and size.
     """
     has = agreement.residues(model).present
     own = np.array(list(signals(model).values()), dtype=np.float32).T[has]
@@ -72,10 +75,12 @@ def evidence(model: Model) -> np.ndarray:
     whole = np.r_[own.mean(axis=0), physics.swelling(model), np.log(np.clip(size, 40, 320))]
     return np.hstack(
         [
+            np.c_[
+                from_centre / (from_centre.mean() + 1), 1 / (1 + from_end / 4), around[:, -1] / 20
+            ],
             own,
             along[:, :-1] / along[:, -1:],
             around[:, :-1] / around[:, -1:],
-            np.c_[from_centre / (from_centre.mean() + 1), 1 / (1 + from_end / 4), around[:, -1]],
             np.broadcast_to(whole, (size, len(whole))),
         ],
         dtype=np.float32,

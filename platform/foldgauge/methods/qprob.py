@@ -17,9 +17,10 @@ from foldgauge_schemas.records import Estimate
 from foldgauge_schemas.residues import LETTERS, residue_types
 
 _NONPOLAR = np.isin(np.arange(len(LETTERS)), residue_types("ACFGILMPVW"))
-_MASSES = np.array(
-    [71, 156, 114, 115, 103, 128, 129, 57, 137, 113, 113, 128, 131, 147, 97, 87, 101, 186, 163, 99, 57]
-)  # fmt: skip
+_MASSES = np.array([
+    71, 156, 114, 115, 103, 128, 129, 57, 137, 113,
+    113, 128, 131, 147, 97, 87, 101, 186, 163, 99, 57,
+])  # fmt: skip
 MODELEVALUATOR = 7
 """Its place among the features."""
 _GRID = np.linspace(0, 1, 501)
