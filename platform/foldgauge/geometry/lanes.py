@@ -214,3 +214,31 @@ absolute = _elementwise("llvm.fabs")
 count_bits = _elementwise("llvm.ctpop")
 widen = _conversion(types.float64, "fpext")
 narrow = _conversion(types.float32, "fptrunc")
+
+
+@_instruction
+def shift_in(_: Any, words: Any, floats: Any, count: Any) -> Any:
+    """Shift 32-bit words left by `count`, and fill them up with the floats' highest bits."""
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[1], values[0].type)
+        distance = _spread(context, builder, values[2], count, words)
+        return _call(builder, "llvm.fshl", bits.type, values[0], bits, distance)
+
+    return words(words, floats, count), build
+
+
+@_instruction
+def count_bytes_below(_: Any, counters: Any, words: Any, limit: Any) -> Any:
+    """Add 1 to each byte of `counters` where that byte of `words` is below `limit`."""
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        as_bytes = ir.VectorType(ir.IntType(8), 4 * WIDTH)
+        limits = _spread(
+            context, builder, builder.mul(values[2], values[2].type(0x01010101)), types.int64, words
+        )
+        totals, given, limits = (builder.bitcast(v, as_bytes) for v in (*values[:2], limits))
+        below = builder.zext(builder.icmp_signed("<", given, limits), as_bytes)
+        return builder.bitcast(builder.add(totals, below), values[0].type)
+
+    return counters(counters, words, types.int64), build

@@ -7,7 +7,8 @@ Mariani, Biasini, Barbato and Schwede (2013), Bioinformatics 29, 2722-2728.
 
 import numpy as np
 
-from foldgauge.geometry.jit import inner_kernel, kernel
+from foldgauge.geometry.jit import inlined, inner_kernel
+from foldgauge.geometry.lanes import WIDTH, Lanes, absolute, fill, lane, load, sqrt, where
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import ATOM_NAMES, RESIDUE_NAMES, SLOTS, residue_types
 
@@ -37,61 +38,73 @@ def _swapped_slots() -> np.ndarray:
 _SWAPPED_SLOTS = _swapped_slots()
 
 
-@kernel
-def _list_contacts(
-    atoms: np.ndarray, near: np.ndarray, contacts: np.ndarray, distances: np.ndarray
-) -> int:
-    """List the atom pairs of the residue pairs in `near`, as far as they fit; return the count."""
-    count = 0
-    for p in range(len(near)):
-        for a in range(near[p, 0] * SLOTS, (near[p, 0] + 1) * SLOTS):
-            if np.isnan(atoms[a, 0]):
-                continue
-            for b in range(near[p, 1] * SLOTS, (near[p, 1] + 1) * SLOTS):
-                square = 0.0
-                for axis in range(3):
-                    square += (atoms[a, axis] - atoms[b, axis]) ** 2
-                if square < INCLUSION_RADIUS**2:
-                    if count < len(distances):
-                        contacts[count, 0], contacts[count, 1] = a, b
-                        distances[count] = np.sqrt(square)
-                    count += 1
-    return count
+@inlined
+def _distances(rows: np.ndarray, i: int, atom: int, columns: np.ndarray, j: int) -> Lanes:
+    dx = load(columns, 3 * j * WIDTH) - rows[i, 0, atom]
+    dy = load(columns, (3 * j + 1) * WIDTH) - rows[i, 1, atom]
+    dz = load(columns, (3 * j + 2) * WIDTH) - rows[i, 2, atom]
+    return sqrt(dx * dx + dy * dy + dz * dz)
 
 
 @inner_kernel
-def _count_passes(
-    atoms: np.ndarray, contacts: np.ndarray, distances: np.ndarray, passes: np.ndarray
+def _count(
+    native: tuple[np.ndarray, ...],
+    model: tuple[np.ndarray, np.ndarray],
+    reach: np.ndarray,
+    near: np.ndarray,
+    counts: np.ndarray,
 ) -> None:
-    """Add each contact's passed tests, 0 to 4, to both its atoms. NaN passes none."""
-    for c in range(len(distances)):
-        a, b = contacts[c, 0], contacts[c, 1]
-        dx, dy, dz = atoms[a, 0] - atoms[b, 0], atoms[a, 1] - atoms[b, 1], atoms[a, 2] - atoms[b, 2]
-        off = abs(np.sqrt(dx * dx + dy * dy + dz * dz) - distances[c])
-        passed = np.int64(off <= 0.5) + (off <= 1.0) + (off <= 2.0) + (off <= 4.0)
-        passes[a] += passed
-        passes[b] += passed
+    """Count each residue's passes and tests, from its atoms in the first array to the second's.
+
+    The arrays are (L, 3, 16): a residue's atoms fill one vector. NaN in the native takes an atom
+    out, and in the model fails its tests.
+    """
+    for i in range(len(reach)):
+        count = 0
+        for j in range(len(reach)):
+            square = np.float32(0)
+            for axis in range(3):
+                square += (reach[i, axis] - reach[j, axis]) ** 2
+            near[count] = j
+            count += (square < (reach[i, 3] + reach[j, 3]) ** 2) & (i != j)
+        passes = tests = fill(np.float32(0))
+        for atom in range(SLOTS):
+            if np.isnan(native[0][i, 0, atom]):
+                continue
+            for j in near[:count]:
+                true = _distances(native[0], i, atom, native[1], j)
+                off = absolute(_distances(model[0], i, atom, model[1], j) - true)
+                passed = where(off <= 4.0, fill(np.float32(1)), 0.0)
+                passed = where(
+                    off <= 0.5, 4.0, where(off <= 1.0, 3.0, where(off <= 2.0, 2.0, passed))
+                )
+                passes = where(true < INCLUSION_RADIUS, passes + passed, passes)
+                tests = where(true < INCLUSION_RADIUS, tests + 4.0, tests)
+        for k in range(WIDTH):
+            counts[0, i] += lane(passes, k)
+            counts[1, i] += lane(tests, k)
+
+
+def _in_lanes(atoms: np.ndarray) -> np.ndarray:
+    lanes = np.full((len(atoms), 3, WIDTH), np.nan, dtype=np.float32)
+    lanes[:, :, :SLOTS] = atoms.transpose(0, 2, 1)
+    return lanes
 
 
 class LddtReference:
     """A native, prepared once for scoring many models."""
 
     def __init__(self, native: Structure) -> None:
-        self._shape = native.atoms.shape
         self._swapped = _SWAPPED_SLOTS[residue_types(native.sequence)]
-        self._symmetric = self._swapped != np.arange(SLOTS)
-        atoms = np.array(native.atoms, dtype=np.float32).reshape(-1, 3)
-        near = _near_residues(native)
-        count = _list_contacts(atoms, near, np.empty((0, 2), np.uint32), np.empty(0, np.float32))
-        contacts, distances = np.empty((count, 2), np.uint32), np.empty(count, np.float32)
-        _list_contacts(atoms, near, contacts, distances)
-        self._all = contacts, distances
+        symmetric = (self._swapped != np.arange(SLOTS))[:, :, None]
+        self._all = (_in_lanes(native.atoms),) * 2
         # Names are chosen by the contacts between a symmetric atom and one that is not.
-        ends = self._symmetric.ravel()[contacts]
-        deciding = ends[:, 0] != ends[:, 1]
-        self._deciding = contacts[deciding], distances[deciding]
-        tests = 4 * np.bincount(contacts.ravel(), minlength=len(atoms))
-        self._tests = tests.reshape(-1, SLOTS).sum(axis=1)
+        self._deciding = (
+            _in_lanes(np.where(symmetric, native.atoms, np.nan)),
+            _in_lanes(np.where(symmetric, np.nan, native.atoms)),
+        )
+        radii = np.nan_to_num(np.linalg.norm(native.atoms - native.ca[:, None], axis=2)).max(axis=1)
+        self._reach = np.column_stack([native.ca, radii + INCLUSION_RADIUS / 2]).astype(np.float32)
 
     def score(self, model: Structure) -> tuple[float, np.ndarray]:
         """Return the lDDT of `model`, and that of each residue.
@@ -100,30 +113,24 @@ class LddtReference:
         better, and an atom that the model lacks fails its tests. A residue gets NaN if either
         structure lacks it or it has no contacts.
         """
-        if model.atoms.shape != self._shape:
-            raise ValueError(f"Expected atoms of shape {self._shape}, got {model.atoms.shape}.")
-        renamed = np.take_along_axis(model.atoms, self._swapped[:, :, None], axis=1)
-        gain = _passes(renamed, *self._deciding) - _passes(model.atoms, *self._deciding)
-        swap = (gain * self._symmetric).sum(axis=1) > 0
-        passes = _passes(np.where(swap[:, None, None], renamed, model.atoms), *self._all)
+        if model.atoms.shape != (*self._swapped.shape, 3):
+            raise ValueError(f"Expected {len(self._reach)} residues, got {model.atoms.shape}.")
+        given = _in_lanes(model.atoms)
+        renamed = _in_lanes(model.atoms[np.arange(len(given))[:, None], self._swapped])
+        swap = (
+            self._counts(self._deciding, renamed, given)[0]
+            > self._counts(self._deciding, given, given)[0]
+        )
+        chosen = np.where(swap[:, None, None], renamed, given)
+        passes, tests = self._counts(self._all, chosen, chosen)
         with np.errstate(invalid="ignore"):
-            residues = np.where(model.present, passes.sum(axis=1) / self._tests, np.nan)
-            return float(passes.sum() / self._tests.sum()), residues
+            return float(passes.sum() / tests.sum()), np.where(
+                model.present, passes / tests, np.nan
+            )
 
-
-def _passes(atoms: np.ndarray, contacts: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    passes = np.zeros(atoms.shape[:2], dtype=np.int64)
-    _count_passes(np.array(atoms, np.float32).reshape(-1, 3), contacts, distances, passes.ravel())
-    return passes
-
-
-def _near_residues(native: Structure) -> np.ndarray:
-    """Return the pairs of residues, shape (P, 2), whose atoms could be within the radius."""
-    offsets = np.linalg.norm(native.atoms - native.ca[:, None], axis=2)
-    reach = np.nan_to_num(offsets).max(axis=1) + INCLUSION_RADIUS / 2
-    pairs = []
-    for i, ca in enumerate(native.ca):
-        partners = np.linalg.norm(native.ca[:i] - ca, axis=1) < reach[:i] + reach[i]
-        pairs.append(np.flatnonzero(partners))
-    rows = np.repeat(np.arange(len(pairs)), [len(partners) for partners in pairs])
-    return np.column_stack([rows, np.concatenate(pairs)])
+    def _counts(
+        self, native: tuple[np.ndarray, ...], rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        counts = np.zeros((2, len(rows)))
+        _count(native, (rows, columns), self._reach, np.empty(len(rows) + 1, np.int64), counts)
+        return counts

@@ -23,11 +23,13 @@ from foldgauge.geometry.lanes import (
     Lanes,
     any_lane,
     count_bits,
+    count_bytes_below,
     fill,
     floor,
     interleave,
     lane,
     load,
+    shift_in,
     sqrt,
     store,
     where,
@@ -37,6 +39,7 @@ from foldgauge.geometry.lanes import (
 MAX_ITERATIONS = 20
 MAXSUB_D0 = 3.5
 _WORD = 32
+_TOP_BYTE_OF_2 = 0x40  # In float32. It rises by one for each factor of 4.
 _FAR = 1e5  # Padding lies so far off that it scores nothing.
 
 # The places in `Workspace.best`. The first three are sums of S(d; d0), for the three given d0.
@@ -61,6 +64,9 @@ class Workspace(NamedTuple):
     words: np.ndarray
     hashes: np.ndarray
     seen: np.ndarray
+    salt: np.ndarray
+    new_lanes: np.ndarray
+    sums: np.ndarray
 
 
 def _aligned(count: int, dtype: type[np.generic]) -> np.ndarray:
@@ -89,7 +95,10 @@ def workspace(length: int) -> Workspace:
         squares=_aligned(WIDTH * padded, np.float32),
         words=_aligned(WIDTH * (padded // _WORD), np.uint32),
         hashes=_aligned(2 * WIDTH, np.uint32),
-        seen=_aligned(4 * queue, np.uint32),
+        seen=_aligned(16 * queue, np.uint32),
+        salt=_aligned(1, np.uint32),
+        new_lanes=_aligned(WIDTH, np.int64),
+        sums=_aligned(WIDTH * WIDTH, np.float32),
     )
 
 
@@ -186,6 +195,11 @@ def _keep_best(place: int, values: Lanes, work: Workspace) -> int:
 
 
 @inlined
+def _sum_bytes(counters: Lanes) -> Lanes:
+    return (counters * 0x01010101) >> 24
+
+
+@inlined
 def _measure(n: int, cutoffs: Lanes, work: Workspace) -> None:
     """Fill `squares` and `words` (a bit a selected residue), and keep the best GDT counts."""
     points, squares, fits = work.points, work.squares, work.fits
@@ -193,25 +207,33 @@ def _measure(n: int, cutoffs: Lanes, work: Workspace) -> None:
     yx, yy, yz, y0 = load(fits, 64), load(fits, 80), load(fits, 96), load(fits, 112)
     zx, zy, zz, z0 = load(fits, 128), load(fits, 144), load(fits, 160), load(fits, 176)
     limit = cutoffs * cutoffs
-    within_1 = within_2 = within_4 = within_8 = fill(np.float32(0))
-    even = n + (n & 1)
-    for start in range(0, even, _WORD):
-        word, bit = fill(np.uint32(0)), fill(np.uint32(1))
-        for i in range(start, min(start + _WORD, even)):
-            at = np.uint64(6 * i)
-            x, y, z = points[at], points[at + np.uint64(1)], points[at + np.uint64(2)]
-            dx = x0 - points[at + np.uint64(3)] + xx * x + xy * y + xz * z
-            dy = y0 - points[at + np.uint64(4)] + yx * x + yy * y + yz * z
-            dz = z0 - points[at + np.uint64(5)] + zx * x + zy * y + zz * z
-            square = dx * dx + dy * dy + dz * dz
-            store(squares, i * WIDTH, square)
-            within_1 = where(square <= 1.0, within_1 + 1.0, within_1)
-            within_2 = where(square <= 4.0, within_2 + 1.0, within_2)
-            within_4 = where(square <= 16.0, within_4 + 1.0, within_4)
-            within_8 = where(square <= 64.0, within_8 + 1.0, within_8)
-            word = where(square < limit, word | bit, word)
-            bit += bit
+    within_1 = within_2 = within_4 = within_8 = zero = fill(np.uint32(0))
+    for start in range(0, n, _WORD):
+        word = under_1 = under_2 = under_4 = under_8 = zero
+        for group in range((min(start + _WORD, n) - 1) // 4, start // 4 - 1, -1):
+            # GDT's squared thresholds are powers of 4, so the top byte of twice the square
+            # decides them all, and one comparison serves four residues.
+            top_bytes = zero
+            for member in range(4):
+                i = 4 * group + 3 - member
+                at = np.uint64(6 * i)
+                x, y, z = points[at], points[at + np.uint64(1)], points[at + np.uint64(2)]
+                dx = x0 - points[at + np.uint64(3)] + xx * x + xy * y + xz * z
+                dy = y0 - points[at + np.uint64(4)] + yx * x + yy * y + yz * z
+                dz = z0 - points[at + np.uint64(5)] + zx * x + zy * y + zz * z
+                square = dx * dx + dy * dy + dz * dz
+                store(squares, i * WIDTH, square)
+                top_bytes = shift_in(top_bytes, square + square, 8)
+                word = shift_in(word, square - limit, 1)
+            under_1 = count_bytes_below(under_1, top_bytes, _TOP_BYTE_OF_2)
+            under_2 = count_bytes_below(under_2, top_bytes, _TOP_BYTE_OF_2 + 1)
+            under_4 = count_bytes_below(under_4, top_bytes, _TOP_BYTE_OF_2 + 2)
+            under_8 = count_bytes_below(under_8, top_bytes, _TOP_BYTE_OF_2 + 3)
         store(work.words, start // _WORD * WIDTH, word)
+        within_1 += _sum_bytes(under_1)
+        within_2 += _sum_bytes(under_2)
+        within_4 += _sum_bytes(under_4)
+        within_8 += _sum_bytes(under_8)
     _keep_best(WITHIN_1, within_1, work)
     _keep_best(WITHIN_2, within_2, work)
     _keep_best(WITHIN_4, within_4, work)
@@ -274,28 +296,48 @@ def _select_at_least_three(n: int, cutoffs: Lanes, work: Workspace) -> None:
 
 
 @inlined
-def _hash_selections(word_count: int, work: Workspace) -> None:
-    """Hash each selection twice: for its place in `seen`, and for the mark left there."""
-    place = mark = fill(np.uint32(0))
+def _find_new_selections(taken: int, word_count: int, iterations: Lanes, work: Workspace) -> int:
+    """List in `new_lanes` the lanes whose selection goes on, and return their number.
+
+    Each selection is hashed twice: for a place in `seen`, and for the mark left there. A mark
+    that another overwrites costs only repeated work. The salt outdates earlier searches' marks.
+    """
+    place, mark = fill(np.uint32(0)), fill(work.salt[0])
     for w in range(word_count):
         word = load(work.words, w * WIDTH)
         place, mark = (place ^ word) * 0x9E3779B1, (mark + word) * 0x85EBCA6B
         place, mark = place ^ (place >> 15), mark ^ (mark >> 13)
     store(work.hashes, 0, (place * 0xC2B2AE35) >> 12)
-    store(work.hashes, WIDTH, mark | 1)
+    store(work.hashes, WIDTH, mark)
+    seen, count = work.seen, 0
+    for k in range(taken):  # Free of branches, which would be mispredicted.
+        slot, own = np.uint64(work.hashes[k] & (len(seen) - 1)), work.hashes[WIDTH + k]
+        work.new_lanes[np.uint64(count)] = k
+        count += (seen[slot] != own) & (lane(iterations, k) < MAX_ITERATIONS)
+        seen[slot] = own
+    return count
 
 
 @inlined
-def _selection_moments(k: int, word_count: int, work: Workspace) -> Lanes:
-    subsets = work.subset_moments
-    low = high = fill(np.float32(0))
+def _subset(subsets: np.ndarray, w: int, word: int, group: int) -> Lanes:
+    return load(subsets, (16 * (8 * w + group) + ((word >> (4 * group)) & 15)) * WIDTH)
+
+
+@inlined
+def _sum_selections(count: int, word_count: int, work: Workspace) -> None:
+    """Put the moments of each new selection in `sums`, a word at a time to reuse its table."""
+    subsets, sums = work.subset_moments, work.sums
+    for new in range(count):
+        store(sums, new * WIDTH, fill(np.float32(0)))
     for w in range(word_count):
-        word = np.int64(work.words[w * WIDTH + k])
-        for group in range(4):
-            table = 16 * (8 * w + group)
-            low += load(subsets, (table + ((word >> (4 * group)) & 15)) * WIDTH)
-            high += load(subsets, (table + 64 + ((word >> (4 * group + 16)) & 15)) * WIDTH)
-    return widen(low + high)
+        for new in range(count):
+            word = np.int64(work.words[np.uint64(w * WIDTH + work.new_lanes[new])])
+            low, high = load(sums, new * WIDTH), _subset(subsets, w, word, 7)
+            for group in range(4):
+                low += _subset(subsets, w, word, group)
+            for group in range(4, 7):
+                high += _subset(subsets, w, word, group)
+            store(sums, new * WIDTH, low + high)
 
 
 @inner_kernel
@@ -324,15 +366,9 @@ def search(
                     work.best_fits[place, row, column] = row == column
         return
     _tabulate_moments(n, work)
-    seen, wrap, word_count = work.seen, len(work.iterations) - 1, (n + _WORD - 1) // _WORD
-    slots = 64
-    while slots < 12 * n:
-        slots *= 2
-    for slot in range(slots):
-        seen[slot] = 0
-
+    wrap, word_count = len(work.iterations) - 1, (n + _WORD - 1) // _WORD
+    work.salt[0] = work.salt[0] * 1664525 + 1013904223
     head, tail = 0, _queue_seeds(n, work)
-    room = slots * 7 // 8
     while head < tail:
         taken = min(WIDTH, tail - head)
         iterations = _take_batch(head, taken, work)
@@ -352,18 +388,10 @@ def search(
         head += taken
         if n > 3:
             _select_at_least_three(n, cutoffs, work)
-        _hash_selections(word_count, work)
-        for k in range(taken):
-            slot, mark = work.hashes[k] & (slots - 1), work.hashes[WIDTH + k]
-            while seen[slot] != mark and seen[slot] != 0:
-                slot = (slot + 1) & (slots - 1)
-            if seen[slot] == mark or lane(iterations, k) == MAX_ITERATIONS:
-                continue
-            if room > 0:  # A full table costs only repeated work.
-                seen[slot] = mark
-                room -= 1
-            moments = _selection_moments(k, word_count, work)
-            if lane(moments, 15) > 0:
-                store(work.queue, (tail & wrap) * WIDTH, moments)
-                work.iterations[tail & wrap] = lane(iterations, k) + 1
-                tail += 1
+        count = _find_new_selections(taken, word_count, iterations, work)
+        _sum_selections(count, word_count, work)
+        for new in range(count):
+            moments = load(work.sums, new * WIDTH)
+            store(work.queue, (tail & wrap) * WIDTH, widen(moments))
+            work.iterations[tail & wrap] = lane(iterations, work.new_lanes[new]) + 1
+            tail += lane(moments, 15) > 0
