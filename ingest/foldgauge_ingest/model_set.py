@@ -1,5 +1,6 @@
 """Whatever a user points `rank` at, read as the distinct models of one protein."""
 
+import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -10,7 +11,7 @@ from foldgauge_ingest import limits
 from foldgauge_ingest.catalogue import Item, name_models, read_items
 from foldgauge_ingest.chains import Frame
 from foldgauge_ingest.confidence import Confidence, Declaration, own_confidence, read_declaration
-from foldgauge_ingest.layout import _NATIVE as NATIVE_FILE
+from foldgauge_ingest.layout import NATIVE_FILE
 from foldgauge_ingest.pairing import MIN_IDENTITY
 from foldgauge_ingest.predictor_outputs import (
     WORKING_FOLDER,
@@ -20,8 +21,7 @@ from foldgauge_ingest.predictor_outputs import (
 )
 from foldgauge_ingest.sequences import read_fasta
 from foldgauge_ingest.sources import Entry, walk
-from foldgauge_ingest.target_folder import LoadedTarget, pool_too_large
-from foldgauge_ingest.target_folder import _load as load_items
+from foldgauge_ingest.target_folder import LoadedTarget, load_items, pool_too_large
 from foldgauge_schemas.errors import InputError
 
 log = logging.getLogger("foldgauge")
@@ -63,7 +63,7 @@ def read_model_set(
     name = paths[0].absolute().name if len(paths) == 1 and paths[0].is_dir() else "target"
     fasta = _text(sequence, "fasta", items)
     try:
-        letters = fasta and read_fasta(fasta.text or "", name)
+        letters = read_fasta(fasta.text or "", name) if fasta else None
     except InputError as error:
         raise InputError(f"{fasta and fasta.path}: {error}") from None
     alignment = _text(profile, "profile", items)
@@ -72,7 +72,7 @@ def read_model_set(
         dict(zip(name_models(models), models, strict=True)),
         frames,
         sequence=letters,
-        profile=alignment and alignment.text,
+        profile=alignment.text if alignment else None,
         chain=chain,
         min_identity=MIN_IDENTITY if min_identity is None else min_identity,
         single_chains=True,
@@ -171,7 +171,7 @@ def _originals(loaded: LoadedTarget, predictions: Sequence[Prediction | None]) -
     """Join models with equal atoms, and the files of one prediction."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for model, prediction in enumerate(predictions):
-        groups[loaded.structures[model].atoms.tobytes()].append(model)
+        groups[hashlib.sha256(loaded.structures[model].atoms.tobytes()).digest()].append(model)
         if prediction:
             groups[prediction.key].append(model)
 

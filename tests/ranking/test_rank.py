@@ -11,10 +11,12 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import foldgauge
-from foldgauge.ranking.findings import unreliable_regions
+from foldgauge.ranking.findings import cautions, unreliable_regions
+from foldgauge.ranking.ranked_pool import rank_pool
 from foldgauge.simulation import simulate_target, write_target
 from foldgauge_ingest.target_folder import read_models
 from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError
+from foldgauge_schemas.records import Estimate
 
 
 def rank(models, **options):
@@ -100,6 +102,34 @@ def test_it_says_when_a_pool_is_poor_or_small(folder, tmp_path, caplog):
         assert "The whole pool looks poor" in caplog.text
         rank(sorted(folder.glob("models/*"))[::4])
         assert "3 distinct models are too small a pool" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("best", "rest", "expected"),
+    [
+        (0.35, 0.2, ["The whole pool looks poor"]),
+        (0.50, 0.45, ["The whole pool may be poor"]),
+        (0.80, 0.2, ["Most of the pool looks poor"]),
+        (0.80, 0.6, []),
+    ],
+)
+def test_predicted_gdt_ts_tells_a_poor_pool_from_a_lone_good_model(simulated, best, rest, expected):
+    estimates = [Estimate(s, details={"score_low": s - 0.15}) for s in [best] + [rest] * 11]
+    models = list(zip(simulated.names, simulated.structures, estimates, strict=True))
+
+    pool = rank_pool(simulated.target, "gauge", models, [], with_combinations=False)
+
+    assert [caution.split(":")[0] for caution in cautions(pool)] == expected
+
+
+def test_by_default_one_real_model_gets_a_score_with_its_interval(decoys, tmp_path, caplog):
+    model = decoys / "af2_esmfold" / "1c9o" / "models" / "alphafold2.pdb"
+
+    (row,) = foldgauge.rank(model, out=tmp_path).to_dicts()
+
+    assert 0.5 < row["score_low"] < row["score"] <= row["score_high"] <= 1
+    assert "One model is too small a pool" in caplog.text
+    assert pl.read_csv(tmp_path / "residues.csv")["error_high"].count() == 66
 
 
 def test_one_model_cannot_be_ranked_by_agreement(folder):

@@ -14,20 +14,15 @@ _SHORTEST_REGION, _MOST_REGIONS, _MOST_COMPARED = 3, 8, 100
 
 def cautions(pool: RankedPool) -> list[str]:
     """Return the reasons, if any, not to take the best model at face value."""
-    found, best, count = [], pool.estimates[0], len(pool.names)
+    found, count = [], len(pool.names)
     others = pool.structures[1 :: max(1, count // _MOST_COMPARED)]
     likeness = np.array([mutual_gdt_ts(other, pool.structures[0]) for other in others])
-    predicts_gdt_ts = "score_low" in best.details
-    if predicts_gdt_ts and best.score < POOR_GDT_TS:
-        found.append(
-            f"The whole pool looks poor: even the best model has a predicted GDT-TS of only "
-            f"{best.score:.2f}. Its fold may be wrong. Do not rely on any of these models."
-        )
+    if _predicts_gdt_ts(pool):
+        found += _predicted_poverty(pool)
     elif count > 1 and likeness.mean() < POOR_AGREEMENT:
         found.append(
-            f"{'Most of the' if predicts_gdt_ts else 'The whole'} pool looks poor: the other "
-            f"models have a mean GDT-TS of only {likeness.mean():.2f} to the best one, so they "
-            "lend it no support."
+            f"The whole pool looks poor: the other models have a mean GDT-TS of only "
+            f"{likeness.mean():.2f} to the best one, so they lend it no support."
         )
     if count == 1:
         found.append(
@@ -47,10 +42,35 @@ def cautions(pool: RankedPool) -> list[str]:
     return found
 
 
+def _predicts_gdt_ts(pool: RankedPool) -> bool:
+    return "score_low" in pool.estimates[0].details
+
+
+def _predicted_poverty(pool: RankedPool) -> list[str]:
+    best, found = pool.estimates[0], []
+    if best.score < POOR_GDT_TS:
+        return [
+            f"The whole pool looks poor: even the best model has a predicted GDT-TS of only "
+            f"{best.score:.2f}. Its fold may be wrong. Do not rely on any of these models."
+        ]
+    if best.details["score_low"] < POOR_GDT_TS:
+        found.append(
+            "The whole pool may be poor: even the best model's GDT-TS could be as low as "
+            f"{best.details['score_low']:.2f}. Seek other evidence before you rely on it."
+        )
+    poor = sum(estimate.score < POOR_GDT_TS for estimate in pool.estimates)
+    if 2 * poor > len(pool.names):
+        found.append(
+            f"Most of the pool looks poor: {poor} of {len(pool.names)} distinct models have a "
+            f"predicted GDT-TS under {POOR_GDT_TS}, so the best has few to bear it out."
+        )
+    return found
+
+
 def verdict(pool: RankedPool) -> list[str]:
     """Say which model is best, how good it is and where it is wrong, as far as the method tells."""
     best = pool.estimates[0]
-    if "score_low" in best.details:
+    if _predicts_gdt_ts(pool):
         meaning = (
             "probably close to the true structure"
             if best.score >= GOOD_GDT_TS
@@ -67,6 +87,12 @@ def verdict(pool: RankedPool) -> list[str]:
     said = [f"The best model is {pool.names[0]}: {quality}."]
     if best.errors is not None:
         said.append(unreliable_regions(best.errors, pool.target.first_residue))
+    good = sum(estimate.score >= GOOD_GDT_TS for estimate in pool.estimates)
+    if _predicts_gdt_ts(pool) and good > 1:
+        said.append(
+            f"{good} models look close to the truth. Among models this good, small differences in "
+            "score mean little; their predictors' own confidence may part them better."
+        )
     return said
 
 

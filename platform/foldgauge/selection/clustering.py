@@ -15,7 +15,7 @@ import numpy as np
 from foldgauge.geometry.restraints import separations
 from foldgauge_schemas.records import Structure
 
-FEWEST_CLUSTERS, MOST_CLUSTERS = 5, 30
+FEWEST_CLUSTERS, MOST_CLUSTERS = 5, 40
 _MOST_DISTANCES = 2000
 _MOST_ROUNDS = 30
 
@@ -23,7 +23,7 @@ _MOST_ROUNDS = 30
 def cluster_models(structures: Sequence[Structure]) -> np.ndarray:
     """Return each model's cluster, shape (N,), numbered from 1 for the largest.
 
-    There are about sqrt(N) clusters, from 5 to 30, or as many as there are distinct models.
+    There are up to 2 sqrt(N) clusters, from 5 to 40, and no more than there are distinct models.
     """
     rng = np.random.default_rng(0)
     distances = _sampled_distances(structures, rng)
@@ -34,7 +34,7 @@ def cluster_models(structures: Sequence[Structure]) -> np.ndarray:
     # Starting from models drawn evenly, not from far ones, divides the crowd of good models
     # rather than giving each wild model a cluster of its own.
     distinct = list({row.tobytes(): model for model, row in enumerate(values)}.values())
-    wanted = int(np.clip(round(len(distinct) ** 0.5), FEWEST_CLUSTERS, MOST_CLUSTERS))
+    wanted = int(np.clip(round(2 * len(distinct) ** 0.5), FEWEST_CLUSTERS, MOST_CLUSTERS))
     centroids = values[rng.permutation(distinct)[:wanted]]
     labels = np.full(len(values), -1)
     for _ in range(_MOST_ROUNDS):

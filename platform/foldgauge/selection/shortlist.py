@@ -1,5 +1,6 @@
 """From any method's ranking to clusters, the diverse top five and their combined models."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -53,7 +54,8 @@ def make_shortlist(
     doubts = {d.model: d.reason for d in earlier if d.step == DOUBT_STEP and d.model}
     scored = [model for model in best_first(scores).tolist() if names[model] not in dropped]
     firsts: dict[bytes, int] = {}
-    originals = [firsts.setdefault(structures[m].atoms.tobytes(), m) for m in scored]
+    digests = (hashlib.sha256(structures[model].atoms.tobytes()).digest() for model in scored)
+    originals = list(map(firsts.setdefault, digests, scored))
     ranking = list(firsts.values())
     members = sorted(ranking, key=names.__getitem__)
     labels = np.zeros(len(names), dtype=int)

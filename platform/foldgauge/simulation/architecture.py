@@ -111,7 +111,7 @@ def _loop(before: _Element, after: _Element, rng: np.random.Generator) -> np.nda
         + 3 * (1 - t) * t**2 * (end - entering)
         + t**3 * end
     )
-    return arch + rng.normal(0, 0.7, arch.shape)
+    return rng.normal(arch, 0.7)
 
 
 def _tail(first: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -122,7 +122,8 @@ def _anywhere(ca: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Move a trace out of the native's frame, so that no method gains by skipping the fit."""
     rotation, _ = np.linalg.qr(rng.normal(size=(3, 3)))
     moved: np.ndarray = (ca - ca.mean(axis=0)) @ (rotation * np.linalg.det(rotation))
-    return moved + rng.normal(0, 10, 3)
+    moved += rng.normal(0, 10, 3)
+    return moved
 
 
 def _backbone(sequence: str, ca: np.ndarray) -> Structure:
