@@ -1,35 +1,24 @@
 """Fit the calibrations of `gauge-single` and `gauge`, once without each real target."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from foldgauge.geometry.pairs import PairTable, compare_pool
 from foldgauge.methods import gauge
-from foldgauge.methods.calibration import FARTHEST, Calibration
+from foldgauge.methods.calibration import Calibration
 from foldgauge.methods.evidence import evidence
 from foldgauge.methods.gauge_single import Verdicts, judge, pairs_given
 from foldgauge.network import Network, logit
 from training.corpus import KnownPool
 from training.data import SEED
-from training.ridge import moments, pool_weights, solve
+from training.margins import Examples, fit_calibration, model_examples, residue_examples
+from training.ridge import pool_weights
 
-REAL_SHARE, PENALTY = 0.75, 0.02
+REAL_SHARE = 0.8
 PART_SIZES = (2, 2, 3, 3, 5, 5, 8, 12)
-"""`gauge` is also fitted on random parts of each pool, since users' pools may be small or all bad."""
-RESIDUES_PER_POOL = 1500
-KNOTS = 7
-TAIL = 0.045
-"""Under 0.05, since a new target is off by more than those that were fitted."""
-
-
-@dataclass(frozen=True)
-class Examples:
-    """Rows of [inputs, 1, truth] from one pool, and their `moments`."""
-
-    rows: np.ndarray
-    second_moments: np.ndarray
+BEST_SIMULATED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,29 +31,36 @@ class Judged:
     present: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some models of pool number `source`, scored together. `share` is of that pool's weight."""
+
+    source: int
+    rows: np.ndarray
+    pairs: PairTable
+    share: float
+
+
 def fit_calibrations(
     pools: Sequence[KnownPool], networks: Sequence[Network]
 ) -> dict[str, np.ndarray]:
     """Return the coefficients and margins of the six calibrations, with a row for each variant."""
     judged = [_judged(pool, networks) for pool in pools]
     single_examples = [_single_examples(each) for each in judged]
-    real = [each for each in judged if each.pool.protein]
-    tables = [compare_pool(np.array([s.ca for s in each.pool.structures])) for each in real]
+    parts = [part for source, pool in enumerate(pools) for part in _parts(source, pool)]
     variants = []
-    real_weights = pool_weights([each.pool for each in real], 1.0)
-    for shares, real_shares in zip(pool_weights(pools, REAL_SHARE), real_weights, strict=True):
-        fitted = _fit_all(single_examples, shares)
-        parts = [
-            (examples, share * part_share)
-            for each, table, share in zip(real, tables, real_shares, strict=True)
-            if share
-            for examples, part_share in _pool_examples(each, table, fitted)
-        ]
-        variants.append(fitted | _fit_all([e for e, _ in parts], np.array([s for _, s in parts])))
+    for shares in pool_weights(pools, REAL_SHARE):
+        fitted = _fit_all(single_examples, shares, [pool.protein for pool in pools])
+        fitted |= _fit_all(
+            [_pool_examples(judged[part.source], part, fitted) for part in parts],
+            np.array([shares[part.source] * part.share for part in parts]),
+            [pools[part.source].protein for part in parts],
+        )
+        variants.append(fitted)
     return {
-        f"{name}.{part}": np.array([getattr(v[name], part) for v in variants], dtype=np.float32)
+        f"{name}.{field}": np.array([getattr(v[name], field) for v in variants], dtype=np.float32)
         for name in variants[0]
-        for part in ("coefficients", "margins")
+        for field in ("coefficients", "margins")
     }
 
 
@@ -75,6 +71,24 @@ def _judged(pool: KnownPool, networks: Sequence[Network]) -> Judged:
     return Judged(pool, list(verdicts), np.minimum(pool.lddt / np.array(given), 1), present)
 
 
+def _parts(source: int, pool: KnownPool) -> list[Part]:
+    """Return a real pool whole and in random parts, since users' pools may be small or all bad.
+
+    A simulated pool gives a few of its best models, as a deep-learning predictor would.
+    """
+    random, size = np.random.default_rng([SEED, source]), len(pool.names)
+    if pool.protein is None:
+        best = np.argsort(-pool.gdt_ts)[:BEST_SIMULATED]
+        choices = [(random.choice(best, random.integers(2, 6), replace=False), 1.0)]
+    else:
+        choices = [(np.arange(size), 0.5)]
+        choices += [
+            (random.choice(size, n, replace=False), 0.5 / len(PART_SIZES)) for n in PART_SIZES
+        ]
+    ca = np.array([structure.ca for structure in pool.structures])
+    return [Part(source, rows, compare_pool(ca[rows]), share) for rows, share in choices]
+
+
 def _single_examples(judged: Judged) -> dict[str, Examples]:
     pool, whole = judged.pool, np.array([verdict.whole for verdict in judged.verdicts])
     present = judged.present[:, pool.target.modelled]
@@ -82,77 +96,32 @@ def _single_examples(judged: Judged) -> dict[str, Examples]:
     residues = np.zeros((*present.shape, judged.verdicts[0].residues.shape[1]))
     residues[present] = np.vstack([verdict.residues for verdict in judged.verdicts])
     return {
-        "single-gdt": _model_examples(whole, logit(pool.gdt_ts_present)),
-        "single-lddt": _model_examples(whole, logit(lddt)),
-        "single-error": _residue_examples(residues, pool.distances),
+        "single-gdt": model_examples(whole, logit(pool.gdt_ts_present)),
+        "single-lddt": model_examples(whole, logit(lddt)),
+        "single-error": residue_examples(residues, pool.distances),
     }
 
 
 def _pool_examples(
-    judged: Judged, table: PairTable, fitted: dict[str, Calibration]
-) -> Iterator[tuple[dict[str, Examples], float]]:
-    """Yield the examples of a whole pool and of its parts, with half the weight on the whole."""
-    pool, modelled, size = judged.pool, judged.pool.target.modelled, len(judged.verdicts)
-    gdt_ts, lddt, errors = np.zeros(size), np.zeros(size), np.full(judged.present.shape, np.nan)
-    for row, (verdict, has) in enumerate(zip(judged.verdicts, judged.present, strict=True)):
-        results = verdict.calibrated(fitted.__getitem__, has.sum() / modelled.sum())
-        gdt_ts[row], lddt[row], errors[row, has] = (result[0] for result in results)
-
-    random = np.random.default_rng([SEED, size, modelled.sum()])
-    for count in (size, *PART_SIZES):
-        rows = np.sort(random.choice(size, count, replace=False))
-        values = table.values[rows][:, rows]
-        pairs = replace(table, ca=table.ca[rows], references=np.arange(count), values=values)
-        singles = gauge.Singles(gdt_ts[rows], lddt[rows], errors[rows])
-        votes = gauge.count_votes(pairs, modelled, singles)
-        residues = gauge.residue_inputs(pairs, singles, votes)[:, modelled]
-        examples = {
-            "pool-gdt": _model_examples(votes.whole, pool.gdt_ts[rows]),
-            "pool-lddt": _model_examples(votes.whole, judged.lddt[rows]),
-            "pool-error": _residue_examples(residues, pool.distances[rows]),
-        }
-        yield examples, 0.5 if count == size else 0.5 / len(PART_SIZES)
+    judged: Judged, part: Part, fitted: dict[str, Calibration]
+) -> dict[str, Examples]:
+    pool, modelled, present = judged.pool, judged.pool.target.modelled, judged.present[part.rows]
+    gdt_ts, lddt = np.zeros((2, len(present)))
+    errors = np.full(present.shape, np.nan)
+    for k, (row, has) in enumerate(zip(part.rows, present, strict=True)):
+        results = judged.verdicts[row].calibrated(fitted.__getitem__, has.sum() / modelled.sum())
+        gdt_ts[k], lddt[k], errors[k, has] = (result[0] for result in results)
+    singles = gauge.Singles(gdt_ts, lddt, errors)
+    votes = gauge.count_votes(part.pairs, modelled, singles)
+    residues = gauge.residue_inputs(part.pairs, singles, votes)[:, modelled]
+    return {
+        "pool-gdt": model_examples(votes.whole, pool.gdt_ts[part.rows]),
+        "pool-lddt": model_examples(votes.whole, judged.lddt[part.rows]),
+        "pool-error": residue_examples(residues, pool.distances[part.rows]),
+    }
 
 
-def _model_examples(inputs: np.ndarray, truth: np.ndarray) -> Examples:
-    rows = np.c_[inputs, np.ones(len(inputs)), truth]
-    return Examples(rows, moments(rows, rows - rows.mean(axis=0)))
-
-
-def _residue_examples(inputs: np.ndarray, distances: np.ndarray) -> Examples:
-    known = np.isfinite(distances)
-    truth = np.log1p(np.minimum(distances, FARTHEST))
-    table = np.where(known[..., None], np.dstack([inputs, np.ones(known.shape), truth]), 0)
-    means = table.sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=1), 1)[:, None, None]
-    step = max(known.sum() // RESIDUES_PER_POOL, 1) | 1
-    rows, differences = table[known][::step].copy(), (table - means)[known][::step]
-    return Examples(rows, moments(rows, differences))
-
-
-def _fit_all(pools: Sequence[dict[str, Examples]], shares: np.ndarray) -> dict[str, Calibration]:
-    return {name: _fit([pool[name] for pool in pools], shares) for name in pools[0]}
-
-
-def _fit(pools: Sequence[Examples], shares: np.ndarray) -> Calibration:
-    total = np.tensordot(shares, np.array([pool.second_moments for pool in pools]), axes=1)
-    variances = np.diag(total)[:-1] - total[-2, :-1] ** 2
-    coefficients = solve(total, PENALTY * variances)
-    rows = np.vstack([pool.rows for pool in pools])
-    sizes = np.array([len(pool.rows) for pool in pools])
-    values = rows[:, :-1] @ coefficients
-    return Calibration(
-        coefficients, _margins(values, rows[:, -1] - values, np.repeat(shares / sizes, sizes))
-    )
-
-
-def _margins(values: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return knots, and the tails of the offsets among the examples whose value is near each."""
-    knots = np.linspace(
-        *np.quantile(values, [0.01, 0.99], weights=weights, method="inverted_cdf"), KNOTS
-    )
-    order = np.argsort(offsets)
-    nearness = np.exp(-(((values[order] - knots[:, None]) / (knots[1] - knots[0])) ** 2) / 2)
-    running = np.cumsum(nearness * weights[order], axis=1)
-    tails = [np.searchsorted(row, row[-1] * np.array([TAIL, 1 - TAIL])) for row in running]
-    below, above = offsets[order][np.array(tails).T]
-    return np.array([knots, np.minimum(below, 0), np.maximum(above, 0)])
+def _fit_all(
+    pools: Sequence[dict[str, Examples]], shares: np.ndarray, proteins: Sequence[str | None]
+) -> dict[str, Calibration]:
+    return {name: fit_calibration([p[name] for p in pools], shares, proteins) for name in pools[0]}

@@ -18,7 +18,7 @@ from training.data import CACHE, SEED, TrainingChain, data_folder, split_by_fami
 from training.decoys import make_decoy
 from training.embeddings import LONGEST, embedding_of
 
-DECOYS_PER_CHAIN = 40
+DECOYS_PER_CHAIN, NEAR_NATIVES_PER_CHAIN = 40, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,15 @@ def _simulate(chain: TrainingChain, number: int, projection: np.ndarray) -> Know
     builder.add(0, embedding_of(chain, projection))
     decoys = (make_decoy(chain, random) for _ in range(DECOYS_PER_CHAIN))
     models = {f"{k:02}-{decoy.kind}": decoy.structure for k, decoy in enumerate(decoys)}
+    models |= {f"near-native-{k}": _bent(native, random) for k in range(NEAR_NATIVES_PER_CHAIN)}
     return known_pool(target, None, builder.finish(), models, native)
+
+
+def _bent(native: Structure, random: np.random.Generator) -> Structure:
+    """Imitate a deep-learning model: the crystal's packing, in a slightly different shape."""
+    waves = np.sin(native.atoms @ random.normal(0, 0.06, (3, 8)) + random.uniform(0, 7, 8))
+    shifts = waves @ random.normal(0, random.uniform(0.1, 0.6), (8, 3))
+    return Structure(native.sequence, (native.atoms + shifts).astype(np.float32))
 
 
 def unpacked(name: str) -> Path:

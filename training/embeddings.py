@@ -2,10 +2,13 @@
 
 import functools
 import hashlib
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from rich.progress import track
 from scipy.spatial.distance import cdist
 
 from foldgauge.sequence.checkpoint import REVISION, open_checkpoint
@@ -89,3 +92,15 @@ def embedding_of(chain: TrainingChain, projection: np.ndarray) -> Embedding:
         partial.replace(path)
     with np.load(path) as arrays:
         return Embedding(**arrays)
+
+
+def embed_all(chains: Sequence[TrainingChain], projection: np.ndarray) -> None:
+    """Embed the chains that are not on disk yet, one on each core."""
+
+    def store(chain: TrainingChain) -> None:
+        embedding_of(chain, projection)
+
+    missing = [chain for chain in chains if not embedding_path(chain, projection).exists()]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+        for _ in track(threads.map(store, missing), "ESM-2", total=len(missing)):
+            pass

@@ -7,8 +7,8 @@ from scipy.optimize import nnls
 
 from foldgauge.geometry.superposition import s_score
 from foldgauge.methods import modelcheck2, modelevaluator, proq2, qprob, selectpro, smoq
-from foldgauge.methods.learnt import Machine
-from foldgauge.network import logit, sigmoid
+from foldgauge.methods.learnt import FARTHEST, Machine
+from foldgauge.network import from_logit, logit
 from training.corpus import KnownPool
 from training.data import SEED
 from training.ridge import moments, pool_weights, solve
@@ -23,7 +23,7 @@ def _global_truth(pool: KnownPool) -> np.ndarray:
 
 
 def _log_distance(pool: KnownPool) -> np.ndarray:
-    return np.asarray(np.log1p(np.minimum(pool.distances, smoq.FARTHEST)))
+    return np.asarray(np.log1p(np.minimum(pool.distances, FARTHEST)))
 
 
 MACHINES: dict[Machine, tuple[Callable[[KnownPool], np.ndarray], int]] = {
@@ -31,6 +31,7 @@ MACHINES: dict[Machine, tuple[Callable[[KnownPool], np.ndarray], int]] = {
     modelcheck2.MACHINE: (_global_truth, 64),
     selectpro.MACHINE: (_global_truth, 0),
     proq2.MACHINE: (lambda pool: s_score(pool.distances, proq2.D0), 0),
+    proq2.DISTANCES: (_log_distance, 0),
     smoq.BASIC: (_log_distance, 96),
     smoq.PROFILE: (_log_distance, 96),
     smoq.PROFILE_AND_SOV: (_log_distance, 96),
@@ -94,7 +95,7 @@ def fit_qprob(pools: Sequence[KnownPool], machines: dict[str, np.ndarray]) -> np
         coefficients = machines[f"{evaluator.name}.coefficients"][variant]
         for table, basis in zip(tables, bases, strict=True):
             # This input must not have seen the held-out target either.
-            table[:, qprob.MODELEVALUATOR] = sigmoid(basis @ coefficients)
+            table[:, qprob.MODELEVALUATOR] = from_logit(basis @ coefficients)
         variants.append(_densities(tables, shares))
     return np.array(variants, dtype=np.float32)
 

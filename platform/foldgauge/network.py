@@ -50,9 +50,8 @@ def logit(shares: np.ndarray) -> np.ndarray:
 
 
 def from_logit(values: np.ndarray) -> np.ndarray:
-    """Return scores on 0-1 for values of `logit`. The ends are approached, so nothing ties."""
-    stretched = 1.04 * sigmoid(values) - 0.02
-    return soft_clip(stretched)
+    """Undo `logit`. The result can pass 0 and 1 by 0.02."""
+    return np.asarray(1.04 * sigmoid(values) - 0.02)
 
 
 def soft_clip(values: np.ndarray) -> np.ndarray:

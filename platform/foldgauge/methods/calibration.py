@@ -7,12 +7,14 @@ import numpy as np
 
 from foldgauge.fitted import load_weights
 from foldgauge.methods.held_out import variant
+from foldgauge.methods.learnt import FARTHEST, NEAREST
+from foldgauge.network import soft_clip
 from foldgauge_schemas.records import Estimate
 
 WEIGHTS_FILE = "gauge"
-FARTHEST = 60.0
 PAIRS_GIVEN = "atom_pairs_given"
 """The share of atom pairs that the model's residues have. lDDT counts the others as wrong."""
+_DETAILS = ("score_low", "score_high", "lddt", "lddt_low", "lddt_high", PAIRS_GIVEN)
 
 
 @dataclass(frozen=True)
@@ -52,18 +54,31 @@ def calibrations_for(sequence: str) -> Calibrations:
 
 def from_log_distance(values: np.ndarray) -> np.ndarray:
     """Return the distances in Å for values of log(1 + distance)."""
-    return np.asarray(np.clip(np.expm1(values), [[0.2], [0], [0.4]], FARTHEST))
+    return np.asarray(np.clip(np.expm1(values), [[NEAREST], [0], [2 * NEAREST]], FARTHEST))
+
+
+def to_unit_range(values: np.ndarray) -> np.ndarray:
+    """Bring an estimate, its low and its high onto 0-1. Only the bounds may reach the ends."""
+    estimate = soft_clip(values[0])
+    return np.array([estimate, np.clip(values[1], 0, estimate), np.clip(values[2], estimate, 1)])
 
 
 def bounded_estimate(
     gdt_ts: np.ndarray, lddt: np.ndarray, errors: np.ndarray, pairs_given: float
 ) -> Estimate:
     """Wrap three quantities, each given as its estimate, its low and its high."""
-    names = ("score_low", "score_high", "lddt", "lddt_low", "lddt_high", PAIRS_GIVEN)
     values = [*gdt_ts[1:], *(lddt * pairs_given), pairs_given]
+    errors = errors.astype(np.float32)
     return Estimate(
         float(gdt_ts[0]),
         errors=errors[0],
         error_bounds=errors[1:],
-        details=dict(zip(names, map(float, values), strict=True)),
+        details=dict(zip(_DETAILS, map(float, values), strict=True)),
     )
+
+
+def bounded_values(estimate: Estimate) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Undo `bounded_estimate`."""
+    low, high, *lddt, pairs_given = (estimate.details[name] for name in _DETAILS)
+    errors = np.vstack([np.asarray(estimate.errors), np.asarray(estimate.error_bounds)])
+    return np.array([estimate.score, low, high]), np.array(lddt) / pairs_given, errors

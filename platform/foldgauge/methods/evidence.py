@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from foldgauge.geometry.frames import lengths
 from foldgauge.geometry.jit import fast_kernel
-from foldgauge.methods import agreement, features, physics
+from foldgauge.methods import agreement, features, shape
 from foldgauge.methods.base import Model, shared
 from foldgauge.methods.energies import POTENTIALS
 from foldgauge.methods.pair_agreement import pair_sums
 
 PLACE = slice(3)
-"""The columns for distance from the centre, nearness to an end and number of neighbours."""
-_NEIGHBOURHOOD = 12.0  # Å between CB atoms
+"""The columns of `evidence` that hold `shape.place`."""
 
 
 def signals(model: Model) -> dict[str, np.ndarray]:
@@ -64,20 +62,14 @@ def evidence(model: Model) -> np.ndarray:
     counted = np.ascontiguousarray(np.c_[own, np.ones(size, dtype=np.float32)])
     along = agreement.window_sums(agreement.window_sums(counted, 7), 5)
 
-    pairs, around = features.cb_pairs(model), counted.copy()
-    pairs = pairs.where(pairs.distances < _NEIGHBOURHOOD)
-    row_of = np.maximum(np.cumsum(np.bincount(positions, minlength=len(model.structure.ca))) - 1, 0)
+    pairs, around = shape.neighbourhoods(model), counted.copy()
+    row_of = np.searchsorted(positions, np.arange(len(model.structure.ca)))
     _add_neighbours(counted, row_of[pairs.first], row_of[pairs.second], around)
 
-    ca = model.structure.ca[positions]
-    from_centre = lengths(ca - ca.mean(axis=0))
-    from_end = np.minimum(np.arange(size), np.arange(size)[::-1])
-    whole = np.r_[own.mean(axis=0), physics.swelling(model), np.log(np.clip(size, 40, 320))]
+    whole = np.r_[own.mean(axis=0), shape.swelling(model), np.log(np.clip(size, 40, 320))]
     return np.hstack(
         [
-            np.c_[
-                from_centre / (from_centre.mean() + 1), 1 / (1 + from_end / 4), around[:, -1] / 20
-            ],
+            shape.place(model)[has],
             own,
             along[:, :-1] / along[:, -1:],
             around[:, :-1] / around[:, -1:],

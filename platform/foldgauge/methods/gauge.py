@@ -13,20 +13,21 @@ from foldgauge.geometry.pairs import PairTable
 from foldgauge.methods.base import Pool, PoolMethod, PoolResult
 from foldgauge.methods.calibration import (
     PAIRS_GIVEN,
-    Calibrations,
     bounded_estimate,
+    bounded_values,
     calibrations_for,
     from_log_distance,
+    to_unit_range,
 )
 from foldgauge.methods.training_record import trained_on
-from foldgauge.network import soft_clip
 from foldgauge_schemas.records import Estimate
 
 SINGLE = "gauge-single"
-SHARPNESS = 15.0
-"""A model that `gauge-single` puts 0.1 higher counts e^1.5 times as much."""
-COPY_RMSD = 1.0
-"""Two models this far apart, in Å, are half a copy of each other."""
+SHARPNESS = 12.0
+"""A model that is thought 0.1 better counts e^1.2 times as much as a witness."""
+BROAD_SHARPNESS = 4.0
+"""The same for the first round, which only asks how widely a model is agreed with."""
+AGREEMENT_WORTH = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,37 +52,54 @@ class Votes:
         The weighted mean of `gauge-single`'s GDT-TS.
     whole : ndarray, shape (N, k)
         The inputs of the calibrations of GDT-TS and lDDT.
+    variety : float
+        1 if a model has an independent witness; 0 if the pool is copies of one model.
     """
 
     own: np.ndarray
     others: np.ndarray
     level: np.ndarray
     whole: np.ndarray
+    variety: float
 
 
 def count_votes(pairs: PairTable, modelled: np.ndarray, singles: Singles) -> Votes:
     """Weigh the models, and sum up what they say of each other."""
     quality, references = np.nan_to_num(singles.gdt_ts), pairs.references
     voters = pairs.others & np.isfinite(singles.gdt_ts[references])
-    copies = np.nan_to_num(1 / (1 + (pairs.rmsd / COPY_RMSD) ** 4)) * voters
+    alike = np.minimum(pairs.gdt_ts / modelled.mean(), 1)
+    copies = _copies(pairs.rmsd, np.maximum(quality[:, None], quality[references])) * voters
+    vote = 1 / (1 + copies.sum(axis=1))
+
+    # What models agree on without being copies is likely to be true, whatever their scores.
+    independent = vote[references] * (voters - copies)
+    broad, count = independent * np.exp(BROAD_SHARPNESS * quality[references]), independent.sum(1)
+    broad *= (count / (1 + count) / (broad.sum(axis=1) + 1e-9))[:, None]
+    agreement, to_be_expected = (broad * alike).sum(axis=1), quality * (broad @ quality[references])
+
+    trust = vote * np.exp(SHARPNESS * (quality + AGREEMENT_WORTH * agreement))
     # Among a sample of references, the model itself stands for no more than one of the pool.
     sampled = len(references) / len(quality)
-    trust = np.exp(SHARPNESS * quality) / (1 + copies.sum(axis=1))
     others = trust[references] * voters
     total = sampled * trust + others.sum(axis=1)
     own, others = sampled * trust / total, others / total[:, None]
 
-    alike = np.minimum(pairs.gdt_ts / modelled.mean(), 1)
     coverage = np.isfinite(pairs.ca[:, :, 0]).sum(axis=1) / modelled.sum()
     support = own * coverage + (others * alike).sum(axis=1)
     vouched = own * quality + (others * alike) @ quality[references]
     level = own * quality + others @ quality[references]
-    # What models agree on without being copies is likely to be true, whatever their scores.
-    independent = (others * alike * (1 - copies)).sum(axis=1)
-    whole = np.c_[
-        quality, np.nan_to_num(singles.lddt), support, vouched, level * coverage, independent
-    ]
-    return Votes(own, others, level, whole)
+    columns = [quality, np.nan_to_num(singles.lddt), support, vouched, level * coverage]
+    whole = np.stack([*columns, agreement, to_be_expected], axis=1)
+    return Votes(own, others, level, whole, min(float(np.median(count)), 1))
+
+
+def _copies(rmsd: np.ndarray, quality: np.ndarray) -> np.ndarray:
+    """Return how far pairs are copies, on 0-1.
+
+    Good models are close because both are right. Poor ones are close only by a common origin.
+    """
+    half_a_copy = 0.3 + 1.5 * (1 - quality) ** 2  # Å
+    return np.asarray(np.nan_to_num(1 / (1 + (rmsd / half_a_copy) ** 4)))
 
 
 def residue_inputs(pairs: PairTable, singles: Singles, votes: Votes) -> np.ndarray:
@@ -100,17 +118,6 @@ def residue_inputs(pairs: PairTable, singles: Singles, votes: Votes) -> np.ndarr
     return np.stack([*columns, level, level * alone], axis=-1, dtype=np.float32)
 
 
-def calibrated(
-    calibrations: Calibrations, whole: np.ndarray, residues: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """Return one model's GDT-TS, lDDT and errors in Å, each as its estimate, low and high."""
-    return (
-        soft_clip(calibrations("pool-gdt")(whole)),
-        soft_clip(calibrations("pool-lddt")(whole)),
-        from_log_distance(calibrations("pool-error")(residues)).astype(np.float32),
-    )
-
-
 def score(pool: Pool) -> PoolResult:
     outcomes = list(pool.estimates[SINGLE])
     scored = {row: each for row, each in enumerate(outcomes) if isinstance(each, Estimate)}
@@ -125,7 +132,16 @@ def score(pool: Pool) -> PoolResult:
     residues = residue_inputs(pool.pairs, singles, votes)
     calibrations = calibrations_for(pool.target.sequence)
     for row, each in scored.items():
-        gdt_ts, lddt, errors = calibrated(calibrations, votes.whole[row], residues[row])
+        pooled = (
+            to_unit_range(calibrations("pool-gdt")(votes.whole[row])),
+            to_unit_range(calibrations("pool-lddt")(votes.whole[row])),
+            from_log_distance(calibrations("pool-error")(residues[row])),
+        )
+        # Copies tell nothing about each other, so a pool of them is judged as one model is.
+        gdt_ts, lddt, errors = (
+            votes.variety * together + (1 - votes.variety) * alone
+            for together, alone in zip(pooled, bounded_values(each), strict=True)
+        )
         outcomes[row] = bounded_estimate(gdt_ts, lddt, errors, each.details[PAIRS_GIVEN])
     return PoolResult(outcomes)
 

@@ -19,6 +19,7 @@ from foldgauge.methods.calibration import (
     bounded_estimate,
     calibrations_for,
     from_log_distance,
+    to_unit_range,
 )
 from foldgauge.methods.evidence import PLACE, evidence
 from foldgauge.methods.training_record import trained_on
@@ -42,8 +43,8 @@ class Verdicts:
     def calibrated(self, calibrations: Calibrations, coverage: float) -> tuple[np.ndarray, ...]:
         """Return GDT-TS, lDDT and the errors in Å, each as its estimate, low and high."""
         return (
-            coverage * from_logit(calibrations("single-gdt")(self.whole)),
-            coverage * from_logit(calibrations("single-lddt")(self.whole)),
+            coverage * to_unit_range(from_logit(calibrations("single-gdt")(self.whole))),
+            coverage * to_unit_range(from_logit(calibrations("single-lddt")(self.whole))),
             from_log_distance(calibrations("single-error")(self.residues)),
         )
 

@@ -13,10 +13,11 @@ from foldgauge.methods import agreement, features
 from foldgauge.methods.base import Model, SingleMethod
 from foldgauge.methods.held_out import variant
 from foldgauge.methods.training_record import trained_on
-from foldgauge.network import sigmoid
+from foldgauge.network import from_logit, soft_clip
 from foldgauge_schemas.records import Estimate
 
 WEIGHTS_FILE = "learnt"
+NEAREST, FARTHEST = 0.2, 60.0
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,13 @@ class Machine:
 
     def predict_gdt_ts(self, model: Model) -> Estimate:
         """Score by a machine that gives the logit of GDT-TS over the residues a model has."""
-        return Estimate(features.coverage(model) * float(sigmoid(self.predict(model)[0])))
+        return Estimate(
+            features.coverage(model) * float(soft_clip(from_logit(self.predict(model)[0])))
+        )
+
+    def predict_errors(self, model: Model) -> np.ndarray:
+        """Return distances in Å, by a machine that gives log(1 + distance) for each residue."""
+        return np.asarray(np.clip(np.expm1(self.predict(model)), NEAREST, FARTHEST))
 
 
 def from_residues(model: Model, s_scores: np.ndarray, errors: np.ndarray) -> Estimate:

@@ -63,10 +63,3 @@ def energies(model: Model) -> Energies:
         unbonded_side_chain=np.bincount(atoms.rows, unbonded & ~backbone, size),
         unbonded_backbone=np.bincount(atoms.rows, unbonded & backbone, size),
     )
-
-
-@shared
-def swelling(model: Model) -> float:
-    """The log of the radius of gyration over a globular protein's, 2.2 n^0.38 Å."""
-    ca = model.structure.ca[model.structure.present]
-    return float(np.log(np.sqrt(ca.var(axis=0).sum() + 1) / (2.2 * len(ca) ** 0.38)))

@@ -1,17 +1,18 @@
 """ProQ2: a linear SVM that predicts each residue's S-score from 174 inputs over windows.
 
 Profiles and predicted structure come from ESM-2, not PSI-BLAST, PSIPRED and ACCpro. Exposure is
-the whole residue's by DSSP, not the side chain's by NACCESS.
+the whole residue's by DSSP, not the side chain's by NACCESS. An S-score is near 0 throughout a
+poor model, so the errors in Å come from a second machine, which has 23 inputs more.
 """
 
 import numpy as np
 
-from foldgauge.geometry.superposition import s_score_distance
-from foldgauge.methods import agreement
+from foldgauge.methods import agreement, shape
 from foldgauge.methods.agreement import window_sums, windows
 from foldgauge.methods.atom_classes import CLASSES, atom_contacts
-from foldgauge.methods.base import Model
+from foldgauge.methods.base import Model, shared
 from foldgauge.methods.learnt import Machine, from_residues, learnt_method
+from foldgauge.network import soft_clip
 from foldgauge_schemas.records import Estimate
 from foldgauge_schemas.residues import AMINO_ACIDS, CA, CB
 
@@ -30,6 +31,7 @@ _CLASS_PAIRS[_UNORDERED] = _CLASS_PAIRS.T[_UNORDERED] = range(len(_UNORDERED[0])
 _GROUP_PAIRS = np.triu_indices(6)
 
 
+@shared
 def inputs(model: Model) -> np.ndarray:
     """Return the inputs of each modelled residue, shape (n, 174)."""
     residues = agreement.residues(model)
@@ -83,12 +85,26 @@ def _residue_contacts(model: Model, groups: np.ndarray) -> np.ndarray:
     return np.asarray(groups[:, a] * partners[:, b] + (a != b) * groups[:, b] * partners[:, a])
 
 
+def _distance_inputs(model: Model) -> np.ndarray:
+    residues = agreement.residues(model)
+    graded = np.c_[
+        residues.state_odds,
+        residues.state_chance,
+        residues.exposure_odds,
+        residues.predicted_exposure,
+        model.predicted.disorder,
+        np.ones(len(residues.present)),
+    ]
+    sums = (window_sums(graded, width) for width in (5, 11, 21, 51))
+    return np.hstack([inputs(model), *(s[:, :-1] / s[:, -1:] for s in sums), shape.place(model)])
+
+
 MACHINE = Machine("proq2", inputs)
+DISTANCES = Machine("proq2-distances", _distance_inputs)
 
 
 def score(model: Model) -> Estimate:
-    s_scores = np.clip(MACHINE.predict(model), 0.01, 0.99)
-    return from_residues(model, s_scores, s_score_distance(s_scores, D0))
+    return from_residues(model, soft_clip(MACHINE.predict(model)), DISTANCES.predict_errors(model))
 
 
 METHOD = learnt_method(

@@ -6,7 +6,7 @@ statistical pair term is the CB potential of `rf-cb-srs-od`.
 
 import numpy as np
 
-from foldgauge.methods import agreement, features, physics
+from foldgauge.methods import agreement, features, physics, shape
 from foldgauge.methods.base import Model
 from foldgauge.methods.energies import POTENTIALS
 from foldgauge.methods.learnt import Machine, learnt_method
@@ -35,7 +35,7 @@ def energies(model: Model) -> np.ndarray:
         *(term.sum() for term in atomic),
     ]
     missed = 1 - pairs.foreseen.sum() / (pairs.expected_contacts @ has + 1)
-    return np.r_[np.array(sums) / has.sum(), missed, max(physics.swelling(model), 0)]
+    return np.r_[np.array(sums) / has.sum(), missed, max(shape.swelling(model), 0)]
 
 
 MACHINE = Machine("selectpro", energies)

@@ -1,13 +1,14 @@
 """SMOQ: the three SVMs of CASP10 that predict each residue's distance from the native.
 
 They are fitted to log(1 + distance), since least squares in Å would heed only the worst residues.
+Agreement with a prediction is graded, not one bit, and the residue's `shape.place` is added.
 """
 
 import numpy as np
 
 from foldgauge.geometry.sov import sov
 from foldgauge.geometry.superposition import s_score
-from foldgauge.methods import agreement
+from foldgauge.methods import agreement, shape
 from foldgauge.methods.base import Model, shared
 from foldgauge.methods.learnt import Machine, from_residues
 from foldgauge.methods.pair_agreement import pair_sums
@@ -16,14 +17,15 @@ from foldgauge_schemas.records import Estimate
 CITATION = "Cao, Wang and Cheng (2014), BMC Struct. Biol. 14, 13"
 WINDOW = 15
 D0 = 5.0
-NEAREST, FARTHEST = 0.2, 30.0
 
 
 @shared
 def _agreements(model: Model) -> np.ndarray:
     residues, pairs = agreement.residues(model), pair_sums(model)
-    contact = pairs.foreseen / np.maximum(pairs.contacts, 1)
-    return agreement.windows(np.c_[residues.same_state, residues.same_burial, contact], WINDOW)
+    excess = (residues.exposure - residues.predicted_exposure) * residues.present
+    contacts = np.sqrt([pairs.foreseen, pairs.wide_foreseen])
+    columns = np.c_[residues.state_chance, excess, np.abs(excess), contacts.T]
+    return np.hstack([agreement.windows(columns, WINDOW), shape.place(model)])
 
 
 def _basic_inputs(model: Model) -> np.ndarray:
@@ -49,5 +51,5 @@ PROFILE_AND_SOV = Machine("smoq-sov", _overlap_inputs)
 
 def estimate(machine: Machine, model: Model) -> Estimate:
     """Return the distances that `machine` predicts, and their mean S-score."""
-    errors = np.clip(np.expm1(machine.predict(model)), NEAREST, FARTHEST)
+    errors = machine.predict_errors(model)
     return from_residues(model, s_score(errors, D0), errors)

@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass, fields
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from foldgauge.fitted import load_weights
 from foldgauge.sequence.checkpoint import open_checkpoint
@@ -73,11 +74,13 @@ def predict_sequence(target: Target) -> SequencePrediction:
     esm, projection = Esm(open_checkpoint()), load_weights(WEIGHTS_FILE)["projection"]
     residues = np.flatnonzero(target.modelled)
     builder = PredictionBuilder(residues)
-    for start in range(0, max(len(residues) - WINDOW // 2, 1), WINDOW // 2):
-        start = max(min(start, len(residues) - WINDOW), 0)
-        positions = residues[start : start + WINDOW]
-        letters = "".join(target.sequence[position] for position in positions)
-        builder.add(start, embed(esm, letters, positions, projection))
+    # Products this small gain little from more threads, and lose tenfold if the cores are busy.
+    with threadpool_limits(1, "blas"):
+        for step in range(0, max(len(residues) - WINDOW // 2, 1), WINDOW // 2):
+            start = max(min(step, len(residues) - WINDOW), 0)
+            positions = residues[start : start + WINDOW]
+            letters = "".join(target.sequence[position] for position in positions)
+            builder.add(start, embed(esm, letters, positions, projection))
     return builder.finish()
 
 
