@@ -22,7 +22,7 @@ DOMAINS = """<html><table><tr><td>Menu</td></tr></table><table id=table_results>
 
 @pytest.fixture
 def store(tmp_path):
-    return tmp_path / "inbox" / "scores"
+    return tmp_path / "inbox" / "scores.duckdb"
 
 
 @pytest.fixture
@@ -167,12 +167,12 @@ def test_the_command_logs_one_line_and_stops_cleanly_on_sigterm(land, store):
 
 def test_mistakes_end_the_watch_at_once(tmp_path):
     with pytest.raises(InputError, match="no such"):
-        foldgauge.watch(tmp_path / "typo")
+        foldgauge.watch(tmp_path / "typo", once=True)
     with pytest.raises(UsageError, match="apolo"):
-        foldgauge.watch(tmp_path, methods=["apolo"])
+        foldgauge.watch(tmp_path, methods=["apolo"], once=True)
     for text in ("", "0", "-1h", "6 weeks", "h", "nan", "5ms"):
         with pytest.raises(UsageError, match="interval"):
-            foldgauge.watch(tmp_path, every=text)
+            watching.parse_interval(text)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from foldgauge_ingest.catalogue import MODEL_SUFFIXES
 from foldgauge_ingest.scores.records import ReadOptions
 from foldgauge_schemas.errors import InputError
 
@@ -70,7 +71,7 @@ def targets_of(models: pl.Series, parts: Sequence[str], options: ReadOptions) ->
 
 def model_names(names: pl.Expr) -> pl.Expr:
     """Return names as models have them in the store."""
-    return names.str.replace(r"(?i)(\.(pdb|ent|cif|mmcif|gz|bz2|xz))+$", "")
+    return names.str.replace(f"(?i){MODEL_SUFFIXES.pattern}", "")
 
 
 def pool_names(names: pl.Expr) -> pl.Expr:

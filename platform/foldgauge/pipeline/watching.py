@@ -43,7 +43,7 @@ class Cycle:
 def parse_interval(text: str | float) -> float:
     """Return the seconds in 90, '90s', '15m', '6h', '1d' or '1h30m'."""
     spelt = str(text).lower().replace(" ", "")
-    piece = r"([0-9]+(?:\.[0-9]+)?)(?:([smhd])(?:ec|in|r|our|ay)?s?|$)"
+    piece = r"([0-9]+(?:\.[0-9]+)?)(?:([smhd])(?:(?:ec|in|r|our|ay)s?)?|$)"
     seconds = sum(float(n) * _SECONDS[unit or "s"] for n, unit in re.findall(piece, spelt))
     if not re.fullmatch(f"(?:{piece})+", spelt) or not 0 < seconds <= 366 * _SECONDS["d"]:
         raise UsageError(f"'{text}' is not an interval of up to a year, such as 90s, 15m or 6h.")
