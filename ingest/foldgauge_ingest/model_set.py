@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from foldgauge_ingest.predictor_outputs import (
     is_confidence_file,
 )
 from foldgauge_ingest.sequences import read_fasta
-from foldgauge_ingest.sources import Entry, walk
+from foldgauge_ingest.sources import Entry, printable, walk
 from foldgauge_ingest.target_folder import LoadedTarget, load_items, pool_too_large
 from foldgauge_schemas.errors import InputError
 
@@ -60,7 +61,7 @@ def read_model_set(
     frames: dict[str, Frame] = {}
     items = read_items(_sifted(paths, files, declarations), frames)
     models = _models_among(items, files, declarations)
-    name = paths[0].absolute().name if len(paths) == 1 and paths[0].is_dir() else "target"
+    name = _target_name(paths)
     fasta = _text(sequence, "fasta", items)
     try:
         letters = read_fasta(fasta.text or "", name) if fasta else None
@@ -94,6 +95,12 @@ def read_model_set(
         for model, original in enumerate(originals)
     ]
     return ModelSet(loaded, confidences, originals, is_own_copy)
+
+
+def _target_name(paths: Sequence[Path]) -> str:
+    """Name the target after the one path given, or after the folder that holds them all."""
+    common = Path(os.path.commonpath([path.resolve() for path in paths]))
+    return printable((common.parent if common.name == "models" else common).name) or "target"
 
 
 def _sifted(

@@ -87,7 +87,7 @@ _LAYOUTS = (
     ),
 )
 _RANKING_DEBUG, _RANKING_SCORES = "ranking_debug.json", "ranking_scores.csv"
-WORKING_FOLDER = re.compile(r".+_(env|all|pair\w+)|templates_\d+|msa|processed|lightning_logs")
+WORKING_FOLDER = re.compile(r".+_env|templates_\d+|lightning_logs")
 _SAMPLE_FOLDER = re.compile(r"seed-\d+_sample-\d+")
 _MALFORMED = (ValueError, TypeError, LookupError, OSError, EOFError, RecursionError, csv.Error)
 

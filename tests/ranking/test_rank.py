@@ -4,6 +4,7 @@ import logging
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ import foldgauge
 from foldgauge.ranking.findings import cautions, unreliable_regions
 from foldgauge.ranking.ranked_pool import rank_pool
 from foldgauge.simulation import simulate_target, write_target
+from foldgauge.structure_files import structure_text
 from foldgauge_ingest.target_folder import read_models
 from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError
 from foldgauge_schemas.records import Estimate
@@ -163,6 +165,17 @@ def test_a_second_run_replaces_its_own_results_and_does_not_rank_them(folder):
     assert_frame_equal(rank(models), first)
     assert len(list((models / "out").glob("*.pdb"))) == 10
     assert (models / "out" / "notes.txt").read_text() == "mine"
+
+
+def test_models_too_far_out_for_a_pdb_file_are_written_at_the_origin(simulated, tmp_path):
+    files = [tmp_path / "a.cif", tmp_path / "b.cif"]
+    for file, model in zip(files, simulated.structures[::5], strict=False):
+        file.write_text(structure_text(replace(model, atoms=model.atoms - 2000), file_format="cif"))
+
+    rank(files, out=tmp_path / "out")
+
+    written = read_models((tmp_path / "out").glob("*.pdb")).structures
+    assert [np.nanmax(np.abs(model.ca)) < 50 for model in written] == [True] * 4
 
 
 def test_a_users_file_is_never_overwritten(folder, tmp_path):

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from foldgauge.geometry.pairs import FULL_MATRIX_LIMIT, REFERENCE_SUBSET
-from foldgauge.methods.base import Method, PoolMethod, PoolResult
+from foldgauge.methods.base import Method, PoolResult
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.pipeline.notes import report_rejections
@@ -173,13 +173,13 @@ def _ranked(
     ]
     if not scored:
         ((cause, _),) = Counter(map(str, result.outcomes)).most_common(1)
-        needs_more = isinstance(method, PoolMethod) and len(distinct) == 1
-        other = "gauge-single scores one model" if needs_more else "apollo needs only CA atoms"
+        hint = ""
+        if "two models" in cause:
+            hint = " There is one distinct model, which --method gauge-single can score."
+        elif len(distinct) > 1:
+            hint = " --method apollo needs only CA atoms, and no download."
         refusals = "".join(f"\n{file.path}: {file.cause}" for file in loaded.rejected[:20])
-        raise FoldgaugeError(
-            f"{method.name} scored no model: {cause.rstrip('.')}. Choose another with --method; "
-            f"{other}.{refusals}"
-        )
+        raise FoldgaugeError(f"{method.name} scored no model: {cause.rstrip('.')}.{hint}{refusals}")
     label = method_label(method.name, method.origin)
     return rank_pool(
         loaded.target, label, scored, result.decisions, with_combinations=with_combinations

@@ -6,7 +6,7 @@ from foldgauge.evaluation.local_measures import WRONG_BEYOND
 from foldgauge.ranking.ranked_pool import RankedPool
 from foldgauge.selection.similarity import mutual_gdt_ts
 
-SMALL_POOL = 10
+SMALL_POOL, SHORT_CHAIN = 10, 30
 POOR_GDT_TS, GOOD_GDT_TS = 0.4, 0.7
 POOR_AGREEMENT, SAME_MODEL = 0.3, 0.95
 _SHORTEST_REGION, _MOST_REGIONS, _MOST_COMPARED = 3, 8, 100
@@ -33,6 +33,11 @@ def cautions(pool: RankedPool) -> list[str]:
         found.append(
             f"{count} distinct models are too small a pool to judge by agreement. Add models, "
             "ideally from other predictors, before you trust small differences in score."
+        )
+    if (length := pool.target.modelled.sum()) < SHORT_CHAIN:
+        found.append(
+            f"A chain of {length} residues is shorter than the proteins that the methods were "
+            "made for, and may have no one structure. Its scores say little."
         )
     if count > 1 and likeness.min() > SAME_MODEL:
         found.append(
@@ -83,7 +88,7 @@ def verdict(pool: RankedPool) -> list[str]:
             f"to {best.details['score_high']:.2f}), {meaning}"
         )
     else:
-        quality = f"score {best.score:.3f}, which orders the models and is not a predicted accuracy"
+        quality = f"score {best.score:.3f}, which orders the models and is not calibrated"
     said = [f"The best model is {pool.names[0]}: {quality}."]
     if best.errors is not None:
         said.append(unreliable_regions(best.errors, pool.target.first_residue))

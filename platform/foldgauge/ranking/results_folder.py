@@ -21,7 +21,7 @@ from foldgauge_schemas.records import Estimate, Rejection, Structure
 
 PAGE, RANKING, RESIDUES, DECISIONS = "ranking.html", "ranking.csv", "residues.csv", "decisions.csv"
 _MODEL_FILE = re.compile(r"(top|combined)[1-5]_.*\.pdb")
-_ERROR_REFERENCES = 20
+_ERROR_REFERENCES, _FARTHEST_IN_PDB = 20, 900
 log = logging.getLogger("foldgauge")
 
 
@@ -87,7 +87,7 @@ def write_results(
         (out / name).write_text(text, encoding="utf-8")
     for stale in (file for file in earlier if file.name not in files):
         stale.unlink()
-    log.info("Wrote the tables and models to %s. Open %s in a browser.", out, out / PAGE)
+    log.info("Wrote the tables and the models. Open %s in a browser.", out / PAGE)
 
 
 def _is_marked(file: Path) -> bool:
@@ -101,12 +101,16 @@ def _picks(pool: RankedPool, plddts: Mapping[str, np.ndarray | None]) -> tuple[l
     """Return the top five, fitted on the first, and the source of their per-residue errors."""
     shortlist = pool.shortlist
     local, source = _local_estimates(pool)
+    frame = pool.structures[shortlist.chosen[0]].ca
+    if np.nanmax(np.abs(frame)) > _FARTHEST_IN_PDB:
+        frame = frame - np.nanmean(frame, axis=0)
     picks = []
     for position, model in enumerate(shortlist.chosen, 1):
         structure, combination = pool.structures[model], shortlist.combinations[position - 1]
-        fit = superpose(structure.ca, pool.structures[shortlist.chosen[0]].ca)
+        fit = superpose(structure.ca, frame)
+        in_place = np.array_equal(structure.ca, frame, equal_nan=True) or np.isnan(fit.rmsd)
         moved, combined = (
-            Structure(s.sequence, fit.move(s.atoms) if position > 1 else s.atoms)
+            Structure(s.sequence, s.atoms if in_place else fit.move(s.atoms))
             for s in (structure, combination.structure)
         )
         estimate = local.get(model, Estimate(np.nan))
