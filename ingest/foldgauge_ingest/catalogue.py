@@ -20,7 +20,7 @@ _SIDE_FILE = re.compile(
     r"^(thumbs\.db|desktop\.ini)$",
     re.I,
 )
-_MODEL_SUFFIXES = re.compile(r"(\.(pdb|ent|cif|mmcif|gz|bz2|xz))+$", re.I)
+MODEL_SUFFIXES = re.compile(r"(\.(pdb|ent|cif|mmcif|gz|bz2|xz))+$", re.I)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Item:
     @property
     def name(self) -> str:
         """The file's name less its extensions, and the number of the MODEL if it has several."""
-        stem = _MODEL_SUFFIXES.sub("", self.parts[-1]) or self.parts[-1]
+        stem = MODEL_SUFFIXES.sub("", self.parts[-1]) or self.parts[-1]
         return stem if self.frame is None else f"{stem}_{self.frame}"
 
 

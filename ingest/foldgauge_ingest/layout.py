@@ -14,7 +14,7 @@ _CASP_POOL = re.compile(rf"({_CASP_ID})(?:\.(stage[12]))?(?:\..*)?")
 _CASP_ROUND = re.compile(r"casp\d+(?=$|\.)", re.I)
 _CASP_NATIVES = re.compile(r"targets|casp\d+\.(targ|domains).*", re.I)
 _CASP_OTHER_FORMAT = re.compile(rf"{_CASP_ID}(QA|RR|DR|FN)\d+.*")
-_NATIVE = re.compile(r"native(?:[-_](D\d+))?(\..*)?", re.I)
+NATIVE_FILE = re.compile(r"native(?:[-_](D\d+))?(\..*)?", re.I)
 _ARCHIVE_SUFFIX = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2|txz|zip)$", re.I)
 
 Folder = tuple[str, ...]
@@ -69,7 +69,9 @@ class _Arranger:
             for depth in range(len(above), len(folder)):
                 if folder[depth].lower() == "models":
                     self.with_models_folder.add(folder[:depth])
-            if _NATIVE.fullmatch(item.parts[-1]) or item.parts[-1].lower().startswith("sequence."):
+            if NATIVE_FILE.fullmatch(item.parts[-1]) or item.parts[-1].lower().startswith(
+                "sequence."
+            ):
                 self.marked.add(folder)
         self.marked |= self.with_models_folder
 
@@ -132,7 +134,7 @@ class _Arranger:
         inside = [name.lower() for name in folder[len(home) :]]
         dataset = self.dataset or (home[-2] if len(home) > 1 else "default")
         key = dataset, home[-1] if home else "target"
-        native = None if inside else _NATIVE.fullmatch(item.parts[-1])
+        native = None if inside else NATIVE_FILE.fullmatch(item.parts[-1])
         is_extra = home in self.with_models_folder and inside[:1] != ["models"]
         if (item.role != "structure" and inside) or (
             item.role == "structure" and is_extra and not native

@@ -66,15 +66,18 @@ def files_under(path: Path) -> Iterator[tuple[Path, tuple[str, ...]]]:
         yield path, (top,)
         return
     for folder, subfolders, names in _folders(path):
-        real = folder.resolve()
         subfolders[:] = sorted(
-            name
-            for name in subfolders
-            if not _is_hidden(name) and not real.is_relative_to((folder / name).resolve())
+            name for name in subfolders if not (_is_hidden(name) or _leads_back(folder / name))
         )
         for name in sorted(names):
             if not _is_hidden(name):
                 yield folder / name, (top, *folder.relative_to(path).parts, name)
+
+
+def _leads_back(folder: Path) -> bool:
+    return folder.is_symlink() and any(
+        above.resolve().is_relative_to(folder.resolve()) for above in folder.absolute().parents
+    )
 
 
 def _folders(path: Path) -> Iterator[tuple[Path, list[str], list[str]]]:

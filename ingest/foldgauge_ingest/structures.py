@@ -68,11 +68,13 @@ def _pdb_tables(text: bytes) -> Iterator[AtomTable]:
         if count > 2 * limits.MAX_POOL_MODELS:
             raise InputError(f"it is past the limit of {limits.MAX_POOL_MODELS:,} models.")
         if lines := _ATOM_LINE.findall(part):
-            table = _atom_table(gemmi.read_pdb_string(b"\n".join(lines)))
+            table = _atom_table(gemmi.read_pdb_string(b"\n".join([*lines, b""])))
             if table.repeats_residues():
                 # gemmi merges the copies. Serial numbers of our own give the order back.
                 lines = [b"%b%5d%b" % (s[:6], i % 100_000, s[11:]) for i, s in enumerate(lines)]
-                table = _atom_table(gemmi.read_pdb_string(b"\n".join(lines))).in_serial_order()
+                table = _atom_table(
+                    gemmi.read_pdb_string(b"\n".join([*lines, b""]))
+                ).in_serial_order()
             yield table
 
 

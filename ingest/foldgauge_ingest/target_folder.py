@@ -53,7 +53,7 @@ def read_target_folder(path: Path, *, chain: str | None = None) -> LoadedTarget:
         raise InputError(f"{path} holds {len(layout.targets)} targets, not one.")
     (((_, name), files),) = layout.targets.items()
     fasta, profile = files.texts.get("fasta"), files.texts.get("profile")
-    return _load(
+    return load_items(
         name,
         files.models,
         frames,
@@ -79,7 +79,7 @@ def read_models(
     from `read_fasta`; `profile` is the text of a PSSM or alignment.
     """
     frames: dict[str, Frame] = {}
-    return _load(
+    return load_items(
         name,
         read_named_models(sources, frames),
         frames,
@@ -107,7 +107,7 @@ def pool_too_large(count: int) -> str:
     )
 
 
-def _load(
+def load_items(
     name: str,
     models: Mapping[str, Item],
     frames: Mapping[str, Frame],

@@ -1,12 +1,31 @@
 """How every kernel is compiled: once, kept on disk, and free of the GIL."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _CompilingNotice(event.Listener):  # type: ignore[misc]
+    """Says why the first run is slow. A kernel that is loaded from disk raises no such event."""
+
+    said = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.said and compiling.data["dispatcher"].__module__.startswith("foldgauge."):
+            self.said = True
+            logging.getLogger("foldgauge").warning("Compiling kernels. This happens only once.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilingNotice())
 
 
 def kernel(function: _Function) -> _Function:

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from foldgauge.importing.linking import link_imports
+from foldgauge.importing.rounds import import_round_files
 from foldgauge.pipeline.notes import report_notes, report_rejections
 from foldgauge.pipeline.runs import Run
 from foldgauge.progress import progress_bar
@@ -60,6 +61,7 @@ def ingest_path(
             run.touched.update(name for name, _ in loaded.changed)
             run.computed["targets ingested"] += len(loaded.changed)
             link_imports(run)
+        import_round_files(run, path, dataset)
 
     def of(keys: Iterable[tuple[str, str]], query: str) -> pl.DataFrame:
         wanted = pl.DataFrame(list(keys), {"dataset": pl.String, "target": pl.String}, orient="row")

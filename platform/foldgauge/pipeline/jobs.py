@@ -5,15 +5,13 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 from duckdb import DuckDBPyConnection
 
 from foldgauge.geometry.pair_search import Searches
 from foldgauge.methods.base import CannotScore, Outcome
 from foldgauge.pipeline.graph import Job, PoolJob
-from foldgauge.pipeline.in_memory import try_prediction
 from foldgauge.pipeline.runs import Run
-from foldgauge.pipeline.staleness import Plan, prediction_key
+from foldgauge.pipeline.staleness import Plan
 from foldgauge.pipeline.tasks import Context, Done
 from foldgauge_ingest.stored import load_natives, load_structures
 from foldgauge_schemas.columns import column_arrays
@@ -26,10 +24,8 @@ if TYPE_CHECKING:
 SEARCH_COLUMNS = ("gdt_residues", "tm_score", "s_sum", "rmsd")
 
 
-def load_job(run: Run, plan: Plan) -> Job:
+def load_job(run: Run, plan: Plan, prediction: "SequencePrediction | CannotScore | None") -> Job:
     """Gather the input of a plan's tasks."""
-    predicts = any(method.needs_sequence for method in plan.methods)
-    context = Context(plan.target, _prediction(run, plan) if predicts else None)
     connection, key = run.writer.connection, (plan.dataset, plan.target.name)
     pools = {}
     for pool, methods in plan.pooled.items():
@@ -40,30 +36,13 @@ def load_job(run: Run, plan: Plan) -> Job:
     groups = [plan.singles, *plan.truths.values(), *(pool.models for pool in pools.values())]
     needs_pairs = any(method.needs_pairs for pool in pools.values() for method in pool.methods)
     return Job(
-        context,
+        Context(plan.target, prediction),
         load_structures(connection, *key, list({name for group in groups for name in group})),
         plan.singles,
         pools,
         truths={unit: (natives[unit], models) for unit, models in plan.truths.items()},
         known_searches=_stored_searches(connection, plan) if needs_pairs else None,
     )
-
-
-def _prediction(run: Run, plan: Plan) -> "SequencePrediction | CannotScore":
-    from foldgauge.sequence.prediction import SequencePrediction
-
-    key = prediction_key(plan.target)
-    query = "SELECT arrays FROM sequence_predictions WHERE input_key = ? LIMIT 1"
-    for (arrays,) in run.writer.connection.execute(query, [key]).fetchall():
-        return SequencePrediction.from_bytes(arrays)
-    with run.step("predict from sequences"):
-        prediction = try_prediction(plan.target)
-    if not isinstance(prediction, CannotScore):
-        row = {"dataset": plan.dataset, "target": plan.target.name, "input_key": key}
-        frame = pl.DataFrame([row | {"arrays": prediction.to_bytes()}])
-        run.writer.replace("sequence_predictions", frame, ["dataset", "target"])
-        run.computed["sequence predictions"] += 1
-    return prediction
 
 
 def _stored_searches(connection: DuckDBPyConnection, plan: Plan) -> Searches | None:

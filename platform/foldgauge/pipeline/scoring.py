@@ -9,6 +9,7 @@ from foldgauge.methods.base import Method
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.graph import build_graph
 from foldgauge.pipeline.jobs import load_job
+from foldgauge.pipeline.predictions import Predictions
 from foldgauge.pipeline.runs import Run
 from foldgauge.pipeline.saving import save, save_methods
 from foldgauge.pipeline.staleness import Plan, plan_target
@@ -60,6 +61,7 @@ def score_store(
     if plans:
         python_seconds = sum(plan.python_seconds for plan in plans)
         cores = core_count(workers, scheduler)
+        predictions = Predictions(run, plans, core_count(workers, None))
         with (
             start_workers(workers, scheduler, python_seconds) as compute,
             progress_bar("Scoring", sum(plan.seconds for plan in plans)) as advance,
@@ -72,7 +74,7 @@ def score_store(
                         run.writer.edit()
                     spent = time.monotonic() - start
                     due = time.monotonic() + max(_MIN_PUBLISH_GAP, spent / _PUBLISH_SHARE)
-                _score_window(run, window, compute, advance)
+                _score_window(run, window, predictions, compute, advance)
         _report_failures(run)
     refresh_consensus(run)
 
@@ -90,10 +92,15 @@ def _windows(plans: Sequence[Plan], seconds: float) -> Iterator[list[Plan]]:
 
 
 def _score_window(
-    run: Run, plans: Sequence[Plan], compute: Compute, advance: Callable[[float], None]
+    run: Run,
+    plans: Sequence[Plan],
+    predictions: Predictions,
+    compute: Compute,
+    advance: Callable[[float], None],
 ) -> None:
+    predicted = [predictions.get(plan) for plan in plans]
     with run.step("load"):
-        graphs = [build_graph(load_job(run, plan)) for plan in plans]
+        graphs = [build_graph(load_job(run, *job)) for job in zip(plans, predicted, strict=True)]
     shares = {
         key: plan.seconds * seconds / total
         for plan, graph in zip(plans, graphs, strict=True)

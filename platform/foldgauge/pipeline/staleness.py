@@ -4,6 +4,8 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -43,11 +45,15 @@ class Plan:
     truths: Mapping[str, Sequence[str]]
     keys: Mapping[tuple[str, str], str]
 
-    @property
+    @cached_property
     def methods(self) -> list[Method]:
         """The methods that have something to compute."""
         stale: list[Sequence[Method]] = [*self.singles.values(), *self.pooled.values()]
         return list({method.name: method for methods in stale for method in methods}.values())
+
+    @property
+    def needs_sequence(self) -> bool:
+        return any(method.needs_sequence for method in self.methods)
 
     @property
     def python_seconds(self) -> float:
@@ -83,13 +89,13 @@ def plan_target(
 ) -> Plan:
     """Compare the keys in the store with those that the target's inputs now give."""
 
-    def rows(query: str) -> list[tuple[str, ...]]:
+    def rows(query: str) -> list[Any]:
         return connection.execute(query, {"dataset": dataset, "target": name}).fetchall()
 
     here = "dataset = $dataset AND target = $target"
     target = load_target(connection, dataset, name)
     contents, units = (
-        {key: content for key, content in rows(f"{query} WHERE {here} AND problem IS NULL")}
+        dict(rows(f"{query} WHERE {here} AND problem IS NULL"))
         for query in (
             "SELECT model, content_key FROM models",
             "SELECT unit, content_key FROM units",

@@ -71,7 +71,7 @@ CREATE TABLE pair_searches (
     fits FLOAT[18] NOT NULL       -- of the best TM-score and S-score fit: two rows, then the shift
 );
 
--- One row a (dataset, target).
+-- One row an input_key, under a target that needed it.
 CREATE TABLE sequence_predictions (
     dataset VARCHAR NOT NULL,
     target VARCHAR NOT NULL,

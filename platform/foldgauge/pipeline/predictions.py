@@ -1,0 +1,68 @@
+"""Sequence predictions: made once a target, and kept in the store.
+
+They are made by the coordinator and travel with the tasks, so no worker needs ESM-2's weights.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from foldgauge.methods.base import CannotScore
+from foldgauge.pipeline.in_memory import try_prediction
+from foldgauge.pipeline.runs import Run
+from foldgauge.pipeline.staleness import Plan, prediction_key
+
+if TYPE_CHECKING:
+    from foldgauge.sequence.prediction import SequencePrediction
+
+_MOST_THREADS = 4  # Each may take half a GiB.
+_TARGETS_A_THREAD = 4
+
+
+class Predictions:
+    """Predicts a little ahead of the plan that is asked for, so that several cores have work."""
+
+    def __init__(self, run: Run, plans: Sequence[Plan], cores: int) -> None:
+        self._run, self._threads = run, min(cores, _MOST_THREADS)
+        query = "SELECT input_key FROM sequence_predictions"
+        stored = {key for (key,) in run.writer.connection.execute(query).fetchall()}
+        needed = {prediction_key(plan.target): plan for plan in plans if plan.needs_sequence}
+        self._missing = {key: plan for key, plan in needed.items() if key not in stored}
+        self._failure: CannotScore | None = None
+
+    def get(self, plan: Plan) -> "SequencePrediction | CannotScore | None":
+        """Return a target's prediction, the cause of having none, or None if it needs none."""
+        if not plan.needs_sequence:
+            return None
+        from foldgauge.sequence.prediction import SequencePrediction
+
+        key = prediction_key(plan.target)
+        # One failure, such as no network, stands for all: each could take a long time-out.
+        while key in self._missing and self._failure is None:
+            self._predict_next()
+        query = "SELECT arrays FROM sequence_predictions WHERE input_key = ? LIMIT 1"
+        for (arrays,) in self._run.writer.connection.execute(query, [key]).fetchall():
+            return SequencePrediction.from_bytes(arrays)
+        return self._failure
+
+    def _predict_next(self) -> None:
+        keys = list(self._missing)[: self._threads * _TARGETS_A_THREAD]
+        plans = {key: self._missing.pop(key) for key in keys}
+        keys.sort(key=lambda key: -len(plans[key].target.sequence))
+        threads = ThreadPoolExecutor(self._threads)
+        try:
+            with self._run.step("predict from sequences"), threadpool_limits(1):
+                results = threads.map(try_prediction, [plans[key].target for key in keys])
+                for key, result in zip(keys, results, strict=True):
+                    if isinstance(result, CannotScore):
+                        self._failure = result
+                        break
+                    row = {"dataset": plans[key].dataset, "target": plans[key].target.name}
+                    frame = pl.DataFrame([row | {"input_key": key, "arrays": result.to_bytes()}])
+                    self._run.writer.append("sequence_predictions", frame)
+                    self._run.computed["sequence predictions"] += 1
+        finally:
+            threads.shutdown(cancel_futures=True)
