@@ -40,12 +40,15 @@ def plain_tables(table: pd.DataFrame) -> tuple[pd.DataFrame, list[float]]:
     ]
 
 
-def our_tables(store: Path, dataset: str) -> None:
-    """The same three tables from the store, with intervals and Holm's correction."""
+def our_tables(study: Study) -> None:
+    """The same three tables, with intervals and Holm's correction."""
+    for name in ("leaderboard", "significance", "significance-loss"):
+        ANALYSES[name].table(study, Focus())
+
+
+def from_store(store: Path) -> None:
     with read_store(store) as connection:
-        study = Study(Source(connection), dataset, "all", "gdt_ts")
-        for name in ("leaderboard", "significance", "significance-loss"):
-            ANALYSES[name].table(study, Focus())
+        our_tables(Study(Source(connection), "casp12", "all", "gdt_ts"))
 
 
 def measure() -> Iterator[Row]:
@@ -53,14 +56,24 @@ def measure() -> Iterator[Row]:
         folder, file = Path(name), data_folder() / "scores" / "casp12_methods.csv"
         store = folder / "casp12.duckdb"
         foldgauge.import_scores(file, dataset="casp12", store=store)
+        table = pd.read_csv(file)
+        what = "Summary and significance, 13 methods on 63 CASP12 targets, CPU"
+        with read_store(store) as connection:
+            source = Source(connection)
+            methods = source.scores("casp12", "all").methods
+            # A source keeps the scores that it read, and a new order of methods is a new study.
+            orders = itertools.permutations(methods)
+            ours = cpu_seconds(
+                lambda: our_tables(Study(source, "casp12", "all", "gdt_ts", methods=next(orders)))
+            )
+        yield Row(what, ours, peer=_PEER, theirs=cpu_seconds(lambda: plain_tables(table)))
         yield Row(
-            "Summary and significance, 13 methods on 63 CASP12 targets, CPU",
-            cpu_seconds(lambda: our_tables(store, "casp12")),
+            "The same, with opening and reading the file",
+            cpu_seconds(lambda: from_store(store)),
             peer=_PEER,
             theirs=cpu_seconds(lambda: plain_tables(pd.read_csv(file))),
         )
 
-        table = pd.read_csv(file)
         table["noise"] = np.random.default_rng(0).random(len(table))
         table.to_csv(folder / "fourteen.csv", index=False)
         foldgauge.import_scores(folder / "fourteen.csv", dataset="casp12", store=store)

@@ -48,7 +48,7 @@ def _score(writer: StoreWriter, models: pl.DataFrame, length: int, local: int, s
 
 
 def write_round(
-    folder: Path, *, targets: int = 100, models: int = 250, length: int = 200, local: int = 10
+    folder: Path, *, targets: int = 100, models: int = 250, length: int = 200, local: int = 14
 ) -> Path:
     """Write a store in which each method scored every model, and `local` of them every residue."""
     store = folder / "round.duckdb"

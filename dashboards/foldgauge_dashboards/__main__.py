@@ -10,6 +10,7 @@ import numpy as np
 from streamlit.web import cli
 
 from foldgauge.evaluation.measures import pool_measures
+from foldgauge_dashboards.layout import read_ahead
 
 _SETTINGS = {
     "server.address": "127.0.0.1",
@@ -32,10 +33,11 @@ _HOSTS = ("127.0.0.1", "localhost")
 def main() -> None:
     """Load what the first page needs, so that it draws at once, and serve."""
     os.environ["FOLDGAUGE_STORE"], port = sys.argv[1:]
-    for module in ("pandas", "scipy.cluster.hierarchy", "foldgauge_dashboards.layout"):
+    for module in ("pandas", "scipy.cluster.hierarchy"):
         importlib.import_module(module)
     pool_measures(np.eye(3), np.arange(3.0))
     gc.freeze()
+    read_ahead()
     flags = [f"--{name}={value}" for name, value in (_SETTINGS | {"server.port": port}).items()]
     flags += [f"--server.allowedHosts={host}" for host in _HOSTS]
     cli.main(["run", str(Path(__file__).parent / "app.py"), *flags])

@@ -41,7 +41,9 @@ def carried(**changes: str) -> dict[str, list[str]]:
 
 def go(page: str, **changes: str) -> NoReturn:
     """Open the page with this title."""
-    st.switch_page(st.session_state["pages"][page], query_params=carried(**changes))
+    # Streamlit also files the new choices under this page, which is where Back then leads.
+    here = {name: st.query_params.get_all(name) for name in ("view", "measure")}
+    st.switch_page(st.session_state["pages"][page], query_params=here | carried(**changes))
 
 
 def stay(**changes: str) -> NoReturn:

@@ -4,13 +4,13 @@ import functools
 import gc
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import streamlit as st
 
 from foldgauge.evaluation.source import NotAvailable, Source
 from foldgauge.evaluation.study import TARGET_CLASSES, Study
-from foldgauge.reporting.presenting import SIMULATED, provenance, scope
+from foldgauge.reporting.credits import SIMULATED, provenance, scope
 from foldgauge_dashboards import address, showing
 from foldgauge_dashboards.views import (
     consensus,
@@ -68,6 +68,15 @@ def _opened(version: tuple[int, int] | None) -> tuple[Source, ExitStack]:
     return Source(stack.enter_context(read_store())), stack
 
 
+def read_ahead() -> None:
+    """Work out the first page before anyone asks. If that fails, the page will say why."""
+    with suppress(FoldgaugeError):
+        source, _connection = _opened(_version())
+        for dataset, pools in list(source.pools().items())[:1]:
+            yardstick = next(iter(source.yardsticks(dataset)), "")
+            Study(source, dataset, pools[0], yardstick).verdicts()
+
+
 @st.fragment(run_every=_POLL_SECONDS)
 def _follow_store(shown: tuple[int, int] | None) -> None:
     if _version() != shown:
@@ -111,6 +120,7 @@ def _page(title: str) -> None:
             return
         with st.sidebar:
             study = _filters(source)
+            showing.caption("Click a method, target or model, in a table or a chart, to open it.")
         showing.caption(f"{scope(study)}.", provenance(source, study.dataset))
         STUDY_PAGES[title](study)
     except FoldgaugeError as error:

@@ -12,8 +12,9 @@ from foldgauge.evaluation.measures import MEASURES
 from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.reporting.catalog import ANALYSES, Analysis
+from foldgauge.reporting.credits import credit
 from foldgauge.reporting.drawing import CLICK, Chart
-from foldgauge.reporting.presenting import INTERVAL, coverage_notes, credit, with_ranges
+from foldgauge.reporting.presenting import INTERVAL, coverage_notes, with_ranges
 from foldgauge.tables import to_csv
 from foldgauge_dashboards import address
 

@@ -140,11 +140,14 @@ def test_from_leaderboard_to_residue_with_the_values_of_sql(store, page):
         per_target["kendall"]
     )
 
+    table, second_target = page.get_by_test_id("stDataFrame"), {"x": 25, "y": 77}
+    table.hover(position=second_target)
+    page.wait_for_timeout(300)  # The grid takes clicks only once the pointer has rested on it.
     with redrawn(page):
-        page.get_by_test_id("stDataFrame").click(position={"x": 25, "y": 35 + 28 + 14})
+        table.click(position=second_target, delay=50)
     assert (urlsplit(page.url).path, url(page)["target"]) == ("/target", "SIM002")
     model = sql(
-        "SELECT arg_max(model, score) FROM model_scores WHERE target = 'SIM002' AND method = 'pcons'"
+        "SELECT max_by(model, score) FROM model_scores WHERE (target, method) = ('SIM002', 'pcons')"
     ).item()
     assert shown(page, "model")[0] == model
 
@@ -152,7 +155,7 @@ def test_from_leaderboard_to_residue_with_the_values_of_sql(store, page):
     click_mark(page, "Residue: 20;")
     assert url(page).items() >= {"target": "SIM002", "model": model, "residue": "20"}.items()
     residue = sql(
-        "SELECT error, distance FROM residue_scores JOIN residue_truth USING (target, model, residue) "
+        "SELECT error, distance FROM residue_scores NATURAL JOIN residue_truth "
         f"WHERE target = 'SIM002' AND model = '{model}' AND residue = 20 ORDER BY method"
     )
     for ours, theirs in (("error", "error"), ("true_distance", "distance")):

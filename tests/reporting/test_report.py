@@ -2,7 +2,9 @@
 
 import io
 import itertools
+import re
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -203,7 +205,15 @@ def test_out_writes_what_it_can_says_why_not_and_keeps_names_as_text(tmp_path):
 
 def test_latex_escapes_names_and_brackets_intervals():
     table = pl.DataFrame({"name": [r"[a]_\input%"], "x": [0.5], "x_low": [0.25], "x_high": [0.75]})
-    assert r"{[}a]\_\textbackslash{}input\% & 0.500 {[}0.250, 0.750] \\" in to_latex(table, "c")
+    row = r"{[}a]\_\textbackslash{}input\% & \shortstack[r]{0.500\\{\tiny [0.250, 0.750]}} \\"
+    assert row in to_latex(table, "c")
+
+
+def test_out_never_overwrites_somebody_elses_page(store, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(UsageError, match="another --out"):
+        foldgauge.report(out=tmp_path, store=store)
+    assert (tmp_path / "index.html").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -253,3 +263,16 @@ def test_runs_compare_by_number_or_tag_and_keep_earlier_leaderboards(tmp_path):
     assert moved["pearson"].item() == pytest.approx(-moved["pearson_before"].item())
     with pytest.raises(UsageError, match="third"):
         foldgauge.runs("third", store=store)
+
+
+def test_removed_scores_leave_no_current_leaderboard_but_keep_the_earlier_one(tmp_path):
+    store = imported(score_table(), tmp_path, dataset="d")
+    foldgauge.remove(dataset="d", store=store)
+    assert foldgauge.sql("FROM method_summary", store=store).is_empty()
+    assert foldgauge.runs(1, store=store).height == 3
+    assert set(foldgauge.runs(1, 2, store=store)["status"]) == {"gone"}
+
+
+def test_the_docs_name_every_analysis():
+    papers = (Path(__file__).parents[2] / "docs" / "papers.md").read_text()
+    assert set(re.findall(r"foldgauge report (\w[\w-]*)", papers)) == set(ANALYSES)

@@ -1,5 +1,6 @@
 """Analyses that need coordinates, on real pools, against the store's own SQL views."""
 
+import shutil
 from dataclasses import asdict
 
 import numpy as np
@@ -105,7 +106,34 @@ def test_every_figure_that_real_pools_allow_is_drawn(store, tmp_path):
     listing = foldgauge.report(out=tmp_path, store=store)
     left_out = set(listing.drop_nulls("left_out")["name"])
     assert left_out <= {"kinds", "stages", "repacking", "combination", "top-five"}
-    drawn = {
-        file.stem for file in tmp_path.glob("d/all/all/*.svg") if "role-mark" in file.read_text()
-    }
+    figures = [file for file in tmp_path.glob("d/all/all/*.svg") if "role-mark" in file.read_text()]
+    drawn = {file.stem.split("-T0")[0] for file in figures}
     assert drawn == {name for name, analysis in ANALYSES.items() if analysis.draw} - left_out
+
+
+def test_skipped_residues_never_lift_a_rank_and_trained_on_targets_never_count(store, tmp_path):
+    copy = shutil.copy(store, tmp_path)
+    with tracked_run(copy, "test") as run:
+        # The twin of the last method withholds every residue that it gets more than 15 Å wrong.
+        run.writer.edit().execute("""
+            INSERT INTO predicted_scores SELECT * REPLACE ('twin' AS method) FROM predicted_scores
+            WHERE method = 'modfoldclust';
+            INSERT INTO method_records (method, title, origin) VALUES ('twin', 'twin', 'own');
+            INSERT INTO predicted_residues BY NAME
+            SELECT dataset, target, pool, model, 'twin' AS method,
+                list_transform(errors, lambda e, i:
+                    if(abs(e - distances[i]) BETWEEN 15 AND 999, 'NaN'::FLOAT, e)) AS errors
+            FROM predicted_residues JOIN true_residues USING (dataset, target, model)
+            WHERE method = 'modfoldclust';
+            UPDATE predicted_scores SET trained_on = true
+            WHERE method = 'pcons' AND target = 'T0759'
+        """)
+        run.touched.add("d")
+
+    table = foldgauge.report("residues", methods=["modfoldclust", "twin"], shared=True, store=copy)
+    assert table["method", "rank"].rows() == [("modfoldclust", 1), ("twin", 2)]
+    assert table["coverage"][1] < 1
+    assert table["residue_pearson"][1] > table["residue_pearson"][0]
+    summary = foldgauge.sql("FROM method_summary", store=copy)
+    for table in (summary, foldgauge.report("residues", store=copy)):
+        assert table.filter(method="pcons")["targets", "trained_on"].row(0) == (3, 1)

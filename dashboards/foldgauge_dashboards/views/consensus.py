@@ -9,14 +9,18 @@ from foldgauge.evaluation.consensus import default_members
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge_dashboards import address, showing
 
+_SECTIONS = {
+    "Contributions": "contributions",
+    "Leave one out": "ablation",
+    "Best subsets": "subsets",
+    "Model combination": "combination",
+}
+
 
 def draw(study: Study) -> None:
-    view = address.view("Contributions", "Best subsets", "Build your own", "Model combination")
-    if view == "Contributions":
-        if showing.analysis("ablation", study, Focus()):
-            showing.analysis("contributions", study, Focus())
-    elif view != "Build your own":
-        showing.analysis("subsets" if view == "Best subsets" else "combination", study, Focus())
+    view = address.view(*_SECTIONS, "Build your own")
+    if view in _SECTIONS:
+        showing.analysis(_SECTIONS[view], study, Focus())
     else:
         members = address.tick_some(
             "Members",

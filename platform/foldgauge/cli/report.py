@@ -1,6 +1,5 @@
 """`foldgauge report`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -57,9 +56,8 @@ def report(
         model=model,
         store=store,
     )
-    written = out is not None and "left_out" in frame.columns
     if output_format is options.Format.table:
-        frame = readable(frame.drop("files").fill_null("(written)") if written else frame, digits=4)
+        if "left_out" in frame.columns:
+            frame = frame.drop("files").fill_null("(written)")
+        frame = readable(frame, digits=4)
     print_frame(frame, output_format)
-    if out is not None and written:
-        logging.getLogger("foldgauge").info("Open %s", out / "index.html")

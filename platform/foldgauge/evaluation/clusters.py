@@ -7,7 +7,7 @@ import polars as pl
 
 from foldgauge.evaluation.measures import MIN_MODELS_TO_CORRELATE, pearson
 from foldgauge.evaluation.scores import direction
-from foldgauge.evaluation.source import NotAvailable, Source, remembered
+from foldgauge.evaluation.source import NotAvailable, Source, each_target, remembered
 from foldgauge.evaluation.statistics import bootstrap_draws, interval
 from foldgauge.evaluation.study import Focus, Study
 
@@ -98,12 +98,13 @@ def target_tree(study: Study, focus: Focus) -> Tree:
 
 @remembered
 def _largest_clusters(source: Source, dataset: str, pool: str) -> pl.DataFrame:
-    trees = ((t, _tree(source, dataset, pool, t)) for t in _shapes(source, dataset, pool))
-    tables = [
-        pl.DataFrame({"target": target, "model": tree.models, "largest": tree.largest})
-        for target, tree in trees
-        if tree is not None
-    ]
+    def members(target: str) -> pl.DataFrame | None:
+        tree = _tree(source, dataset, pool, target)
+        if tree is None:
+            return None
+        return pl.DataFrame({"target": target, "model": tree.models, "largest": tree.largest})
+
+    tables = each_target(members, _shapes(source, dataset, pool))
     if not tables:
         raise NotAvailable(_NO_PAIRS)
     return pl.concat(tables)
@@ -137,13 +138,13 @@ def cluster_dependence(study: Study, focus: Focus) -> pl.DataFrame:
     rows = []
     for part in largest_cluster(study, focus).partition_by("method"):
         if part.height >= MIN_MODELS_TO_CORRELATE:
-            x, y = part["ratio"].to_numpy(), part["pearson"].to_numpy()
+            x, y = (part[column].to_numpy(writable=True) for column in ("ratio", "pearson"))
             terms = np.stack([x, y, x * x, x * y, y * y], axis=1)
             mx, my, xx, xy, yy = (bootstrap_draws(len(x)) @ terms / len(x)).T
             spread = (xx - mx * mx) * (yy - my * my)
             resampled = (xy - mx * my) / np.sqrt(np.where(spread > 1e-14, spread, np.nan))
             low, high = interval(resampled.clip(-1, 1)[:, None])
-            rows.append((part["method"][0], len(x), pearson(x[None], y)[0], low[0], high[0]))
+            rows.append((part["method"][0], len(x), pearson(x, y), low[0], high[0]))
     if not rows:
         raise NotAvailable("This needs three targets with similarities and natives.")
     names = ["method", "targets", "dependence", "dependence_low", "dependence_high"]

@@ -38,9 +38,10 @@ def default_members(study: Study) -> tuple[str, ...]:
     """
     if study.methods is not None:
         return tuple(study.need_scores().methods)
-    verdicts, kinds = study.verdicts(), study.kinds()
-    fullest = np.argsort(-verdicts.scored.sum(axis=0), kind="stable")
-    names = [verdicts.methods[m] for m in fullest if verdicts.compared[m]]
+    pool, kinds = study.need_scores(), study.kinds()
+    scored = (~np.isnan(pool.scores) & ~pool.trained_on & ~np.isnan(pool.truth)).sum(axis=1)
+    fullest = np.argsort(-scored, kind="stable")
+    names = [pool.methods[m] for m in fullest if scored[m] >= study.kept_share * scored.max()]
     if set(FOURTEEN) <= set(names):
         return tuple(sorted(FOURTEEN))
     basic = [n for n in names if kinds.get(n) != "combination" and not n.endswith("+repack")]

@@ -7,7 +7,7 @@ and a predicted one is right if both its ends are within two residues of a true 
 
 import numpy as np
 
-from foldgauge.geometry.jit import kernel
+from foldgauge.geometry.jit import fast_kernel, kernel
 
 WRONG_BEYOND = 3.8
 S_SCORE_SCALE = 5.0
@@ -19,14 +19,16 @@ _UNKNOWN = np.uint32(0xFFFFFFFF)
 
 @kernel
 def _regions(values: np.ndarray, distances: np.ndarray, ends: np.ndarray) -> int:
+    """Write the ends of each region to the rows of `ends` from 1 on, and return their number."""
+    # Without branches, which noisy predictions would make the slowest part of all.
     count = run = 0
+    last = -_REGION_LENGTH
     for i in range(len(values)):
-        run = run + 1 if values[i] > WRONG_BEYOND and not np.isnan(distances[i]) else 0
-        if run == _REGION_LENGTH and (count == 0 or i - run - ends[count - 1, 1] > 1):
-            ends[count, 0] = i - run + 1
-            count += 1
-        if run >= _REGION_LENGTH:
-            ends[count - 1, 1] = i
+        run = (run + 1) * ((values[i] > WRONG_BEYOND) & (distances[i] >= 0))
+        ends[count + 1, 0] = i - run + 1
+        count += (run == _REGION_LENGTH) & (i - run - last > 1)
+        last = i if run >= _REGION_LENGTH else last
+        ends[count, 1] = last
     return count
 
 
@@ -35,16 +37,37 @@ def _region_f1(errors: np.ndarray, distances: np.ndarray, ends: np.ndarray) -> f
     true, predicted = _regions(distances, distances, ends[0]), _regions(errors, distances, ends[1])
     if true == 0:
         return np.nan
-    right = t = 0
-    for p in range(predicted):
-        while t < true and ends[0, t, 0] < ends[1, p, 0] - _REGION_SLACK:
+    right, t = 0, 1
+    for p in range(1, predicted + 1):
+        while t <= true and ends[0, t, 0] < ends[1, p, 0] - _REGION_SLACK:
             t += 1
-        if t < true:
+        if t <= true:
             first, last = ends[0, t, 0] - ends[1, p, 0], ends[0, t, 1] - ends[1, p, 1]
             if abs(first) <= _REGION_SLACK and abs(last) <= _REGION_SLACK:
                 right += 1
                 t += 1
     return 2 * right / (true + predicted)
+
+
+@fast_kernel
+def _agreement(errors: np.ndarray, distances: np.ndarray) -> tuple[float, float, float]:
+    """Return the residues compared, Pearson r and ASE."""
+    first = 0
+    while first < len(errors) - 1 and np.isnan(errors[first] + distances[first]):
+        first += 1
+    x0, y0, scale = errors[first], distances[first], S_SCORE_SCALE**2
+    n = x = y = xx = xy = yy = gap = 0.0
+    for i in range(len(errors)):
+        e, d = np.float64(errors[i]), np.float64(distances[i])
+        known = e + d >= 0
+        dx, dy = (e - x0 if known else 0.0), (d - y0 if known else 0.0)
+        n += 1.0 if known else 0.0
+        x, y, xx, xy, yy = x + dx, y + dy, xx + dx * dx, xy + dx * dy, yy + dy * dy
+        apart = abs(scale * (d * d - e * e) / ((scale + e * e) * (scale + d * d)))
+        gap += apart if known else 0.0
+    spread = (n * xx - x * x) * (n * yy - y * y)
+    r = (n * xy - x * y) / np.sqrt(spread) if spread > 0 else 0.0
+    return n, r if n >= 3 and yy > 0 else np.nan, 100 * (1 - gap / n)
 
 
 @kernel
@@ -56,33 +79,17 @@ def _measure(
     found: np.ndarray,
     bins: np.ndarray,
 ) -> None:
-    scale = S_SCORE_SCALE**2
     for row in range(len(errors)):
         predicted, true = errors[row], distances[models[row]]
-        n = x0 = y0 = x = y = xx = xy = yy = gap = 0.0
-        for i in range(len(predicted)):
-            e, d = np.float64(predicted[i]), np.float64(true[i])
-            if np.isnan(e + d):
-                continue
-            if n == 0:
-                x0, y0 = e, d
-            n += 1
-            x += e - x0
-            y += d - y0
-            xx += (e - x0) * (e - x0)
-            xy += (e - x0) * (d - y0)
-            yy += (d - y0) * (d - y0)
-            gap += abs(scale * (d * d - e * e) / ((scale + e * e) * (scale + d * d)))
-            cell = min(int(d), DISTANCE_BINS - 1)
-            bins[0, cell] += 1
-            bins[1, cell] += e
-            bins[2, cell] += abs(e - d)
-        found[0, row] = n
-        if n >= 3 and yy > 0:
-            spread = (n * xx - x * x) * (n * yy - y * y)
-            found[1, row] = (n * xy - x * y) / np.sqrt(spread) if spread > 0 else 0
-        found[2, row] = 100 * (1 - gap / n)
+        found[0, row], found[1, row], found[2, row] = _agreement(predicted, true)
         found[4, row] = _region_f1(predicted, true, ends)
+        for i in range(len(predicted)):
+            e, d = predicted[i], true[i]
+            if e + d >= 0:
+                cell = np.uint32(min(d, DISTANCE_BINS - 1))
+                bins[0, cell] += 1
+                bins[1, cell] += e
+                bins[2, cell] += abs(np.float64(e) - d)
 
 
 @kernel
@@ -127,7 +134,7 @@ def local_measures(
         raise ValueError(f"Expected errors of shape (k, L), got {errors.shape}.")
     errors, distances = np.abs(errors, dtype=np.float32), np.abs(distances, dtype=np.float32)
     found, bins = np.full((5, len(errors)), np.nan), np.zeros((3, DISTANCE_BINS))
-    ends = np.zeros((2, errors.shape[1], 2), np.int64)
+    ends = np.zeros((2, errors.shape[1] + 2, 2), np.int64)
     _measure(errors, distances, models.astype(np.int64), ends, found, bins)
     # Positive floats sort as their bits do, so the label can ride in place of the sign.
     true = distances[models]

@@ -9,6 +9,7 @@ Cao, Wang and Cheng (2014), BMC Struct Biol 14, 13.
 Cao et al. (2015), Bioinformatics 31, i116-i123.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,60 +80,65 @@ def mean_ranks(values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _concordance(ranks: np.ndarray, true_ranks: np.ndarray, tree: np.ndarray) -> int:
-    """Concordant less discordant pairs, by a Fenwick tree. `true_ranks` ascends."""
+def _kendall(ranks: np.ndarray, true_ranks: np.ndarray, tree: np.ndarray) -> float:
+    """Tau-a, as in Cao14, by a Fenwick tree. `true_ranks` ascends."""
     n = len(ranks)
+    for node in range(n + 1):
+        tree[node] = 0
     total = entered = 0
+    # Mean ranks differ by 1 or more, so their whole parts keep both order and ties.
     for model in range(n):
         while true_ranks[entered] < true_ranks[model]:
-            node = ranks[entered]
+            node = int(ranks[entered])
             while node <= n:
                 tree[node] += 1
                 node += node & -node
             entered += 1
         total -= entered
-        for limit in range(ranks[model] - 1, ranks[model] + 1):
+        for limit in range(int(ranks[model]) - 1, int(ranks[model]) + 1):
             node = limit
             while node > 0:
                 total += tree[node]
                 node -= node & -node
-    return total
+    return total / (n * (n - 1) / 2)
 
 
-def kendall(ranks: np.ndarray, true_ranks: np.ndarray) -> np.ndarray:
-    """Return tau-a from `mean_ranks`: a tied pair counts neither way, as in Cao14."""
-    n = len(true_ranks)
-    order = np.argsort(true_ranks)
-    # Mean ranks differ by 1 or more, so their whole parts keep both order and ties.
-    rows = ranks[:, order].astype(np.int64, order="C")
-    ascending, trees = true_ranks[order], np.zeros((len(rows), n + 1), np.int64)
-    totals = [_concordance(row, ascending, tree) for row, tree in zip(rows, trees, strict=True)]
-    return np.array(totals) / (n * (n - 1) / 2)
+@kernel
+def pearson(first: np.ndarray, second: np.ndarray) -> float:
+    """Return the correlation of two vectors; 0 if either is constant."""
+    n = len(first)
+    x = y = xx = xy = yy = 0.0
+    for i in range(n):
+        # Shifting by a value that occurs keeps precision, and makes a constant exactly 0.
+        dx, dy = first[i] - first[0], second[i] - second[0]
+        x, y, xx, xy, yy = x + dx, y + dy, xx + dx * dx, xy + dx * dy, yy + dy * dy
+    spread = (n * xx - x * x) * (n * yy - y * y)
+    return max(-1.0, min(1.0, (n * xy - x * y) / math.sqrt(spread))) if spread > 0 else 0.0
 
 
-def pearson(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Return each row's correlation with `truth`; 0 where either is constant."""
-    x, y = scores - scores.mean(axis=-1, keepdims=True), truth - truth.mean()
-    varies = (np.ptp(scores, axis=-1) > 0) & (np.ptp(truth) > 0)
-    spread = np.sqrt((x * x).sum(axis=-1) * (y @ y))
-    r: np.ndarray = np.divide((x * y).sum(axis=-1), spread, out=np.zeros(len(x)), where=varies)
-    return r.clip(-1, 1)
+@kernel
+def _correlate(values: np.ndarray, ranks: np.ndarray, tree: np.ndarray, found: np.ndarray) -> None:
+    """Fill `found` (3, M) with r, rho and tau of each row against the last, which ascends."""
+    for row in range(len(values) - 1):
+        found[0, row] = pearson(values[row], values[-1])
+        found[1, row] = pearson(ranks[row], ranks[-1])
+        found[2, row] = _kendall(ranks[row], ranks[-1], tree)
 
 
 def auc(ranks: np.ndarray, good: np.ndarray) -> np.ndarray:
     """Return the area under the ROC curve from `mean_ranks`; NaN if all or none are `good`."""
-    positives, negatives = int(good.sum()), int((~good).sum())
+    positives, negatives = np.count_nonzero(good), np.count_nonzero(~good)
     if not positives or not negatives:
         return np.full(ranks.shape[:-1], np.nan)
-    area: np.ndarray = (ranks[..., good].mean(axis=-1) - (positives + 1) / 2) / negatives
+    area: np.ndarray = (ranks @ good / positives - (positives + 1) / 2) / negatives
     return area
 
 
 def z_scores(values: np.ndarray) -> np.ndarray:
     """Standardise by the population SD; all 0 if the values are equal."""
-    varies = np.ptp(values) > 1e-12
-    z: np.ndarray = (values - values.mean()) / values.std() if varies else np.zeros(len(values))
-    return z
+    centred: np.ndarray = values - values.sum() / len(values)
+    spread = math.sqrt(centred @ centred / len(values))
+    return centred / spread if spread > 1e-12 else np.zeros(len(values))
 
 
 def two_pass_z(values: np.ndarray, floor: float) -> np.ndarray:
@@ -147,13 +153,13 @@ def two_pass_z(values: np.ndarray, floor: float) -> np.ndarray:
 def pick_values(truth: np.ndarray) -> np.ndarray:
     """Return what picking each model is worth on each of `PICK_MEASURES`, shape (4, n)."""
     better = len(truth) - np.searchsorted(np.sort(truth), truth, side="right")
-    return np.stack([truth.max() - truth, truth, z_scores(truth), better + 1])
+    return np.array([truth.max() - truth, truth, z_scores(truth), better + 1])
 
 
 def picks(scores: np.ndarray) -> np.ndarray:
     """Return each model's share in each row's pick: those tied for first share it equally."""
     first = scores == np.fmax.reduce(scores, axis=-1, keepdims=True)
-    shares: np.ndarray = first / first.sum(axis=-1, keepdims=True).clip(1)
+    shares: np.ndarray = first / np.maximum(first.sum(axis=-1, keepdims=True), 1)
     return shares
 
 
@@ -168,16 +174,19 @@ def place_shares(scores: np.ndarray, places: int) -> np.ndarray:
 
 def pool_measures(scores: np.ndarray, truth: np.ndarray) -> dict[str, np.ndarray]:
     """Return each of `PER_TARGET`, shape (M,). A pool too small or even has no correlations."""
-    ranks, true_ranks = mean_ranks(scores), mean_ranks(truth)
-    worth = (picks(scores) * pick_values(truth)[:, None]).sum(axis=-1)
-    found = dict(zip(PICK_MEASURES, worth, strict=True))
-    found["auc"] = auc(ranks, true_ranks > 0.75 * len(truth))
-    found["absolute_error"] = np.abs(scores - truth).mean(axis=1)
-    if len(truth) >= MIN_MODELS_TO_CORRELATE and np.ptp(truth) > 0:
-        found["pearson"] = pearson(scores, truth)
-        found["spearman"] = pearson(ranks, true_ranks)
-        found["kendall"] = kendall(ranks, true_ranks)
-    return {name: found.get(name, np.full(len(scores), np.nan)) for name in PER_TARGET}
+    n = len(truth)
+    values = np.vstack([scores, truth], dtype=np.float64).take(np.argsort(truth), axis=1)
+    scores, truth, ranks = values[:-1], values[-1], mean_ranks(values)
+    correlations = np.full((3, len(scores)), np.nan)
+    if n >= MIN_MODELS_TO_CORRELATE and truth[0] < truth[-1]:
+        _correlate(values, ranks, np.empty(n + 1, np.int64), correlations)
+    found = (
+        *correlations,
+        *pick_values(truth) @ picks(scores).T,
+        auc(ranks[:-1], ranks[-1] > 0.75 * n),
+        np.abs(scores - truth).sum(axis=1) / n,
+    )
+    return dict(zip(PER_TARGET, found, strict=True))
 
 
 def known_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:

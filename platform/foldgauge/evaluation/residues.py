@@ -1,6 +1,7 @@
 """Per-residue accuracy. Residues are read a target at a time, so memory follows one pool."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,11 @@ from foldgauge.evaluation.fairness import share
 from foldgauge.evaluation.local_measures import DISTANCE_BINS, local_measures
 from foldgauge.evaluation.measures import RESIDUE_MEASURES, known_mean
 from foldgauge.evaluation.results import Results
-from foldgauge.evaluation.source import NotAvailable, Source, remembered
+from foldgauge.evaluation.source import NotAvailable, Source, each_target, remembered
 from foldgauge.evaluation.statistics import bootstrap_draws, interval
 from foldgauge.evaluation.study import Focus, Study, chosen_measure
 
+_IN_POOL = "FROM predicted_residues WHERE dataset = ? AND pool = ?"
 _FLOORS = np.array([-1, 0, 0, 0])[:, None, None]
 
 
@@ -59,44 +61,45 @@ def true_distances(source: Source, dataset: str, target: str) -> tuple[list[str]
     return rows["model"].gather(starts).to_list(), distances
 
 
+def _positions(column: pl.Series, names: list[str]) -> np.ndarray:
+    """Return the place of each value in `names`, or -1."""
+    return (
+        column.cast(pl.Enum(names), strict=False).to_physical().cast(int).fill_null(-1).to_numpy()
+    )
+
+
+def _measure_target(source: Source, dataset: str, pool: str, target: str) -> _Measured | None:
+    scores, (models, distances) = (
+        source.scores(dataset, pool),
+        true_distances(source, dataset, target),
+    )
+    if not models:
+        return None
+    rows = source.query(
+        f"SELECT method, model, errors {_IN_POOL} AND target = ?", dataset, pool, target
+    )
+    method_of, model_of = (
+        _positions(rows["method"], scores.methods),
+        _positions(rows["model"], models),
+    )
+    errors = _matrix(rows["errors"], distances.shape[1])
+    found = np.full((5, len(scores.methods), len(models)), np.nan)
+    bins = np.zeros((len(scores.methods), 3, DISTANCE_BINS))
+    for m in np.unique(method_of[method_of >= 0]):
+        own = np.flatnonzero((method_of == m) & (model_of >= 0))
+        found[:, m, model_of[own]], bins[m] = local_measures(errors[own], distances, model_of[own])
+    # A residue or model that no method scored tells none of them apart.
+    counts = np.nan_to_num(found[0])
+    asked = counts.any(axis=0)
+    shares = counts[:, asked] / counts[:, asked].max(axis=0, initial=1)
+    trained = scores.trained_on[:, (scores.models["target"] == target).to_numpy()].any(axis=1)
+    return _Measured(target, found[1:, :, asked], shares, bins, np.asarray(trained))
+
+
 @remembered
 def _measured(source: Source, dataset: str, pool: str) -> list[_Measured]:
-    scores = source.scores(dataset, pool)
-    here = "FROM predicted_residues WHERE dataset = ? AND pool = ?"
-    measured = []
-    for target in source.query(f"SELECT DISTINCT target {here} ORDER BY 1", dataset, pool)[
-        "target"
-    ]:
-        models, distances = true_distances(source, dataset, target)
-        if not models:
-            continue
-        rows = source.query(
-            f"SELECT method, model, errors {here} AND target = ?", dataset, pool, target
-        )
-        method_of, model_of = (
-            rows[column]
-            .cast(pl.Enum(names), strict=False)
-            .to_physical()
-            .cast(int)
-            .fill_null(-1)
-            .to_numpy()
-            for column, names in (("method", scores.methods), ("model", models))
-        )
-        errors = _matrix(rows["errors"], distances.shape[1])
-        found = np.full((5, len(scores.methods), len(models)), np.nan)
-        bins = np.zeros((len(scores.methods), 3, DISTANCE_BINS))
-        for m in np.unique(method_of[method_of >= 0]):
-            own = np.flatnonzero((method_of == m) & (model_of >= 0))
-            found[:, m, model_of[own]], bins[m] = local_measures(
-                errors[own], distances, model_of[own]
-            )
-        # A residue or model that no method scored tells none of them apart.
-        counts = np.nan_to_num(found[0])
-        asked = counts.any(axis=0)
-        shares = counts[:, asked] / counts[:, asked].max(axis=0, initial=1)
-        trained = scores.trained_on[:, (scores.models["target"] == target).to_numpy()].any(axis=1)
-        measured.append(_Measured(target, found[1:, :, asked], shares, bins, np.asarray(trained)))
-    return measured
+    targets = source.query(f"SELECT DISTINCT target {_IN_POOL} ORDER BY 1", dataset, pool)["target"]
+    return each_target(partial(_measure_target, source, dataset, pool), targets)
 
 
 def _chosen(study: Study) -> tuple[list[_Measured], list[str], list[int]]:

@@ -93,27 +93,36 @@ def load_truth(connection: duckdb.DuckDBPyConnection, dataset: str, yardstick: s
     return fetch_frame(connection, query, dataset, yardstick)
 
 
+def _codes(names: pl.Series, kind: pl.Enum) -> pl.Series:
+    return names.cast(kind).to_physical().cast(pl.Int64)
+
+
 def load_scores(connection: duckdb.DuckDBPyConnection, dataset: str, pool: str) -> PoolScores:
     """Read a pool: its models that have a file, and any others that a method was asked about."""
     here = "WHERE dataset = $1 AND pool = $2"
-    models = fetch_frame(
+    rows = fetch_frame(
         connection,
-        f"SELECT target, model FROM predicted_scores {here} "
-        "UNION SELECT target, model FROM pools JOIN models USING (dataset, target, model) "
-        f"{here} AND problem IS NULL ORDER BY ALL",
+        f"SELECT target, model, method, score, trained_on FROM predicted_scores {here} UNION ALL "
+        "SELECT target, model, NULL, NULL, false FROM pools JOIN models "
+        f"USING (dataset, target, model) {here} AND problem IS NULL",
         dataset,
         pool,
     )
-    rows = fetch_frame(
-        connection,
-        f"SELECT target, model, method, score, trained_on FROM predicted_scores {here} "
-        "AND isfinite(score)",
-        dataset,
-        pool,
-    ).join(models.with_row_index("column"), on=["target", "model"])
+    targets, names = (pl.Enum(rows[name].unique().sort()) for name in ("target", "model"))
+    # Whole numbers in the order of the names are much quicker to match than the names.
+    codes = _codes(rows["target"], targets) * len(names.categories) + _codes(rows["model"], names)
+    distinct = codes.unique().sort()
+    models = pl.DataFrame(
+        {
+            "target": targets.categories.gather(distinct // len(names.categories)),
+            "model": names.categories.gather(distinct % len(names.categories)),
+        }
+    )
+    rows = rows.with_columns(column=codes.replace_strict(distinct, np.arange(len(distinct))))
+    rows = rows.filter(pl.col("score").is_finite())
     methods = rows["method"].unique().sort().to_list()
     cells = (
-        rows["method"].cast(pl.Enum(methods)).to_physical().to_numpy(),
+        _codes(rows["method"], pl.Enum(methods)).to_numpy(),
         rows["column"].to_numpy(),
     )
     scores = np.full((len(methods), models.height), np.nan)

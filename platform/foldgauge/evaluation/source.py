@@ -2,7 +2,8 @@
 
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import duckdb
@@ -41,6 +42,12 @@ def remembered(
         return value
 
     return recall
+
+
+def each_target(work: Callable[[str], _Value | None], targets: Iterable[str]) -> list[_Value]:
+    """Return the results that are not None. One target is worked on while the next is read."""
+    with ThreadPoolExecutor(2) as threads:
+        return [result for result in threads.map(work, targets) if result is not None]
 
 
 class Source:

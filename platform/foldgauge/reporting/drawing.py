@@ -1,5 +1,6 @@
 """What the charts are made of. They are plain Vega-Lite, in which names are only ever data."""
 
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +46,12 @@ class Chart:
         """Draw the chart, offline, with `caption` below it."""
         import vl_convert
 
-        title = {"text": caption, "orient": "bottom", "anchor": "start", "fontWeight": "normal"}
+        title = {
+            "text": textwrap.wrap(caption, 120),
+            "orient": "bottom",
+            "anchor": "start",
+            "fontWeight": "normal",
+        }
         whole = self.configured() | {"data": {"values": self.data.fill_nan(None).to_dicts()}}
         whole["title"] = title | {"fontSize": 10, "color": GREY}
         return vl_convert.vegalite_to_svg(whole, allowed_base_urls=[])

@@ -22,10 +22,12 @@ from foldgauge.reporting.presenting import (
     to_latex,
 )
 from foldgauge.tables import to_csv
+from foldgauge_schemas.errors import UsageError
 
 log = logging.getLogger("foldgauge")
 _PAGE_ROWS = 100
 _LATEX_ROWS = 2000
+_OWN_TITLE = b"<title>foldgauge report</title>"
 
 
 @dataclass(frozen=True)
@@ -40,26 +42,31 @@ class _Entry:
     left_out: str | None = None
 
 
-def _folder(study: Study) -> Path:
-    """Return a relative path that no dataset's or pool's name can lead out of."""
-    parts = (study.dataset, study.pool, study.target_class)
-    return Path(*(quote(part, safe=" +").replace(".", "%2E") for part in parts))
+def _file_name(name: str) -> str:
+    """Return a name that cannot lead out of its folder."""
+    return quote(name, safe=" +").replace(".", "%2E")
 
 
 def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path) -> _Entry:
+    folder = Path(*map(_file_name, (study.dataset, study.pool, study.target_class)))
     try:
         table, chart = analysis.table(study, focus), analysis.chart(study, focus)
     except NotAvailable as error:
+        # What an earlier report wrote here would pass for current.
+        for suffix in ("csv", "tex", "svg"):
+            (out / folder / f"{name}.{suffix}").unlink(missing_ok=True)
         return _Entry(name, analysis.title, left_out=str(error))
-    title = analysis.title + (f": {study.target(focus)}" if analysis.close_up else "")
+    title, stem = analysis.title, name
+    if analysis.close_up:
+        title, stem = f"{title}: {study.target(focus)}", f"{name}-{_file_name(study.target(focus))}"
     notes = [analysis.caption, *coverage_notes(table)]
     texts = {"csv": to_csv(table)}
     if table.height <= _LATEX_ROWS:
         texts["tex"] = to_latex(table, " ".join([credit(title, study), *notes]))
     if chart is not None:
         texts["svg"] = chart.svg(credit(title, study))
-    files = [_folder(study) / f"{name}.{suffix}" for suffix in texts]
-    (out / _folder(study)).mkdir(parents=True, exist_ok=True)
+    files = [folder / f"{stem}.{suffix}" for suffix in texts]
+    (out / folder).mkdir(parents=True, exist_ok=True)
     for file, text in zip(files, texts.values(), strict=True):
         (out / file).write_text(text, encoding="utf-8")
     image = base64.b64encode(texts.get("svg", "").encode()).decode()
@@ -71,6 +78,11 @@ def write_report(
     analyses: Mapping[str, Analysis], studies: Sequence[Study], focus: Focus, out: Path
 ) -> pl.DataFrame:
     """Write what the data allows, and return a row for each analysis, written or left out."""
+    file = out / ("index.html" if len(analyses) > 1 else f"{next(iter(analyses))}.html")
+    if file.exists() and _OWN_TITLE not in file.read_bytes():
+        raise UsageError(
+            f"{file} is not a foldgauge report, and would be lost. Choose another --out."
+        )
     out.mkdir(parents=True, exist_ok=True)
     sections: dict[Study, list[_Entry]] = {}
     for study, name in wanted(analyses, studies):
@@ -81,7 +93,8 @@ def write_report(
     page = pages.get_template("report.html").render(
         sections=sections, scope=scope, provenance=provenance
     )
-    (out / "index.html").write_text(page, encoding="utf-8")
+    file.write_text(page, encoding="utf-8")
+    log.info("Open %s", file)
     rows = [
         (
             s.dataset,

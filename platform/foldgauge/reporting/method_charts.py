@@ -37,7 +37,8 @@ _P_COLOURS = ("#08519c", "#4292c6", "#9ecae1", "#a63603", "#f16913", "#fdae6b", 
 def _measure(table: pl.DataFrame, focus: Focus) -> str:
     if focus.measure in table.columns:
         return str(focus.measure)
-    return next((c for c in table.columns if c in MEASURES and table[c].count()), "loss")
+    measures = [column for column in table.columns if column in MEASURES]
+    return next((column for column in measures if table[column].count()), measures[0])
 
 
 def means(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:

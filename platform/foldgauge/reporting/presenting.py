@@ -1,18 +1,9 @@
-"""Tables for reading, and the words that must go with them."""
+"""Tables for reading, and notes on their coverage."""
 
 import re
 
 import polars as pl
 
-from foldgauge.evaluation.source import Source, remembered
-from foldgauge.evaluation.study import TARGET_CLASSES, Study
-
-_CASP_TARGET = r"^[THR]\d{4}"
-CASP_CREDIT = (
-    "Models by CASP's predictor groups; natives from the Protein Data Bank; CASP is run by the "
-    "Protein Structure Prediction Center."
-)
-SIMULATED = "Simulated data: these figures say nothing about real proteins."
 INTERVAL = " interval"
 _LATEX = {c: rf"\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -25,30 +16,6 @@ _LATEX = {c: rf"\{c}" for c in "&%$#_{}"} | {
     "*": "{*}",
     "Å": r"\AA{}",
 }
-
-
-@remembered
-def provenance(source: Source, dataset: str) -> str:
-    """Return the label of simulated data, the credit for CASP's, or nothing."""
-    if dataset.lower().startswith("simulated"):
-        return SIMULATED
-    named = (
-        f"SELECT 1 FROM {table} WHERE dataset = $1 AND regexp_matches(target, $2)"
-        for table in ("targets", "true_scores", "predicted_scores")
-    )
-    found = source.query(" UNION ALL ".join(named) + " LIMIT 1", dataset, _CASP_TARGET)
-    return CASP_CREDIT if found.height else ""
-
-
-def credit(title: str, study: Study) -> str:
-    """Return the line that goes under a table or figure which leaves its page."""
-    return f"{title} ({scope(study)}). {provenance(study.source, study.dataset)}".strip()
-
-
-def scope(study: Study) -> str:
-    """Return in words what a study is about."""
-    against = f", against {study.yardstick}" if study.yardstick else ""
-    return f"{study.dataset}, pool {study.pool}, {TARGET_CLASSES[study.target_class]}{against}"
 
 
 def coverage_notes(table: pl.DataFrame) -> list[str]:
@@ -113,10 +80,15 @@ def to_latex(table: pl.DataFrame, caption: str) -> str:
     def escaped(text: str) -> str:
         return "".join(_LATEX.get(c, c) for c in re.sub(r"[\s\x00-\x1f]+", " ", text))
 
+    def cell(text: str, column: str) -> str:
+        if table.schema[column].is_numeric() and " " in text:
+            figure, ends = text.split(" ", 1)
+            return rf"\shortstack[r]{{{figure}\\{{\tiny {ends}}}}}"
+        return escaped(text)
+
     shown = readable(table)
-    header, *rows = (
-        " & ".join(map(escaped, row)) + r" \\" for row in [shown.columns, *shown.rows()]
-    )
+    header = " & ".join(map(escaped, shown.columns)) + r" \\"
+    rows = [" & ".join(map(cell, row, shown.columns)) + r" \\" for row in shown.rows()]
     aligned = "".join("r" if table.schema[c].is_numeric() else "l" for c in shown.columns)
     opening = [rf"\begin{{longtable}}{{{aligned}}}", rf"\caption{{{escaped(caption)}}} \\"]
     body = [r"\toprule", header, r"\midrule", r"\endhead", *rows, r"\bottomrule"]

@@ -32,7 +32,7 @@ def pool_quality(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     x = name("target", "Target", axis={"labelOverlap": True, "labelFontSize": 10})
     box = mark(
         "bar",
-        {"color": BLUE},
+        {"color": BLUE, "width": {"band": 0.7}},
         x=x,
         y=number("lower_quartile", title),
         y2={"field": "upper_quartile"},
