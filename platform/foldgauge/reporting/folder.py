@@ -13,14 +13,8 @@ import polars as pl
 from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.reporting.catalog import Analysis, wanted
-from foldgauge.reporting.presenting import (
-    coverage_notes,
-    credit,
-    provenance,
-    readable,
-    scope,
-    to_latex,
-)
+from foldgauge.reporting.credits import credit, provenance, scope
+from foldgauge.reporting.presenting import coverage_notes, readable, to_latex
 from foldgauge.tables import to_csv
 from foldgauge_schemas.errors import UsageError
 
