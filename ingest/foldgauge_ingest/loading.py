@@ -1,7 +1,7 @@
 """Bringing the store up to date with a path. A file that has vanished deletes nothing."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,12 +39,10 @@ def load_path(
     path = Path(os.path.normpath(path.expanduser().absolute()))
     items = scan(writer, path, settle_seconds, advance)
     layout = arrange(items, tuple(map(printable, path.parent.parts[1:])), dataset)
-    choices = {"wanted_chain": chain, "min_identity": min_identity}
-    choices = {name: value for name, value in choices.items() if value is not None}
     changed = []
     for key, files in sorted(layout.targets.items()):
         before = read_sources(writer, *key)
-        after = _merged(before, files, choices)
+        after = _merged(before, files, chain, min_identity)
         if len(after.models) > limits.MAX_POOL_MODELS:
             place = os.path.commonpath([item.path for item in files.models.values()])
             refusal = Item(place, (), problem=pool_too_large(len(after.models)))
@@ -57,7 +55,7 @@ def load_path(
 
 
 def _merged(
-    before: TargetSources, files: TargetFiles, choices: Mapping[str, object]
+    before: TargetSources, files: TargetFiles, chain: str | None, min_identity: float | None
 ) -> TargetSources:
     def source(item: Item) -> Source:
         return Source(item.path, item.structure or item.text, item.problem)
@@ -66,9 +64,12 @@ def _merged(
     paths = {item.path for item in files.models.values()}
     models = {n: m for n, m in before.models.items() if n in files.models or m.path not in paths}
     for name, item in files.models.items():
-        kept = vars(before.models.get(name, source(item)))
-        options = {option: kept[option] for option in ("wanted_chain", "min_identity")}
-        models[name] = replace(source(item), **(options | dict(choices)))
+        earlier = before.models.get(name, source(item))
+        models[name] = replace(
+            source(item),
+            wanted_chain=earlier.wanted_chain if chain is None else chain,
+            min_identity=earlier.min_identity if min_identity is None else min_identity,
+        )
     return TargetSources(
         models=dict(sorted(models.items())),
         natives=before.natives | {unit: source(item) for unit, item in files.natives.items()},

@@ -79,8 +79,10 @@ def pair(chain: Chain, sequence: str, first_residue: int = 1) -> Pairing:
 @functools.lru_cache(maxsize=256)
 def _align(sequence: str, own: str, gaps: tuple[int, ...]) -> np.ndarray:
     opening = [0 if i in (0, len(own), *gaps) else _GAP_OPENING for i in range(len(own) + 1)]
-    names = ([RESIDUE_NAMES[t] for t in residue_types(letters)] for letters in (sequence, own))
-    result = gemmi.align_string_sequences(*names, opening, gemmi.AlignmentScoring("b"))
+    query, target = (
+        [RESIDUE_NAMES[t] for t in residue_types(letters)] for letters in (sequence, own)
+    )
+    result = gemmi.align_string_sequences(query, target, opening, gemmi.AlignmentScoring("b"))
     positions: list[int] = []
     at = 0
     for count, step in re.findall(r"(\d+)(\D)", result.cigar_str()):

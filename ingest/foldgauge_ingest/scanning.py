@@ -16,16 +16,8 @@ from foldgauge_schemas.store import StoreWriter, fetch_frame
 READER_VERSION = 1  # Raise it when files must be read again.
 _BATCH = 1000
 _SOURCE_COLUMNS = pl.Schema(
-    {
-        "source": pl.String,
-        "signature": pl.String,
-        "members": pl.List(pl.String),
-        "frame": pl.Int32,
-        "structure": pl.String,
-        "text": pl.String,
-        "problem": pl.String,
-        "spoils_archive": pl.Boolean,
-    }
+    [(name, pl.String()) for name in ("source", "signature", "structure", "text", "problem")]
+    + [("members", pl.List(pl.String)), ("frame", pl.Int32()), ("spoils_archive", pl.Boolean())]
 )
 
 

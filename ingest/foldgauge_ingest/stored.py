@@ -132,4 +132,4 @@ def load_native(
     """Return one unit's native laid out on the target's sequence; by default the first unit's."""
     natives = load_natives(connection, dataset, target)
     native = natives.get(unit) if unit else next(iter(natives.values()), None)
-    return native and native.on_target(load_target(connection, dataset, target).sequence)
+    return native.on_target(load_target(connection, dataset, target).sequence) if native else None

@@ -42,7 +42,7 @@ class LoadedTarget:
     @property
     def native(self) -> Structure | None:
         """The native, laid out on the target's sequence."""
-        return self.whole_native and self.whole_native.on_target(self.target.sequence)
+        return self.whole_native.on_target(self.target.sequence) if self.whole_native else None
 
 
 def read_target_folder(path: Path, *, chain: str | None = None) -> LoadedTarget:
@@ -58,8 +58,8 @@ def read_target_folder(path: Path, *, chain: str | None = None) -> LoadedTarget:
         files.models,
         frames,
         native=files.natives.get(name),
-        sequence=fasta and read_fasta(fasta.text or "", name),
-        profile=profile and profile.text,
+        sequence=read_fasta(fasta.text or "", name) if fasta else None,
+        profile=profile.text if profile else None,
         chain=chain,
     )
 

@@ -140,7 +140,8 @@ def test_store_of_each_format_opens_whole(version, tmp_path):
     ]
 
     # Its tables are today's, so no migration was edited in place.
-    columns = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE database_name = 'store'"
+    columns = """SELECT table_name, column_name, data_type FROM duckdb_columns()
+        WHERE database_name = 'store'"""
     with write_store(tmp_path / "new.duckdb") as writer:
         assert set(run_query(columns, file).rows()) == set(
             writer.edit().execute(columns).fetchall()

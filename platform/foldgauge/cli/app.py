@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -25,7 +26,7 @@ from foldgauge.cli import (
 )
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     run.run,
     run.ingest,
     run.score,

@@ -319,7 +319,7 @@ def _find_new_selections(taken: int, word_count: int, iterations: Lanes, work: W
 
 
 @inlined
-def _subset(subsets: np.ndarray, w: int, word: int, group: int) -> Lanes:
+def _subset(subsets: np.ndarray, w: int, word: np.int64, group: int) -> Lanes:
     return load(subsets, (16 * (8 * w + group) + ((word >> (4 * group)) & 15)) * WIDTH)
 
 

@@ -80,7 +80,8 @@ def superpose(model: np.ndarray, reference: np.ndarray) -> Superposition:
 
 def s_score(distances: np.ndarray, d0: float) -> np.ndarray:
     """Return S(d; d0) = 1 / (1 + (d / d0)^2), which is 1 for a perfect residue."""
-    return 1 / (1 + (distances / d0) ** 2)
+    scores: np.ndarray = 1 / (1 + (distances / d0) ** 2)
+    return scores
 
 
 def s_score_distance(scores: np.ndarray, d0: float, cap: float = 15.0) -> np.ndarray:

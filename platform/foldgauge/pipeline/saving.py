@@ -81,13 +81,14 @@ def _save_outcomes(run: Run, plan: Plan, outcomes: Outcomes) -> None:
         for key, found in outcomes.items()
         if any(isinstance(o, TryAgain) for o in found.values())
     }
-    inherited = set()
+    inherited: set[tuple[str, str]] = set()
     for pool, pooled in plan.pooled.items():
         for method in pooled:
             if any((pool, need) in shaky | inherited for need in method.needs):
                 inherited.add((pool, method.name))
 
-    rows, local = [], []
+    rows: list[tuple[object, ...]] = []
+    local = []
     for (pool, name), found in sorted(outcomes.items()):
         for model, outcome in found.items():
             retry = isinstance(outcome, TryAgain) or (pool, name) in inherited

@@ -122,7 +122,11 @@ def plan_target(
     for pool, models in pools.items():
         members = digest([(model, contents[model]) for model in models])
         for method in methods:
-            inputs = [method.version, known, method.needs_sequence and prediction_key(target)]
+            inputs: list[object] = [
+                method.version,
+                known,
+                method.needs_sequence and prediction_key(target),
+            ]
             if isinstance(method, PoolMethod):
                 inputs += [members, *(keys.get((pool, need)) for need in method.needs)]
             key = keys[pool, method.name] = digest(*inputs)
