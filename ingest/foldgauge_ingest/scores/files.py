@@ -1,7 +1,6 @@
 """Every score file under some paths. Content decides what a file is, not its name."""
 
 import io
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -104,15 +103,20 @@ def _named_like_siblings(files: list[ScoreFile]) -> list[ScoreFile]:
     def family(file: ScoreFile) -> tuple[str, str]:
         return file.path.removesuffix(file.parts[-1]), names.without_target(file.parts[-1])
 
-    series = {
-        file: set(file.content.rows.select("role", "name", "pool").unique().rows())
-        for file in files
-        if file.content.kind == "values"
+    def series(file: ScoreFile) -> set[tuple[str, ...]]:
+        return set(file.content.rows.select("role", "name", "pool").unique().rows())
+
+    scored = [file for file in files if file.content.kind == "values"]
+    nameless = {
+        file
+        for file in scored
+        if file.content.rows["name"][0] == (label := names.file_label(file.parts))
+        and series(file) == {("predicted", label, "")}
     }
-    nameless = {f for f in series if series[f] == {("predicted", names.file_label(f.parts), "")}}
-    stated = defaultdict(set)
-    for file in series.keys() - nameless:
-        stated[family(file)] |= series[file]
+    stated: dict[tuple[str, str], set[tuple[str, ...]]] = {family(file): set() for file in nameless}
+    for file in scored:
+        if file not in nameless and family(file) in stated:
+            stated[family(file)] |= series(file)
 
     def renamed(file: ScoreFile) -> ScoreFile:
         if file not in nameless or len(stated[family(file)]) != 1:

@@ -74,10 +74,6 @@ def model_names(names: pl.Expr) -> pl.Expr:
     return names.str.replace(f"(?i){MODEL_SUFFIXES.pattern}", "")
 
 
-def pool_names(names: pl.Expr) -> pl.Expr:
-    """Return 'stage1' for 'Stage 1' or '1', and so on; empty for none."""
-    return (
-        names.str.to_lowercase()
-        .str.replace(r"^(?:stage)?[ _-]?([12])(?:\.0)?$", "stage$1")
-        .fill_null("")
-    )
+def pool_name(given: str) -> str:
+    """Return 'stage1' for 'Stage 1' or '1', and so on."""
+    return re.sub(r"^(?:stage)?[ _-]?([12])(?:\.0)?$", r"stage\1", given.lower())

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
 
+from foldgauge_ingest.catalogue import MODEL_SUFFIXES
 from foldgauge_ingest.scores import names
 from foldgauge_ingest.scores.columns import Meaning
 from foldgauge_ingest.scores.grids import NUMBER
@@ -21,6 +22,7 @@ VALUE = re.compile(rf"[Xx]|{NUMBER}")
 _INTERFACE_RESIDUE = re.compile(rf"\w+:{NUMBER}")
 _IS_QA = re.compile(r'(?im)^[ \t"]*(?:PFRMAT[\s,;]+(\w+)|QMODE\b|TARGET[ \t]+T[0-9X]{4}\S*\s*$)')
 _OWN_REMARK = re.compile(rf"FOLDGAUGE POOL (\S+)(?: RANGE ({NUMBER}) ({NUMBER}))?")
+_NO_ERRORS = pl.Series(dtype=VALUES["errors"])
 _STAGE1_MODELS = 20
 _PCONS_D0_SQUARED = 5
 
@@ -53,7 +55,7 @@ def read_qa_file(text: str, parts: Sequence[str], options: ReadOptions) -> Conte
     if not frames:
         raise InputError("it is a QA file with no scores.")
     rows = pl.concat(frames)
-    return Content("values", rows, notes, rows["name"].unique().to_list())
+    return Content("values", rows, notes, [frame["name"][0] for frame in frames])
 
 
 def _blocks(text: str) -> Iterator[_Block]:
@@ -98,37 +100,40 @@ def _rows(
     block: _Block, parts: Sequence[str], options: ReadOptions, notes: list[str]
 ) -> Iterator[pl.DataFrame]:
     own = next(filter(None, map(_OWN_REMARK.fullmatch, block.remarks)), None)
-    models = pl.select(model=names.model_names(pl.lit(pl.Series(block.models))))["model"]
-    method = _method(block, parts, options)
-    if own:
-        models, method = pl.Series([unquote(name) for name in models]), unquote(method)
+    plain: Callable[[str], str] = unquote if own else str
+    method = plain(_method(block, parts, options))
+    models = pl.Series([plain(MODEL_SUFFIXES.sub("", name)) for name in block.models])
     target = names.given_target(parts, options) or block.header.get("TARGET", "T0XXX").split()[0]
-    keys = pl.DataFrame({"model": models}).with_columns(
-        target=names.targets_of(models, parts, options)
-        if re.fullmatch(r"(?i)T\d*X+", target)
-        else pl.lit(unquote(target) if own else target),
-        pool=names.pool_names(pl.lit(options.pool or (unquote(own[1]) if own else _stage(block)))),
-    )
+    targets = pl.Series([plain(target)] * len(models))
+    if re.fullmatch(r"(?i)T\d*X+", target):
+        targets = names.targets_of(models, parts, options)
+    pool = names.pool_name(options.pool or (plain(own[1]) if own else _stage(block)))
 
     def scores(name: str, cells: Sequence[str]) -> pl.DataFrame:
         text = pl.Series(cells, dtype=pl.String)
         raw = text.cast(pl.Float64, strict=False)
-        meaning = Meaning("predicted", name)
-        how = reading(name, meaning, raw, keys["target"], options, is_share=True)
+        how = reading(name, Meaning("predicted", name), raw, targets, options, is_share=True)
         if how.divisor != 1:
             notes.append(f"{name}: its scores were divided by {how.divisor:g}.")
-        value, cause = how.value_and_cause(pl.col("raw"), options)
+        values, causes = how.values_and_causes(raw, options)
         if own and own[2]:
-            value = value * (float(own[3]) - float(own[2])) + float(own[2])
-        unreadable = pl.when(pl.col("raw").is_null() & ~pl.col("text").is_in(["X", "x"]))
-        return keys.with_columns(raw=raw, text=text).with_columns(
-            value,
-            cause=unreadable.then("not a number: " + pl.col("text").str.head(40)).otherwise(cause),
-            name=pl.lit(name),
-            role=pl.lit("predicted"),
-            dataset=pl.lit(None, pl.String),
-            errors=pl.lit(None, VALUES["errors"]),
-        )
+            values = values * (float(own[3]) - float(own[2])) + float(own[2])
+        if raw.has_nulls():
+            unreadable = raw.is_null() & ~text.is_in(["X", "x"])
+            causes = ("not a number: " + text.str.head(40)).zip_with(unreadable, causes)
+        same = {"dataset": None, "pool": pool, "role": "predicted", "name": name}
+        columns = {
+            key: pl.Series([value] * len(raw), dtype=pl.String) for key, value in same.items()
+        }
+        columns |= {
+            "target": targets,
+            "model": models,
+            "value": values,
+            "raw": raw,
+            "cause": causes,
+        }
+        columns["errors"] = _NO_ERRORS.clear(len(raw))
+        return pl.DataFrame({key: columns[key] for key in VALUES})
 
     if block.header.get("QMODE") == "3":
         notes.append(
@@ -148,9 +153,12 @@ def _rows(
         errors, causes = _local_errors(block, "angstrom" if own else options.local, notes)
         frames[0] = frames[0].with_columns(errors=errors, cause=pl.coalesce("cause", causes))
     for frame in frames:
-        said = pl.any_horizontal(pl.col("value", "errors", "cause").is_not_null())
-        if (kept := frame.filter(said).select(VALUES.names())).height:
-            yield kept
+        if frame["value"].has_nulls():
+            frame = frame.filter(
+                pl.any_horizontal(pl.col("value", "errors", "cause").is_not_null())
+            )
+        if frame.height:
+            yield frame
 
 
 def _method(block: _Block, parts: Sequence[str], options: ReadOptions) -> str:

@@ -10,16 +10,16 @@ LocalScale = Literal["angstrom", "s-score", "plddt"]
 
 VALUES = pl.Schema(
     {
-        "dataset": pl.String,  # Null unless the file says.
-        "target": pl.String,
-        "pool": pl.String,  # Empty unless the file says.
-        "model": pl.String,
-        "role": pl.String,  # predicted or true
-        "name": pl.String,  # The method or the measure.
-        "value": pl.Float64,
-        "raw": pl.Float64,
-        "errors": pl.List(pl.Float32),
-        "cause": pl.String,
+        "dataset": pl.String(),  # Null unless the file says.
+        "target": pl.String(),
+        "pool": pl.String(),  # Empty unless the file says.
+        "model": pl.String(),
+        "role": pl.String(),  # predicted or true
+        "name": pl.String(),  # The method or the measure.
+        "value": pl.Float64(),
+        "raw": pl.Float64(),
+        "errors": pl.List(pl.Float32()),
+        "cause": pl.String(),
     }
 )
 

@@ -33,21 +33,25 @@ class Reading:
     low: float = -np.inf
     high: float = np.inf
 
-    def value_and_cause(self, raw: pl.Expr, options: ReadOptions) -> list[pl.Expr]:
-        """Return the columns `value` and `cause`."""
-        scaled = raw / self.divisor
+    def values_and_causes(
+        self, raw: pl.Series, options: ReadOptions
+    ) -> tuple[pl.Series, pl.Series]:
+        """Return the possible values, and the cause of leaving out each of the others."""
+        numbers = raw.to_numpy()
+        values = numbers / self.divisor
+        low, high = (-np.inf, np.inf) if options.keep_impossible else (self.low, self.high)
+        finite = np.isfinite(numbers)
+        possible = finite & (numbers >= low - _ROUNDING) & (numbers <= high + _ROUNDING)
+        values[~possible] = np.nan
         if abs(self.divisor) == 100:
             # So that 56.91 gives the very number that 0.5691 does, and ties stay ties.
-            scaled = scaled.round(12)
-        low, high = (-np.inf, np.inf) if options.keep_impossible else (self.low, self.high)
-        possible = raw.is_finite() & raw.is_between(low - _ROUNDING, high + _ROUNDING)
-        cause = (
-            pl.when(~raw.is_finite())
-            .then(pl.lit("not a finite number"))
-            .when(~possible)
-            .then(pl.lit(f"outside {self.low:g} to {self.high:g}"))
-        )
-        return [pl.when(possible).then(scaled).alias("value"), cause.alias("cause")]
+            values = values.round(12)
+        causes = pl.Series(dtype=pl.String).clear(len(raw))
+        if possible.sum() < raw.count():
+            outside = f"outside {self.low:g} to {self.high:g}"
+            causes = causes.set(raw.is_not_null() & ~pl.Series(finite), "not a finite number")
+            causes = causes.set(pl.Series(finite & ~possible), outside)
+        return pl.Series(values, nan_to_null=True), causes
 
 
 def reading(
@@ -76,6 +80,8 @@ def reading(
 
 
 def _scale(label: str, raw: pl.Series, targets: pl.Series) -> float:
+    if not (raw.to_numpy() > 1 + _ROUNDING).any():
+        return 1
     telling = pl.DataFrame({"target": targets, "raw": raw}).filter(
         pl.col("raw").is_between(0, 100, closed="right")
     )

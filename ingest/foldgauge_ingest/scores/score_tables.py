@@ -125,11 +125,13 @@ def _key_rows(
         rows = rows.with_columns(target=names.targets_of(rows["model"], parts, options))
     absent = [key for key in ("dataset", "pool", "unit") if key not in keys]
     rows = rows.with_columns(pl.lit(None, pl.String).alias(key) for key in absent)
+    stated = rows["pool"].fill_null("").unique()
+    pools = {name: names.pool_name(options.pool or name) for name in (*stated, "")}
     target, unit, model = pl.col("target"), pl.col("unit"), pl.col("model")
     domain = unit.str.extract(r"(?i)(?:^|-D|^D)(\d+)$")
     return rows.with_columns(
         target=pl.coalesce(target.str.replace(r"-D\d+$", "") + "-D" + domain, target, pl.lit("")),
-        pool=names.pool_names(pl.lit(options.pool) if options.pool else pl.col("pool")),
+        pool=pl.col("pool").fill_null("").replace_strict(pools),
         unnamed=pl.when(model.str.contains(_SUMMARY_ROW) | target.str.contains(_SUMMARY_ROW))
         .then(pl.lit("a summary row, not a model"))
         .when(model.is_null() | target.is_null())
@@ -194,17 +196,17 @@ def _values(
         noted["Lower is better, so the score is minus the value"].append(shown)
     elif how.divisor != 1:
         noted[f"Read on 0-{how.divisor:g}"].append(shown)
+    values, causes = how.values_and_causes(raw, options)
     return (
         rows.lazy()
-        .with_columns(how.value_and_cause(pl.col("raw"), options))
         .with_columns(
             pool=pl.col("pool") if meaning.role == "predicted" else pl.lit(""),
             role=pl.lit(meaning.role),
             name=pl.lit(meaning.name),
-            value=pl.when(named).then("value"),
+            value=values,
             errors=pl.lit(None, VALUES["errors"]),
             cause=pl.coalesce(
-                "unnamed", pl.format("not a number: {}", pl.col("unreadable").str.head(40)), "cause"
+                "unnamed", pl.format("not a number: {}", pl.col("unreadable").str.head(40)), causes
             ),
         )
         .select(VALUES.names())

@@ -34,15 +34,16 @@ def choose_datasets(
     connection: duckdb.DuckDBPyConnection, files: Sequence[ScoreFile]
 ) -> tuple[dict[ScoreFile, str], set[str]]:
     """Return each file's dataset, and the datasets among them whose names are guesses."""
-    known = _stored_names(connection)
     chosen, by_round = {}, defaultdict(list)
     for file in files:
         if _stands_alone(file):
             chosen[file] = names.stem(file.parts[-1])
-            known = pl.concat([known, _names_in([file], chosen[file])])
         else:
             by_round[names.casp_round(file.parts)].append(file)
 
+    if not by_round:
+        return chosen, set()
+    known = pl.concat([_stored_names(connection), *(_names_in([f], chosen[f]) for f in chosen)])
     guessed = set()
     # Files that name no round go last, so that they can join those that do.
     for casp_round in sorted(by_round, key=lambda name: (name is None, name)):

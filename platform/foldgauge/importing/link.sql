@@ -128,7 +128,14 @@ FROM named LEFT JOIN choices USING (target, name, stated, model) LEFT JOIN seque
 
 -- Of two spellings of one score, the later import counts.
 DELETE FROM placed WHERE rowid IN (
-    WITH keyed AS (SELECT rowid AS row, *, hash(role, target, unit, pool, model, name) AS key FROM placed)
+    WITH may_collide AS (
+        SELECT target FROM model_names GROUP BY role, target, unit, model
+        HAVING count(*) > 1 OR EXISTS (FROM groups)
+        UNION SELECT target FROM members
+    ), keyed AS (
+        SELECT rowid AS row, *, hash(role, target, unit, pool, model, name) AS key
+        FROM placed WHERE target IN (FROM may_collide)
+    )
     SELECT row FROM keyed WHERE key IN (SELECT key FROM keyed GROUP BY key HAVING count(*) > 1)
     QUALIFY 1 < row_number()
         OVER (PARTITION BY role, target, unit, pool, model, name ORDER BY run DESC, value)
@@ -173,5 +180,5 @@ FROM given JOIN (FROM placed WHERE used > 0 AND target IN (FROM changed)) AS wan
 
 DELETE FROM method_records WHERE method LIKE 'imported/%';
 INSERT INTO method_records BY NAME
-SELECT DISTINCT method, 'Imported scores of ' || method[10:] AS title, 'imported' AS origin
-FROM predicted_scores WHERE method LIKE 'imported/%';
+SELECT method, 'Imported scores of ' || method[10:] AS title, 'imported' AS origin
+FROM (SELECT DISTINCT method FROM predicted_scores) WHERE method LIKE 'imported/%';
