@@ -18,9 +18,9 @@ TARGETS, MODELS = 100, 250
 
 
 def target_lengths() -> list[int]:
-    """Return lengths like those of CASP11 to CASP13: a median of 230, and a long tail."""
+    """Return lengths like those of CASP11 to CASP13: a median of 245, and a tail to 1,600."""
     return (
-        np.clip(np.random.default_rng(0).lognormal(np.log(230), 0.55, TARGETS), 50, 900)
+        np.clip(np.random.default_rng(0).lognormal(np.log(245), 0.63, TARGETS), 40, 1600)
         .astype(int)
         .tolist()
     )

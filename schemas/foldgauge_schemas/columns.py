@@ -4,15 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 
 def array_column(
     arrays: Sequence[np.ndarray | None], dtype: type[np.generic] = np.float32
 ) -> pl.Series:
     """Return a list column with one row an array."""
-    inner = pl.Series(np.empty(0, dtype)).dtype
-    rows = [None if array is None else pl.Series(np.asarray(array, dtype)) for array in arrays]
-    return pl.Series(rows, dtype=pl.List(inner))
+    present = [np.empty(0, dtype), *(array for array in arrays if array is not None)]
+    offsets = np.cumsum([0, *(0 if array is None else len(array) for array in arrays)])
+    nulls = np.array([array is None for array in arrays], dtype=bool)
+    # Through polars, since pyarrow would import pandas to look at an ndarray.
+    starts, values, mask = (
+        pl.Series(part).to_arrow()
+        for part in (offsets, np.concatenate(present, dtype=dtype, casting="unsafe"), nulls)
+    )
+    return pl.Series(pa.LargeListArray.from_arrays(starts, values, mask=mask))
 
 
 def column_arrays(column: pl.Series) -> list[np.ndarray]:
