@@ -28,14 +28,14 @@ from foldgauge_schemas.records import Estimate
 
 MEMBERS = 4
 CUTOFFS = np.array([1, 2, 4, 8, 16])
-"""A network gives the chance that a residue is within each; then its lDDT and the model's GDT-TS."""
+"""A network gives the chance of being within each; then local lDDT and the model's GDT-TS."""
 _BIN_WIDTHS = np.array([0.9, 1.5, 3, 6, 12])
 _LDDT, _GDT_TS = 5, 6
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    """The inputs of the calibrations: shape (k,) for the model and (residues, k) for those it has."""
+    """The inputs of the calibrations: one row for the model, and one for each residue it has."""
 
     whole: np.ndarray
     residues: np.ndarray
