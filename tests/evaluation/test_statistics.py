@@ -37,3 +37,8 @@ def test_interval_matches_scipys_percentile_bootstrap():
     # The ends of 2,000 resamples have a standard error of 0.06 times that of the mean.
     ends = pytest.approx(tuple(peer.confidence_interval), abs=0.2 * peer.standard_error)
     assert (found["x_low"][0], found["x_high"][0]) == ends
+
+
+def test_one_target_has_a_mean_but_no_interval():
+    found = mean_with_interval("x", np.array([[0.5], [np.nan]]))
+    np.testing.assert_array_equal(list(found.values()), [[0.5], [np.nan], [np.nan]])

@@ -5,7 +5,7 @@ import streamlit as st
 from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.structures import native_units, overlay
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.evaluation.targets import chosen_model, models_of, tracks
+from foldgauge.evaluation.targets import chosen_model, methods_on, models_of, tracks
 from foldgauge.reporting.catalog import RESIDUE
 from foldgauge.reporting.viewer import viewer_page
 from foldgauge_dashboards import address, showing
@@ -49,7 +49,8 @@ def draw(study: Study) -> None:
         focus = Focus(target=choose_target(study))
     with right:
         models = models_of(study, focus)
-        pick = chosen_model(study, focus) if study.scores().methods else None
+        scored = study.scores().methods and methods_on(study, focus)
+        pick = chosen_model(study, focus) if scored else None
         focus = Focus(target=focus.target, model=address.choose("Model", "model", models, pick))
     if (residue := _structure(study, focus)) is not None:
         at_residue = Focus(target=focus.target, model=focus.model, residue=residue)

@@ -139,7 +139,7 @@ def contributions(study: Study, focus: Focus) -> pl.DataFrame:
     signs = np.where(index & bits, -1.0, 1.0) * (index != bits)
     saved = losses[:, 1:] @ signs / (losses.shape[1] // 2 - 1)
     columns = {"method": members.names, "targets": len(losses)}
-    table = pl.DataFrame({**columns, **mean_with_interval("loss_saved", saved)})
+    table = pl.DataFrame({**columns, **mean_with_interval("loss_saved", saved)}, nan_to_null=True)
     return table.sort(-pl.col("loss_saved"), "method")
 
 

@@ -78,7 +78,7 @@ def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
     for name, values in sums.items():
         columns |= mean_with_interval(name, np.nan_to_num(values), len(targets))
     rank = pl.col("z_first", "z_best_of_five").round(9).rank("min", descending=True)
-    table = pl.DataFrame(columns)
+    table = pl.DataFrame(columns, nan_to_null=True)
     ranks = table.select(rank).rename({"z_first": "rank", "z_best_of_five": "rank_of_five"})
     return ranks.hstack(table).select("rank", *columns, "rank_of_five").sort("rank", "predictor")
 

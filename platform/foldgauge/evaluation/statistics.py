@@ -16,7 +16,9 @@ _EXACT_UNTIED, _EXACT_TIED = 50, 13
 @functools.lru_cache(maxsize=16)
 def bootstrap_draws(targets: int) -> np.ndarray:
     """Return how often each resample draws each target, shape (RESAMPLES, targets)."""
-    drawn = np.random.default_rng(_SEED).integers(max(targets, 1), size=(RESAMPLES, targets))
+    if targets < 2:
+        return np.zeros((RESAMPLES, targets))  # One target has no interval.
+    drawn = np.random.default_rng(_SEED).integers(targets, size=(RESAMPLES, targets))
     drawn += targets * np.arange(RESAMPLES)[:, None]
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
@@ -40,7 +42,8 @@ def interval(resampled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def mean_with_interval(name: str, values: np.ndarray, scale: float = 1) -> dict[str, np.ndarray]:
     """Return the columns `name`, `name_low` and `name_high` for the means of `values` (T, K)."""
-    low, high = interval(weighted_means(bootstrap_draws(len(values)), values))
+    several = np.where((~np.isnan(values)).sum(axis=0) > 1, values, np.nan)
+    low, high = interval(weighted_means(bootstrap_draws(len(values)), several))
     return {
         name: scale * known_mean(values),
         f"{name}_low": scale * low,

@@ -19,8 +19,8 @@ from foldgauge.evaluation import (
 from foldgauge.evaluation.source import remembered
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.reporting import method_charts as charts
-from foldgauge.reporting import target_charts
-from foldgauge.reporting.drawing import Chart
+from foldgauge.reporting import pair_charts, target_charts
+from foldgauge.reporting.drawing import Chart, Draw
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Analysis:
     title: str
     caption: str
     compute: Callable[[Study, Focus], pl.DataFrame]
-    draw: charts.Draw | None = None
+    draw: Draw | None = None
     measure: str | None = None
     close_up: bool = False
     whole_dataset: bool = False
@@ -94,9 +94,9 @@ _WILCOXON = Analysis(
     "Wilcoxon's signed-rank test of each pair on the targets that it shares. The difference is "
     "method less against; p_holm is corrected for all the pairs.",
     significance.pairwise,
-    charts.significance("p_holm"),
+    pair_charts.significance("p_holm"),
 )
-UNCORRECTED = replace(_WILCOXON, draw=charts.significance("p"))
+UNCORRECTED = replace(_WILCOXON, draw=pair_charts.significance("p"))
 PAIR = replace(_WILCOXON, title="The test", compute=significance.one_pair, draw=None)
 RESIDUE = Analysis("This residue", "Predicted and true error, in Å.", targets.tracks, close_up=True)
 
@@ -139,7 +139,7 @@ ANALYSES = {
         "Behind a p-value",
         "One pair of methods on each target that it shares.",
         significance.differences,
-        charts.differences,
+        pair_charts.differences,
     ),
     "pooled": Analysis(
         "Predicted against true, pooled",
@@ -151,7 +151,7 @@ ANALYSES = {
         "Methods against each other",
         "Mean per-target correlation between the scores of two methods.",
         accuracy.agreement,
-        charts.agreement,
+        pair_charts.agreement,
     ),
     "residues": Analysis(
         "Per-residue accuracy",

@@ -1,6 +1,7 @@
 """What the charts are made of. They are plain Vega-Lite, in which names are only ever data."""
 
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from foldgauge.evaluation.measures import MEASURES
 from foldgauge.evaluation.scores import direction
-from foldgauge.evaluation.study import Study
+from foldgauge.evaluation.study import Focus, Study
 
 Spec = dict[str, Any]
 
@@ -55,6 +56,9 @@ class Chart:
         whole = self.configured() | {"data": {"values": self.data.fill_nan(None).to_dicts()}}
         whole["title"] = title | {"fontSize": 10, "color": GREY}
         return vl_convert.vegalite_to_svg(whole, allowed_base_urls=[])
+
+
+Draw = Callable[[pl.DataFrame, Study, Focus], Chart]
 
 
 def true_title(study: Study) -> str:

@@ -1,7 +1,5 @@
 """Charts that compare methods or predictors. Each draws the table of one analysis."""
 
-from collections.abc import Callable
-
 import polars as pl
 
 from foldgauge.evaluation.local_measures import DISTANCE_BINS
@@ -11,10 +9,10 @@ from foldgauge.reporting.drawing import (
     BLUE,
     GREY,
     METHOD_COLOUR,
-    ORANGE,
     ROW_HEIGHT,
     WIDTH,
     Chart,
+    Draw,
     clickable,
     intervals,
     labelled,
@@ -28,10 +26,7 @@ from foldgauge.reporting.drawing import (
     true_title,
 )
 
-Draw = Callable[[pl.DataFrame, Study, Focus], Chart]
 _TOP_PREDICTORS = 30
-_P_CLASSES = {0.001: "p < 0.001", 0.01: "p < 0.01", 0.05: "p < 0.05"}
-_P_COLOURS = ("#08519c", "#4292c6", "#9ecae1", "#a63603", "#f16913", "#fdae6b", "#8a8d9633")
 
 
 def _measure(table: pl.DataFrame, focus: Focus) -> str:
@@ -122,76 +117,6 @@ def per_target(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     )
     size = {"width": WIDTH, "height": {"step": ROW_HEIGHT}}
     return Chart(rows, clickable(dots, "target", "method") | size)
-
-
-def _square(table: pl.DataFrame, study: Study, mirrored: dict[str, pl.Expr]) -> pl.DataFrame:
-    """Return each pair both ways round, with labels for rows and columns."""
-    other = table.with_columns(method="against", against="method", **mirrored)
-    both = labelled(study, pl.concat([table, other]), "against").rename({"label": "column"})
-    return labelled(study, both)
-
-
-def _matrix(data: pl.DataFrame, colour: object, *shown: str) -> Chart:
-    order = {"domain": data["label"].unique(maintain_order=True).to_list()}
-    cells = mark(
-        "rect",
-        y=name("label", scale=order | {"paddingInner": 0.06}),
-        x=name(
-            "column",
-            scale=order | {"paddingInner": 0.06},
-            axis={"labelAngle": -55, "labelOverlap": False},
-        ),
-        color=colour,
-        tooltip=tips(data, "label", "column", "targets", *shown),
-    )
-    step = {"step": ROW_HEIGHT if len(order["domain"]) > 12 else 36}
-    return Chart(data, clickable(cells, "method", "against") | {"width": step, "height": step})
-
-
-def significance(column: str) -> Draw:
-    """Return a function that draws the matrix of the p-values in `column`."""
-
-    def draw(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-        data = _square(table, study, {"difference": -pl.col("difference")})
-        measure = table["measure"][0]
-        sign = study.verdicts().sign(measure) if measure == "top_true" else MEASURES[measure].sign
-        side = (
-            pl.when(sign * pl.col("difference") > 0)
-            .then(pl.lit("better"))
-            .otherwise(pl.lit("worse"))
-        )
-        classes = (
-            pl.when(pl.col(column) < limit).then(side + f", {text}")
-            for limit, text in _P_CLASSES.items()
-        )
-        data = data.drop_nulls(column).with_columns(
-            verdict=pl.coalesce(*classes, pl.lit("not told apart"))
-        )
-        names = [f"{word}, {text}" for word in ("better", "worse") for text in _P_CLASSES.values()]
-        title = ["The row is", "(Holm's correction)" if column == "p_holm" else "(not corrected)"]
-        scale = {"domain": [*names, "not told apart"], "range": list(_P_COLOURS)}
-        colour = name("verdict", scale=scale) | {"title": title}
-        return _matrix(data, colour, "difference", "p", "p_holm")
-
-    return draw
-
-
-def agreement(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    colour = number("pearson", "Mean Pearson r", scale={"scheme": "viridis"})
-    return _matrix(_square(table, study, {}).drop_nulls("pearson"), colour, "pearson")
-
-
-def differences(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    method, against, measure = table.select("method", "against", "measure").row(0)
-    title = [measure_title(study, measure), f"{study.label(method)} less", study.label(against)]
-    bars = mark(
-        "bar",
-        x=name("target", "Target", axis={"labelOverlap": True, "labelFontSize": 10}),
-        y=number("difference", None, zero=True) | {"title": title},
-        color={"condition": {"test": "datum.difference < 0", "value": ORANGE}, "value": BLUE},
-        tooltip=tips(table, "target", "value", "against_value", "difference"),
-    )
-    return Chart(table, clickable(bars, "target") | {"width": WIDTH + 200, "height": 280})
 
 
 def pooled(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:

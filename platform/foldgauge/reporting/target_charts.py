@@ -25,6 +25,7 @@ from foldgauge.reporting.drawing import (
 
 _HEAT_MAP_CELLS = 60
 _NAMED_LEAVES = 40
+_POINTS_A_PANEL = 500
 
 
 def pool_quality(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
@@ -75,11 +76,17 @@ def ranking(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
 
 
 def predicted_against_true(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    data = labelled(study, table).select("model", "label", "colour", "score", "true")
+    step = math.ceil(table["model"].n_unique() / _POINTS_A_PANEL)
+    shown = table.filter(
+        (pl.col("true").rank("ordinal", descending=True).over("method") - 1) % step == 0
+    )
+    data = labelled(study, shown).select("model", "label", "colour", "score", "true")
     dots = mark(
         "circle",
         {"size": 22},
-        x=number("true", f"True {true_title(study)}"),
+        x=number(
+            "true", f"True {true_title(study)}" + (f" (1 model in {step})" if step > 1 else "")
+        ),
         y=number("score", "Predicted score"),
         color=METHOD_COLOUR,
         tooltip=tips(data, "model", "score", "true"),
