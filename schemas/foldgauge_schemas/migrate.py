@@ -14,7 +14,7 @@ _HERE = Path(__file__).parent
 MIGRATIONS = sorted((_HERE / "migrations").iterdir())
 FORMAT_VERSION = len(MIGRATIONS)
 
-_KEY_COMMENTS = {
+KEY_COMMENTS = {
     "dataset": "A CASP round, or the name given with --dataset",
     "target": "The protein that was modelled",
     "unit": "What a native covers: the whole target, under its name, or one domain",
@@ -52,11 +52,11 @@ def migrate(connection: duckdb.DuckDBPyConnection, version: int) -> None:
     uncommented = connection.execute(
         "SELECT table_name, column_name FROM duckdb_columns() "
         "WHERE database_name = current_database() AND comment IS NULL AND column_name IN ?",
-        [list(_KEY_COMMENTS)],
+        [list(KEY_COMMENTS)],
     ).fetchall()
     connection.execute(
         "".join(
-            f"COMMENT ON COLUMN {table}.{column} IS '{_KEY_COMMENTS[column]}';"
+            f"COMMENT ON COLUMN {table}.{column} IS '{KEY_COMMENTS[column]}';"
             for table, column in uncommented
         )
         + f"CREATE OR REPLACE TABLE store_format AS SELECT {FORMAT_VERSION} AS version"

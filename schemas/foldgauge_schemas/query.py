@@ -1,5 +1,6 @@
 """Users' SQL, which may read the store and nothing else."""
 
+import re
 import threading
 
 import duckdb
@@ -7,6 +8,8 @@ import polars as pl
 
 from foldgauge_schemas.errors import StoreError
 from foldgauge_schemas.store import StorePath, fetch_frame, read_store
+
+_NOT_IN_POLARS = re.compile(r"\b(INTERVAL|VARIANT|UNION|BIT|BIGNUM|GEOMETRY|TIME WITH TIME ZONE)\b")
 
 
 def run_query(
@@ -23,7 +26,16 @@ def run_query(
         if max_seconds is not None:
             timer.start()
         try:
-            return fetch_frame(connection, "FROM query(?) LIMIT ?", query, max_rows)
+            described = connection.execute("DESCRIBE FROM query(?)", [query]).fetchall()
+            columns = ", ".join(
+                f"#{place}::VARCHAR" if _NOT_IN_POLARS.search(kind) else f"#{place}"
+                for place, (_, kind, *_) in enumerate(described, 1)
+            )
+            frame = fetch_frame(
+                connection, f"SELECT {columns} FROM query(?) LIMIT ?", query, max_rows
+            )
+            frame.columns = [name for name, *_ in described]
+            return frame
         except duckdb.InterruptException:
             raise StoreError(f"The query was stopped after {max_seconds} s.") from None
         except duckdb.Error as error:

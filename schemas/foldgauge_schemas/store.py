@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import filelock
@@ -21,6 +22,10 @@ from foldgauge_schemas.migrate import FORMAT_VERSION, format_version, migrate
 StorePath = str | os.PathLike[str] | None
 log = logging.getLogger("foldgauge")
 
+# Older DuckDB clients can open this storage version. A row holds a whole model, so row groups of
+# the default size would take gigabytes, and reading one target would mean reading them all.
+_WRITABLE = "STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 4096"
+
 
 def store_path(path: StorePath = None) -> Path:
     """Return `path`, else `FOLDGAUGE_STORE`, else `foldgauge.duckdb`."""
@@ -29,11 +34,12 @@ def store_path(path: StorePath = None) -> Path:
 
 def _attach(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
     # Connecting by path would reuse this process's cached instance of a replaced file.
-    connection = duckdb.connect(
-        config={"autoinstall_known_extensions": False, "memory_limit": "2GiB", "temp_directory": ""}
-    )
+    config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
+    if writable:
+        config |= {"memory_limit": "1GiB", "temp_directory": f"{path}.spill"}
+    connection = duckdb.connect(config=config)
     quoted = "'" + str(path.absolute()).replace("'", "''") + "'"
-    mode = "STORAGE_VERSION 'v1.4.0'" if writable else "READ_ONLY"
+    mode = _WRITABLE if writable else "READ_ONLY"
     try:
         connection.execute("SET enable_progress_bar = false")
         connection.execute(f"ATTACH {quoted} AS store (TYPE duckdb, {mode}); USE store")
@@ -144,6 +150,7 @@ class StoreWriter:
         self._close()
         for suffix in ("", ".wal", ".wal.checkpoint", ".wal.recovery"):
             self._draft.with_name(self._draft.name + suffix).unlink(missing_ok=True)
+        shutil.rmtree(f"{self._draft}.spill", ignore_errors=True)
 
     def _close(self) -> None:
         if self._connection is not None:

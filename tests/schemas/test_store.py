@@ -86,6 +86,15 @@ def test_users_sql_reads_the_store_and_nothing_else(path, query):
     assert not (path.parent / "out.csv").exists()
 
 
+def test_every_column_type_can_be_printed(path):
+    for (name,) in run_query(
+        "SELECT column_name FROM (DESCRIBE FROM test_all_types())", path
+    ).rows():
+        frame = run_query(f'SELECT "{name}" FROM test_all_types() OFFSET 2', path)
+        assert to_csv(frame).startswith(name)
+    assert to_csv(run_query("SELECT INTERVAL 2 DAY AS a, 1 AS a", path)) == "a,a_1\n2 days,1\n"
+
+
 def test_query_limits(path):
     assert run_query("FROM range(100)", path, max_rows=7).height == 7
     with pytest.raises(StoreError, match="stopped"):
