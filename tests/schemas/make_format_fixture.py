@@ -1,4 +1,4 @@
-"""Keep a small simulated store of the current format: python -m tests.schemas.make_format_fixture"""
+"""Keep a small simulated store of the current format, for the tests of later ones."""
 
 import gzip
 import json
@@ -24,7 +24,8 @@ def main():
         (folder / "SIM001/models/empty.pdb").touch()
         store, table, compact = (Path(scratch, name) for name in ("store", "theirs.csv", "compact"))
         foldgauge.run(folder, tag="fixture", store=store)
-        query = "SELECT target, model, round(score, 2) AS theirs FROM model_scores WHERE method = 'dope'"
+        query = "SELECT target, model, round(score, 2) AS theirs FROM model_scores "
+        query += "WHERE method = 'dope'"
         foldgauge.sql(query, store=store).write_csv(table)
         foldgauge.import_scores([table], dataset="simulated", store=store)
         foldgauge.consensus("pair", methods=["apollo", "imported/theirs"], store=store)

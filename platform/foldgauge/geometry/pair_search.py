@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldgauge.geometry import search as kernel
 from foldgauge.geometry.jit import inlined, inner_kernel
-from foldgauge.geometry.search import RMSD, WITHIN_1, Workspace, search
+from foldgauge.geometry.search import search
 from foldgauge.geometry.superposition import tm_scales
+from foldgauge.geometry.workspace import RMSD, WITHIN_1, Workspace, workspace
 from foldgauge_schemas.records import ReadOnlyArrays
 
 PCONS_D0 = 5**0.5
@@ -92,6 +92,6 @@ def search_pairs(keys: np.ndarray, ca: np.ndarray, wanted: np.ndarray) -> Search
         np.column_stack([*tm_scales(lengths), lengths]),
         np.column_stack(np.divmod(unordered, len(keys))),
         out,
-        kernel.workspace(ca.shape[1]),
+        workspace(ca.shape[1]),
     )
     return Searches(wanted, out[place, (moving > fixed).astype(int)])

@@ -4,7 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldgauge.geometry import search
+from foldgauge.geometry.search import search
+from foldgauge.geometry.workspace import (
+    MAXSUB,
+    RMSD,
+    WITHIN_1,
+    WITHIN_2,
+    WITHIN_4,
+    WITHIN_8,
+    WITHIN_HALF,
+    workspace,
+)
 from foldgauge_schemas.records import ReadOnlyArrays
 
 
@@ -61,17 +71,17 @@ def superpose(model: np.ndarray, reference: np.ndarray) -> Superposition:
     model, reference = (np.array(ca, dtype=np.float32, order="C") for ca in (model, reference))
     length = max(1, int(np.isfinite(reference[:, 0]).sum()))
     d0, d0_search = map(float, tm_scales(length))
-    work = search.workspace(len(model))
-    search.search(model, reference, (d0, 0.0, 0.0), d0_search, True, work)
+    work = workspace(len(model))
+    search(model, reference, (d0, 0.0, 0.0), d0_search, True, work)
     best = work.best.tolist()
-    within_4 = best[search.WITHIN_1] + best[search.WITHIN_2] + best[search.WITHIN_4]
+    within_4 = best[WITHIN_1] + best[WITHIN_2] + best[WITHIN_4]
     rotation, translation = work.best_fits[0, :, :3], work.best_fits[0, :, 3]
     return Superposition(
-        gdt_ts=(within_4 + best[search.WITHIN_8]) / (4 * length),
-        gdt_ha=(within_4 + best[search.WITHIN_HALF]) / (4 * length),
+        gdt_ts=(within_4 + best[WITHIN_8]) / (4 * length),
+        gdt_ha=(within_4 + best[WITHIN_HALF]) / (4 * length),
         tm_score=min(1.0, best[0] / length),
-        maxsub=min(1.0, best[search.MAXSUB] / length),
-        rmsd=best[search.RMSD],
+        maxsub=min(1.0, best[MAXSUB] / length),
+        rmsd=best[RMSD],
         distances=np.linalg.norm(model @ rotation.T + translation - reference, axis=1),
         rotation=rotation,
         translation=translation,
