@@ -78,6 +78,14 @@ def test_top_models_and_their_p_values(store, table):
     assert found["top_true_low"] < found["top_true"] < found["top_true_high"]
 
 
+def test_singling_out_a_method_keeps_its_pairs_turned_its_way(store):
+    own = foldgauge.report("significance", method="poor", store=store)
+    every = foldgauge.report("significance", store=store).filter(against="imported/poor")
+    assert own["method"].to_list() == ["imported/poor"] * 2
+    assert own["against", "p_holm"].rows() == every["method", "p_holm"].rows()
+    assert own["difference_low"].to_list() == (-every["difference_high"]).to_list()
+
+
 def test_summed_z_wins_and_ranks_of_methods(store, table):
     summed, first = row(store, "method-z", "poor"), picked(table, "poor")
     five = picked(table, "poor", 5).group_by("target").agg(pl.col("z").max())
@@ -223,6 +231,7 @@ def test_out_never_overwrites_somebody_elses_page(store, tmp_path):
         ({"methods": ["god"]}, UsageError, "imported/good"),
         ({"yardstick": "dockq"}, UsageError, "lddt"),
         ({"name": "ranking", "target": "T1"}, UsageError, "T0900"),
+        ({"name": "wins", "target": "T0900"}, UsageError, "no use for --target"),
         ({"target_class": "fm"}, FoldgaugeError, "domain table"),
         ({"name": "subsets", "methods": ["good"]}, FoldgaugeError, "two methods"),
     ],

@@ -84,11 +84,24 @@ def report(
             target,
             model,
         )
+        if name is not None or out is None:
+            _check_options(name or "leaderboard", focus)
         if out is None:
             return _tables(name or "leaderboard", studies, focus)
         from foldgauge.reporting.folder import write_report
 
         return write_report({name: ANALYSES[name]} if name else ANALYSES, studies, focus, Path(out))
+
+
+def _check_options(name: str, focus: Focus) -> None:
+    heeded = ANALYSES[name].heeded
+    for option, value in vars(focus).items():
+        if value is not None and option not in heeded:
+            takes = ", ".join(f"--{field}" for field in heeded) or "none of that kind"
+            raise UsageError(
+                f"The report {name} has no use for --{option}; it takes {takes}. "
+                "--methods chooses the methods of any report."
+            )
 
 
 def _studies(

@@ -32,8 +32,7 @@ def leaderboard(study: Study, focus: Focus) -> pl.DataFrame:
 
 
 def per_target(study: Study, focus: Focus) -> pl.DataFrame:
-    rows = study.verdicts().per_target()
-    return rows.filter(method=focus.method) if focus.method else rows
+    return focus.rows_of(study.verdicts().per_target(), "method", "target")
 
 
 def kinds(study: Study, focus: Focus) -> pl.DataFrame:

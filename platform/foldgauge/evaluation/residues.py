@@ -164,7 +164,8 @@ def residue_leaderboard(study: Study, focus: Focus) -> pl.DataFrame:
 
 
 def residues_per_target(study: Study, focus: Focus) -> pl.DataFrame:
-    return residue_results(study).per_target().with_columns(pl.col("models").round().cast(int))
+    rows = focus.rows_of(residue_results(study).per_target(), "method", "target")
+    return rows.with_columns(pl.col("models").round().cast(int))
 
 
 def error_by_distance(study: Study, focus: Focus) -> pl.DataFrame:

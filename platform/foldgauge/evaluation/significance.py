@@ -30,26 +30,26 @@ def leaders(study: Study, focus: Focus, at_least: int = 1) -> list[str]:
 
 
 def pairwise(study: Study, focus: Focus) -> pl.DataFrame:
-    """Return Wilcoxon's test of each pair; `difference` is `method` less `against`."""
+    """Return Wilcoxon's test of each pair; `difference` is `method` less `against`.
+
+    With a method in focus only its pairs are kept, but `p_holm` is still corrected for them all.
+    """
     results, measure, order = _results(study, focus)
     first, second = (order[side] for side in np.triu_indices(len(order), 1))
     values, names = results.comparable(measure), pl.Series(results.methods)
     pairs = {"method": names.gather(first), "against": names.gather(second), "measure": measure}
     tests = paired_test(values[:, first] - values[:, second])
-    return pl.DataFrame(pairs | tests, nan_to_null=True)
-
-
-def one_pair(study: Study, focus: Focus) -> pl.DataFrame:
-    """Return the row of `pairwise` for the two methods in focus, turned their way round."""
-    pairs, names = pairwise(study, focus), {"method": focus.method, "against": focus.against}
-    turned = pairs.with_columns(
+    table = pl.DataFrame(pairs | tests, nan_to_null=True)
+    if focus.method is None and focus.against is None:
+        return table
+    turned = table.with_columns(
         method="against",
         against="method",
-        difference=-pl.col("difference"),
-        difference_low=-pl.col("difference_high"),
-        difference_high=-pl.col("difference_low"),
+        difference=0 - pl.col("difference"),
+        difference_low=0 - pl.col("difference_high"),
+        difference_high=0 - pl.col("difference_low"),
     )
-    return pl.concat([pairs, turned]).filter(**names)
+    return focus.rows_of(pl.concat([turned, table]), "method", "against")
 
 
 def differences(study: Study, focus: Focus) -> pl.DataFrame:

@@ -40,6 +40,15 @@ class Focus:
     model: str | None = None
     residue: int | None = None
 
+    def rows_of(self, table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        """Keep the rows that have, in each of `columns`, what is in focus under that name."""
+        for column in columns:
+            if (name := getattr(self, column)) is not None:
+                table = table.filter(pl.col(column) == name)
+                if table.is_empty():
+                    raise NotAvailable(f"This has nothing on {name} among what was chosen.")
+        return table
+
 
 @dataclass(frozen=True)
 class Study:

@@ -35,6 +35,8 @@ class Analysis:
         It is about one target or model.
     whole_dataset : bool
         It is the same for every pool.
+    takes : str
+        The fields of the focus that it heeds, apart from the target of a close-up.
     """
 
     title: str
@@ -44,6 +46,7 @@ class Analysis:
     measure: str | None = None
     close_up: bool = False
     whole_dataset: bool = False
+    takes: str = ""
 
     def table(self, study: Study, focus: Focus) -> pl.DataFrame:
         """Return the table, with each method's origin beside its name."""
@@ -57,8 +60,15 @@ class Analysis:
         chart = self.draw(table, study, self._focused(focus))
         return chart if chart.data.height else None
 
+    @property
+    def heeded(self) -> list[str]:
+        """The fields of the focus that change its table."""
+        fields = self.takes.split() + ["target"] * self.close_up
+        return [field for field in fields if field != "measure" or self.measure is None]
+
     def _focused(self, focus: Focus) -> Focus:
-        return replace(focus, measure=self.measure or focus.measure)
+        kept = {field: getattr(focus, field) for field in self.heeded}
+        return replace(Focus(self.measure), **kept)
 
 
 @remembered
@@ -95,10 +105,17 @@ _WILCOXON = Analysis(
     "method less against; p_holm is corrected for all the pairs.",
     significance.pairwise,
     pair_charts.significance("p_holm"),
+    takes="measure method against",
 )
 UNCORRECTED = replace(_WILCOXON, draw=pair_charts.significance("p"))
-PAIR = replace(_WILCOXON, title="The test", compute=significance.one_pair, draw=None)
-RESIDUE = Analysis("This residue", "Predicted and true error, in Å.", targets.tracks, close_up=True)
+PAIR = replace(_WILCOXON, title="The test", draw=None)
+RESIDUE = Analysis(
+    "This residue",
+    "Predicted and true error, in Å.",
+    targets.tracks,
+    close_up=True,
+    takes="model residue",
+)
 
 ANALYSES = {
     "leaderboard": Analysis(
@@ -106,18 +123,21 @@ ANALYSES = {
         "Means over the shared targets, with 95% bootstrap intervals.",
         accuracy.leaderboard,
         charts.means,
+        takes="measure",
     ),
     "per-target": Analysis(
         "Each target",
         "Every measure of every method on every target.",
         accuracy.per_target,
         charts.per_target,
+        takes="measure method target",
     ),
     "kinds": Analysis(
         "Single-model against consensus",
         "The mean over the built-in methods of each kind.",
         accuracy.kinds,
         charts.kinds,
+        takes="measure",
     ),
     "stages": Analysis(
         "Stage 1 against stage 2",
@@ -125,6 +145,7 @@ ANALYSES = {
         accuracy.stages,
         charts.stages,
         whole_dataset=True,
+        takes="measure",
     ),
     "casp": Analysis(
         "CASP's measures",
@@ -140,12 +161,14 @@ ANALYSES = {
         "One pair of methods on each target that it shares.",
         significance.differences,
         pair_charts.differences,
+        takes="measure method against",
     ),
     "pooled": Analysis(
         "Predicted against true, pooled",
         "All models of all targets, counted on a grid, for one method.",
         accuracy.pooled,
         charts.pooled,
+        takes="method",
     ),
     "agreement": Analysis(
         "Methods against each other",
@@ -158,12 +181,14 @@ ANALYSES = {
         "Means over all shared models, with 95% intervals from resampling targets.",
         residues.residue_leaderboard,
         charts.means,
+        takes="measure",
     ),
     "residues-per-target": Analysis(
         "Per-residue accuracy on each target",
         "Means over the models of a target.",
         residues.residues_per_target,
         charts.per_target,
+        takes="measure method target",
     ),
     "significance-residues": replace(
         _WILCOXON, title="Significance of per-residue correlation", measure="residue_pearson"
@@ -199,6 +224,7 @@ ANALYSES = {
         "Its mean true score and Z-score; p is Wilcoxon's, on Z, against one method.",
         picks.top_models,
         charts.means,
+        takes="against",
     ),
     "wins": Analysis(
         "How often a method picked best",
@@ -229,6 +255,7 @@ ANALYSES = {
         "How often a method put a predictor's model in each of its first five places.",
         predictors.picked_predictors,
         charts.picked_predictors,
+        takes="method",
     ),
     "ablation": Analysis(
         "Leave one method out",
@@ -275,9 +302,14 @@ ANALYSES = {
         targets.ranking,
         target_charts.ranking,
         close_up=True,
+        takes="method",
     ),
     "scores": Analysis(
-        "Every score of the pool", "A column a method.", targets.pool_table, close_up=True
+        "Every score of the pool",
+        "A column a method.",
+        targets.pool_table,
+        close_up=True,
+        takes="method",
     ),
     "top-five": Analysis(
         "The chosen five",
@@ -291,6 +323,7 @@ ANALYSES = {
         targets.distribution,
         target_charts.distribution,
         close_up=True,
+        takes="method",
     ),
     "predicted-true": Analysis(
         "Predicted against true",
@@ -318,6 +351,7 @@ ANALYSES = {
         "Its score and place under each method.",
         targets.model_scores,
         close_up=True,
+        takes="model",
     ),
     "tracks": Analysis(
         "Per-residue error",
@@ -325,5 +359,6 @@ ANALYSES = {
         targets.tracks,
         target_charts.tracks,
         close_up=True,
+        takes="model",
     ),
 }

@@ -27,7 +27,11 @@ _P_COLOURS = ("#08519c", "#4292c6", "#9ecae1", "#a63603", "#f16913", "#fdae6b", 
 def _square(table: pl.DataFrame, study: Study, mirrored: dict[str, pl.Expr]) -> pl.DataFrame:
     """Return each pair both ways round, with labels for rows and columns."""
     other = table.with_columns(method="against", against="method", **mirrored)
-    both = labelled(study, pl.concat([table, other]), "against").rename({"label": "column"})
+    both = labelled(
+        study,
+        pl.concat([table, other]).unique(["method", "against"], maintain_order=True),
+        "against",
+    ).rename({"label": "column"})
     return labelled(study, both)
 
 
