@@ -70,7 +70,8 @@ def test_errors_for_another_length_are_shown_and_not_used(pools, load, query, st
 def test_a_table_finds_its_stage_and_a_result_table_its_domain(data, pools, load, query, store):
     foldgauge.ingest(data / "download_area" / "CASP11", store=store)
     foldgauge.ingest(pools / "T0759-D1", store=store)
-    load({"mine.csv": "target,model,Mine\nT0759,server01_TS1,1\nT0759,server02_TS1,2\n"})
+    rows = "T0759,server01_TS1,1\nT0759,server02_TS1,2\nT0760,has_no_file,3\n"
+    load({"mine.csv": "target,model,Mine\n" + rows}, dataset="CASP11")
     foldgauge.import_scores(data / "casp_tables" / "T0759-D1.txt", store=store)
 
     assert query("SELECT DISTINCT dataset, pool FROM model_scores") == [("CASP11", "stage1")]

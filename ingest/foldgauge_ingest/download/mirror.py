@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urljoin
 
+from rich import filesize
+
 from foldgauge_ingest.download import site
 from foldgauge_ingest.download.transfer import Absent, Transfers, Unreachable
 from foldgauge_ingest.html_pages import Page
@@ -117,7 +119,7 @@ class Mirror:
         size = (self.transfers.folder / path).stat().st_size
         self.outcomes.append(Outcome(path, status, size))
         if status != "unchanged":
-            log.info("Fetched %s (%.1f MB)", path, size / 1e6)
+            log.info("Fetched %s (%s)", path, filesize.decimal(size))
 
     def _fail(self, path: str, error: InputError) -> None:
         self.outcomes.append(Outcome(path, "failed", cause=str(error)))

@@ -15,7 +15,7 @@ from foldgauge_ingest import limits
 from foldgauge_ingest.scores.columns import squeezed
 from foldgauge_schemas.errors import InputError
 
-NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _MISSING = ["", "-", "--", "?", ".", "x", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
 _HEAD_LINES = 60
 _HEAD_CHARACTERS = 2**22

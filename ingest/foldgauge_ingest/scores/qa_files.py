@@ -20,7 +20,9 @@ from foldgauge_schemas.errors import InputError
 KEYWORDS = frozenset(["PFRMAT", "TARGET", "AUTHOR", "METHOD", "REMARK", "MODEL", "QMODE", "END"])
 VALUE = re.compile(rf"[Xx]|{NUMBER}")
 _INTERFACE_RESIDUE = re.compile(rf"\w+:{NUMBER}")
-_IS_QA = re.compile(r'(?im)^[ \t"]*(?:PFRMAT[\s,;]+(\w+)|QMODE\b|TARGET[ \t]+T[0-9X]{4}\S*\s*$)')
+_IS_QA = re.compile(
+    r'(?im)^[ \t"]*(?:PFRMAT[\s,;]+(\w+)|QMODE\b|(?-i:TARGET)[ \t]+T[0-9X]{4}\S*\s*$)'
+)
 _OWN_REMARK = re.compile(rf"FOLDGAUGE POOL (\S+)(?: RANGE ({NUMBER}) ({NUMBER}))?")
 _NO_ERRORS = pl.Series(dtype=VALUES["errors"])
 _STAGE1_MODELS = 20

@@ -1,7 +1,7 @@
 """Wide and long tables of predicted and true scores, CASP's result tables among them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
@@ -43,7 +43,11 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
         else:
             numeric[label] = rows.with_columns(raw=numbers, unreadable=unreadable)
 
-    series = _long_series(numeric, left_out) if "method" in keys else iter(numeric.items())
+    series: Iterable[tuple[str, pl.DataFrame]] = numeric.items()
+    if "method" in keys and _is_long(rows, numeric):
+        series = _long_series(numeric, left_out, options)
+    elif "method" in keys:
+        left_out.append("method")
     file_label = names.file_label(parts)
     frames, labels = [], [*header, file_label]
     noted: dict[str, list[str]] = defaultdict(list)
@@ -135,9 +139,7 @@ def _key_rows(
         unnamed=pl.when(model.str.contains(_SUMMARY_ROW) | target.str.contains(_SUMMARY_ROW))
         .then(pl.lit("a summary row, not a model"))
         .when(model.is_null() | target.is_null())
-        .then(pl.lit("the row lacks a target or a model"))
-        .when(pl.col("method").is_null() if "method" in keys else False)
-        .then(pl.lit("the row lacks a method")),
+        .then(pl.lit("the row lacks a target or a model")),
     ).with_columns(
         model=pl.when(pl.col("unnamed").is_null())
         .then(model)
@@ -145,11 +147,18 @@ def _key_rows(
     )
 
 
+def _is_long(rows: pl.DataFrame, labels: Iterable[str]) -> bool:
+    """In a wide table, a method column tells how each model was built."""
+    models = rows.select("dataset", "target", "pool", "model")
+    return any(map(columns.is_generic, labels)) or models.n_unique() < models.height
+
+
 def _long_series(
-    numeric: dict[str, pl.DataFrame], left_out: list[str]
+    numeric: dict[str, pl.DataFrame], left_out: list[str], options: ReadOptions
 ) -> Iterator[tuple[str, pl.DataFrame]]:
     """Yield each method's rows of a table with a method column, and the columns of truth."""
-    scores = [label for label in numeric if not columns.known_measure(label)]
+    meanings = {label: columns.meaning(label, options) for label in numeric}
+    scores = [label for label, found in meanings.items() if found and found.role == "predicted"]
     generic = [label for label in scores if columns.is_generic(label)]
     if len(generic or scores) != 1:
         raise InputError(
@@ -159,6 +168,8 @@ def _long_series(
     (chosen,) = generic or scores
     for label, rows in numeric.items():
         if label == chosen:
+            if rows.filter(pl.col("method").is_null(), pl.col("unnamed").is_null())["raw"].count():
+                raise InputError("its method column has blank cells. Name a method in every row.")
             rows = rows.with_columns(pl.col("method").fill_null("(none)"))
             for (method,), own in rows.partition_by("method", as_dict=True).items():
                 yield str(method), own

@@ -108,6 +108,12 @@ SELECT target, name, stated, loose.model, max((members.model IS NOT NULL, likene
 FROM loose JOIN likeness USING (target, name, stated) LEFT JOIN members USING (target, pool, model)
 GROUP BY ALL;
 
+-- On targets that have no pools they follow suit, so that a table stays on one leaderboard.
+CREATE OR REPLACE TEMP TABLE usual_pools AS
+SELECT name, max((models, pool))[2] AS usual_pool
+FROM (SELECT name, pool, count(*) AS models FROM choices WHERE stated = '' GROUP BY ALL)
+GROUP BY name;
+
 -- Per-residue lists start at residue 1 in a file, and at first_residue in the store. Only a FASTA
 -- file tells the target's whole length.
 CREATE OR REPLACE TEMP TABLE placed AS
@@ -116,7 +122,10 @@ WITH sequences AS (
     FROM targets WHERE dataset = getvariable('dataset')
 )
 SELECT id, role, target, unit, model, name, value, raw, cause, run, residues,
-    coalesce(choices.pool, nullif(stated, ''), 'all') AS pool,
+    coalesce(
+        choices.pool, nullif(stated, ''),
+        if(target IN (SELECT target FROM members), NULL, usual_pool), 'all'
+    ) AS pool,
     if(residues = length OR length IS NULL, 1, first_residue) AS first,
     CASE
         WHEN residues = length OR length IS NULL THEN residues
@@ -124,7 +133,8 @@ SELECT id, role, target, unit, model, name, value, raw, cause, run, residues,
         WHEN first > 0 AND residues > first + length - 1 AND NOT is_whole THEN length
         ELSE 0
     END AS used
-FROM named LEFT JOIN choices USING (target, name, stated, model) LEFT JOIN sequences USING (target);
+FROM named LEFT JOIN choices USING (target, name, stated, model)
+LEFT JOIN usual_pools USING (name) LEFT JOIN sequences USING (target);
 
 -- Of two spellings of one score, the later import counts.
 DELETE FROM placed WHERE rowid IN (
