@@ -10,6 +10,13 @@ import polars as pl
 import foldgauge
 from benchmarks.harness import Row, run_foldgauge, tmscore_seconds, unpacked
 
+_POOLS = (
+    "4state_reduced/1ctf",
+    "rosetta_loophash/1aaj",
+    "renumbered_native/T0288",
+    "modern_mmcif/6x18_R",
+)
+
 
 def measure() -> Iterator[Row]:
     logging.getLogger("foldgauge").setLevel(logging.ERROR)
@@ -30,7 +37,7 @@ def speed() -> Iterator[Row]:
 
 def unlike_casp() -> Iterator[Row]:
     decoys = unpacked("decoys")
-    for name in ("4state_reduced/1ctf", "rosetta_loophash/1aaj", "modern_mmcif/6x18_R"):
+    for name in _POOLS:
         for method in ("gauge", "apollo"):
             table = _judged(decoys / name, method)
             yield Row(
@@ -66,6 +73,7 @@ def _loss(score: str) -> pl.Expr:
 def _judged(folder: Path, method: str, b_factors: str | None = None) -> pl.DataFrame:
     """Return the ranking, with each model's true GDT-TS."""
     table = foldgauge.rank(folder, method=method, chain="A", b_factors=b_factors)
-    truth = foldgauge.compare([folder / "models"], native=folder / "native.pdb", chain="A")
+    (native,) = [*folder.glob("native.pdb"), *folder.glob("extra/*.pdb")]
+    truth = foldgauge.compare([folder / "models"], native=native, chain="A")
     true = truth.select("model", true="gdt_ts", target=pl.lit(folder.name))
     return table.join(true, on="model")
