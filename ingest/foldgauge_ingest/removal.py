@@ -63,9 +63,6 @@ def remove_methods(
     removed: dict[str, int] = {}
     for method in methods:
         _delete(writer, scope | {"method": method}, removed)
-        if method.startswith("imported/"):
-            as_imported = {"role": "predicted", "name": method.removeprefix("imported/")}
-            _delete(writer, scope | as_imported, removed, found=True)
     return removed
 
 

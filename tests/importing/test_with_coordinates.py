@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 
 import foldgauge
+from foldgauge.importing.linking import outdate_imports
+from foldgauge.pipeline.runs import tracked_run
 
 LENGTH = 109
 
@@ -78,3 +80,49 @@ def test_a_table_finds_its_stage_and_a_result_table_its_domain(data, pools, load
     assert query("SELECT count(*) FROM model_truth JOIN models USING (dataset, target, model)") == [
         (20,)
     ]
+
+
+def test_scores_of_a_replaced_model_wait_to_be_imported_again(pools, load, query, store):
+    foldgauge.ingest(pools / "T0759", store=store)
+    files = {
+        "mine.qa": qa_text(["server02_TS1", "SERVER01_TS1"]),
+        "true.csv": "target,model,gdc_sc\nT0759-D1,server01_TS1,0.5\nT0759-D1,server02_TS1,0.6\n",
+    }
+    shown = (
+        "SELECT model FROM model_scores WHERE score IS NOT NULL "
+        "UNION ALL SELECT DISTINCT model FROM residue_scores "
+        "UNION ALL SELECT model FROM unit_truth WHERE measure = 'gdc_sc' ORDER BY 1"
+    )
+    load(files)
+    with tracked_run(store, "ingest") as run:
+        outdate_imports(run, [("pools", "T0759", "server01_TS1"), ("other", "T0759", "x")])
+
+    assert query(shown) == [("server02_TS1",)] * 3
+    assert query(
+        "SELECT name, given, cause LIKE '%replaced%' FROM set_aside_values ORDER BY 1"
+    ) == [
+        ("Mine", 0.01, True),
+        ("gdc_sc", 0.5, True),
+    ]
+    load(files)
+    assert query(shown) == [("server01_TS1",)] * 3 + [("server02_TS1",)] * 3
+    assert query("FROM set_aside_values") == []
+
+
+@pytest.mark.parametrize(
+    ("removed", "left"),
+    [
+        ({"methods": ["imported/Pcons"]}, []),
+        ({"target": "T0759", "models": ["server01_TS1"]}, [("imported/Pcons", "server02_TS1")]),
+        ({"target": "T0759"}, []),
+    ],
+)
+def test_what_is_removed_stays_away_however_it_was_spelt(pools, load, query, store, removed, left):
+    foldgauge.ingest(pools / "T0759", store=store)
+    scores = "target,model,QA008\nt0759,SERVER01_TS1,0.5\nt0759,server02_TS1,0.6\n"
+    load({"groups.txt": "008 Pcons\n009 Other\n", "mine.csv": scores}, dataset="pools")
+    assert len(query("FROM model_scores WHERE method = 'imported/Pcons'")) == 2
+
+    foldgauge.remove("pools", **removed, store=store)
+
+    assert query("SELECT method, model FROM model_scores") == left

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from foldgauge.importing.linking import link_imports
+from foldgauge.importing.linking import forget_imports, link_imports
 from foldgauge.pipeline.runs import tracked_run
 from foldgauge.pipeline.user_consensus import refresh_consensus
 from foldgauge_ingest.removal import remove_data, remove_methods
@@ -33,10 +33,13 @@ def remove(
         pass  # Refuses a missing store, which a writer would make.
     parameters = {"dataset": dataset, "target": target, "models": models, "natives": natives}
     with tracked_run(store, "remove", parameters=parameters | {"methods": methods}) as run:
+        imported = forget_imports(run, dataset, target, models, natives, methods)
         if methods:
             removed = remove_methods(run.writer, dataset, target, methods)
         else:
             removed = remove_data(run.writer, dataset, target, models, natives)
+        if imported:
+            removed["imported_values"] = removed.get("imported_values", 0) + imported
         run.computed["rows removed"] = sum(removed.values())
         run.touched.add(dataset)
         link_imports(run)
