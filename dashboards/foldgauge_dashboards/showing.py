@@ -11,7 +11,8 @@ import streamlit as st
 from foldgauge.evaluation.measures import MEASURES
 from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.reporting.catalog import ANALYSES, Analysis
+from foldgauge.reporting.analysis import Analysis
+from foldgauge.reporting.catalog import ANALYSES
 from foldgauge.reporting.credits import credit
 from foldgauge.reporting.drawing import CLICK, Chart
 from foldgauge.reporting.presenting import INTERVAL, coverage_notes, with_ranges

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from foldgauge.evaluation.local_measures import local_measures
-from foldgauge.evaluation.measures import mean_ranks, place_shares, pool_measures, two_pass_z
+from foldgauge.evaluation.measures import place_shares, pool_measures, two_pass_z
 from foldgauge.evaluation.picks import best_of_five
 from foldgauge.evaluation.subsets import held_out_losses, subset_losses
-from foldgauge.selection.consensus import average_rank, tied_ranks
+from foldgauge.selection.consensus import average_rank
+from foldgauge.selection.ranks import mean_ranks, tied_ranks
 
 seeds = st.integers(0, 10**6)
 

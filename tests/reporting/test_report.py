@@ -12,13 +12,19 @@ import pytest
 from scipy import stats
 
 import foldgauge
+from foldgauge.evaluation.scores import load_truth
+from foldgauge.evaluation.source import Source
+from foldgauge.pipeline.runs import tracked_run
 from foldgauge.reporting.catalog import ANALYSES
+from foldgauge.reporting.credits import CASP_CREDIT, SIMULATED, provenance
 from foldgauge.reporting.presenting import to_latex
 from foldgauge.selection.consensus import average_rank
+from foldgauge.simulation import simulate_target
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
+from foldgauge_schemas.store import read_store
 
 METHODS = {"good": 0.05, "fair": 0.15, "poor": 0.4}
-ODD_NAME = "=<b>x</b>_&"
+ODD_NAME = "=<b>x<i>_&"
 
 
 def score_table(seed=0, targets=8):
@@ -153,6 +159,7 @@ def test_any_true_measure_is_a_yardstick_and_a_distance_runs_the_other_way(store
         (gdt["rank"], gdt["pearson"], 20 * gdt["loss"])
     )
     assert rmsd["top_true"] == pytest.approx(picked(table, "fair")["rmsd"].mean())
+    assert row(store, "casp", "fair", yardstick="rmsd")["absolute_error"] is None
     lddt = row(store, "leaderboard", "fair", yardstick="lddt")
     assert lddt["pooled_pearson"] == pytest.approx(np.corrcoef(table["fair"], table["lddt"])[0, 1])
 
@@ -211,10 +218,66 @@ def test_out_writes_what_it_can_says_why_not_and_keeps_names_as_text(tmp_path):
     assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
 
 
+def test_out_takes_a_long_name_and_leaves_nothing_stale(tmp_path):
+    table = score_table(targets=2)
+    store, out = imported(table, tmp_path, dataset="蛋白" * 30), tmp_path / "out"
+    foldgauge.report("predicted-true", target="T0900", out=out, store=store)
+    assert len(list(out.glob("*/all/all/predicted-true-T0900.*"))) == 3
+    with tracked_run(store, "test") as run:
+        run.writer.edit().execute("DELETE FROM true_scores WHERE target = 'T0900'")
+    foldgauge.report("predicted-true", target="T0900", out=out, store=store)
+    assert not list(out.glob("*/all/all/*"))
+
+
+def test_simulated_data_is_known_by_its_models_not_by_the_datasets_name(tmp_path):
+    real = score_table(targets=1)
+    made_up = real.with_columns(model=pl.Series(simulate_target(length=30, models=20).names))
+    imported(real, tmp_path, dataset="simulated-annealing")
+    with read_store(imported(made_up, tmp_path, dataset="trial")) as connection:
+        assert provenance(Source(connection), "trial") == SIMULATED
+        assert provenance(Source(connection), "simulated-annealing") == CASP_CREDIT
+
+
+def test_a_trained_on_target_costs_nobody_summed_z(tmp_path):
+    store = imported(score_table(), tmp_path, dataset="whole")
+    imported(score_table().filter(pl.col("target") != "T0900"), tmp_path, dataset="less")
+    with tracked_run(store, "test") as run:
+        run.writer.edit().execute(
+            "UPDATE predicted_scores SET trained_on = true "
+            "WHERE method = 'imported/good' AND target = 'T0900'"
+        )
+    whole, less = (foldgauge.report("casp", dataset=d, store=store) for d in ("whole", "less"))
+    assert whole["z_sum"].to_list() == pytest.approx(less["z_sum"].to_list())
+
+
+def test_a_subsets_members_carry_their_origin(tmp_path):
+    store = imported(score_table(), tmp_path)
+    with tracked_run(store, "test") as run:
+        run.writer.edit().execute("UPDATE method_records SET origin = 're-derived'")
+    members = foldgauge.report("subsets", store=store).filter(size="3")["members"].item()
+    assert members == ", ".join(f"imported/{name} (re-derived)" for name in sorted(METHODS))
+
+
+def test_the_truth_is_that_of_the_view_also_where_only_domains_have_one(tmp_path):
+    store = imported(score_table(targets=3), tmp_path, dataset="d")
+    with tracked_run(store, "test") as run:
+        run.writer.edit().execute("""
+            INSERT INTO true_scores SELECT * REPLACE (target || '-D1' AS unit, value / 2 AS value)
+            FROM true_scores WHERE target < 'T0902';
+            UPDATE true_scores SET unit = 'T0900-D2' WHERE unit = 'T0900'
+        """)
+    view = "SELECT target, model, value FROM target_truth WHERE measure = 'lddt' ORDER BY ALL"
+    with read_store(store) as connection:
+        found = load_truth(connection, "d", "lddt").sort("target", "model")
+    assert found.height == 60
+    assert found.equals(foldgauge.sql(view, store=store))
+
+
 def test_latex_escapes_names_and_brackets_intervals():
     table = pl.DataFrame({"name": [r"[a]_\input%"], "x": [0.5], "x_low": [0.25], "x_high": [0.75]})
     row = r"{[}a]\_\textbackslash{}input\% & \shortstack[r]{0.500\\{\tiny [0.250, 0.750]}} \\"
     assert row in to_latex(table, "c")
+    assert "-{}-shared" in to_latex(table, "--shared")
 
 
 def test_out_never_overwrites_somebody_elses_page(store, tmp_path):

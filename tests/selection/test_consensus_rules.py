@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import stats
 
-from foldgauge.selection.consensus import RULES, average_rank, best_first, mean_z, tied_ranks
+from foldgauge.selection.consensus import RULES, average_rank, best_first, mean_z
+from foldgauge.selection.ranks import tied_ranks
 
 NAN = np.nan
 tables = arrays(

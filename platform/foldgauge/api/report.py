@@ -10,7 +10,8 @@ import polars as pl
 from foldgauge.evaluation.measures import MEASURES
 from foldgauge.evaluation.source import NotAvailable, Source
 from foldgauge.evaluation.study import TARGET_CLASSES, Focus, Study, resolve
-from foldgauge.reporting.catalog import ANALYSES, wanted
+from foldgauge.reporting.analysis import wanted
+from foldgauge.reporting.catalog import ANALYSES
 from foldgauge.reporting.credits import provenance, scope
 from foldgauge.reporting.presenting import coverage_notes
 from foldgauge_schemas.errors import UsageError

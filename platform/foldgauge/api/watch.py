@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -109,7 +110,7 @@ def watch(
         return "; ".join(said)
 
     cycles = watcher.cycles(work, interval)
-    done = [next(cycles)] if once else deque(cycles, _KEPT_CYCLES)
+    done = deque(islice(cycles, 1 if once else None), _KEPT_CYCLES)
     return pl.DataFrame([vars(cycle) for cycle in done])
 
 

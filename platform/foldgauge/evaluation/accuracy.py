@@ -11,14 +11,14 @@ from foldgauge.evaluation.measures import (
     MODEL_MEASURES,
     PER_TARGET,
     auc,
+    floored_z,
     known_mean,
-    mean_ranks,
-    two_pass_z,
 )
 from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.source import NotAvailable
-from foldgauge.evaluation.statistics import mean_with_interval
+from foldgauge.evaluation.statistics import correlation_from_sums, mean_with_interval
 from foldgauge.evaluation.study import Focus, Study, chosen_measure, reference_method
+from foldgauge.selection.ranks import mean_ranks
 
 _GOOD_MODEL = 0.5
 _CASP16_WEIGHTS = {"pearson": 0.5, "spearman": 0.5, "auc": 1, "loss": 1}
@@ -27,6 +27,8 @@ _GRID = 50
 
 def leaderboard(study: Study, focus: Focus) -> pl.DataFrame:
     by = chosen_measure(focus, list(MODEL_MEASURES))
+    if by == "absolute_error" and direction(study.yardstick) < 0:
+        raise NotAvailable(f"No score is on the scale of {study.yardstick}. Use another measure.")
     measures = FIVE_MEASURES if by in FIVE_MEASURES else (by, *FIVE_MEASURES)
     return study.verdicts().leaderboard(measures, focus.measure, intervals=True)
 
@@ -76,21 +78,22 @@ def stages(study: Study, focus: Focus) -> pl.DataFrame:
 
 
 def casp_measures(study: Study, focus: Focus) -> pl.DataFrame:
-    """Return summed two-pass Z-scores, AUC and absolute error. A skipped target adds 0."""
+    """Return summed two-pass Z-scores, AUC and absolute error. A skipped target adds 0.
+
+    A target that a ranked method was trained on is no fault of its own, and counts for nobody.
+    """
     verdicts = study.verdicts()
-    z = {}
-    for measure in _CASP16_WEIGHTS:
-        values = verdicts.sign(measure) * verdicts.comparable(measure)
-        z[measure] = np.zeros(values.shape)
-        for row, found in zip(z[measure], values, strict=True):
-            if (known := ~np.isnan(found)).any():
-                row[known] = two_pass_z(found[known], floor=0)
+    counted = ~(verdicts.trained_on & verdicts.compared).any(axis=1)
+    z = {
+        measure: floored_z(verdicts.sign(measure) * verdicts.comparable(measure)[counted])
+        for measure in _CASP16_WEIGHTS
+    }
     combined = sum(weight * z[measure] for measure, weight in _CASP16_WEIGHTS.items())
     pooled = np.full(len(verdicts.methods), np.nan)
     if len(at := verdicts.pooled_models) and direction(study.yardstick) > 0:
         ranks = mean_ranks(verdicts.pool.scores[verdicts.compared][:, at])
         pooled[verdicts.compared] = auc(ranks, verdicts.pool.truth[at] >= _GOOD_MODEL)
-    sums = mean_with_interval("z_sum", np.asarray(combined), len(verdicts.targets))
+    sums = mean_with_interval("z_sum", np.asarray(combined), counted.sum())
     return verdicts.table(
         verdicts.ranks("pearson", np.where(verdicts.compared, sums["z_sum"], np.nan)),
         **sums,
@@ -112,12 +115,10 @@ def agreement(study: Study, focus: Focus) -> pl.DataFrame:
         scores = pool.scores[:, at]
         has = (~np.isnan(scores)).astype(float)
         x = np.nan_to_num(scores - np.fmin.reduce(scores, axis=1, keepdims=True))
-        n, sums = has @ has.T, x @ has.T
-        spread = n * ((x * x) @ has.T) - sums**2
-        with np.errstate(invalid="ignore", divide="ignore"):
-            r = (n * (x @ x.T) - sums * sums.T) / np.sqrt(spread * spread.T)
-        r = np.where(n >= MIN_MODELS_TO_CORRELATE, np.where(np.isfinite(r), r, 0), np.nan)
-        correlations.append(r[first, second].clip(-1, 1))
+        n, sums, squares = has @ has.T, x @ has.T, (x * x) @ has.T
+        r = correlation_from_sums((n, sums, sums.T, squares, x @ x.T, squares.T))
+        r = np.where(n >= MIN_MODELS_TO_CORRELATE, np.nan_to_num(r), np.nan)
+        correlations.append(r[first, second])
     values, names = np.array(correlations).reshape(-1, len(first)), pl.Series(pool.methods)
     columns = {
         "method": names.gather(first),

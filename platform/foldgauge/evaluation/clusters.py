@@ -8,7 +8,7 @@ import polars as pl
 from foldgauge.evaluation.measures import MIN_MODELS_TO_CORRELATE, pearson
 from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.source import NotAvailable, Source, each_target, remembered
-from foldgauge.evaluation.statistics import bootstrap_draws, interval
+from foldgauge.evaluation.statistics import bootstrap_draws, correlation_from_sums, interval
 from foldgauge.evaluation.study import Focus, Study
 
 _NO_PAIRS = (
@@ -139,11 +139,9 @@ def cluster_dependence(study: Study, focus: Focus) -> pl.DataFrame:
     for part in largest_cluster(study, focus).partition_by("method"):
         if part.height >= MIN_MODELS_TO_CORRELATE:
             x, y = (part[column].to_numpy(writable=True) for column in ("ratio", "pearson"))
-            terms = np.stack([x, y, x * x, x * y, y * y], axis=1)
-            mx, my, xx, xy, yy = (bootstrap_draws(len(x)) @ terms / len(x)).T
-            spread = (xx - mx * mx) * (yy - my * my)
-            resampled = (xy - mx * my) / np.sqrt(np.where(spread > 1e-14, spread, np.nan))
-            low, high = interval(resampled.clip(-1, 1)[:, None])
+            terms = np.stack([np.ones(len(x)), y, x, y * y, y * x, x * x], axis=1)
+            resampled = correlation_from_sums((bootstrap_draws(len(x)) @ terms).T)
+            low, high = interval(resampled[:, None])
             rows.append((part["method"][0], len(x), pearson(x, y), low[0], high[0]))
     if not rows:
         raise NotAvailable("This needs three targets with similarities and natives.")

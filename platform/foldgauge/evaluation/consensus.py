@@ -15,7 +15,9 @@ from foldgauge.evaluation.statistics import holm, mean_with_interval, wilcoxon
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.subsets import MAX_MEMBERS, held_out_losses, subset_losses
 from foldgauge.methods.cao15 import FOURTEEN
-from foldgauge.selection.consensus import RULES, tied_ranks
+from foldgauge.pipeline.choosing import REPACK
+from foldgauge.selection.consensus import RULES
+from foldgauge.selection.ranks import tied_ranks
 
 log = logging.getLogger("foldgauge")
 
@@ -44,7 +46,7 @@ def default_members(study: Study) -> tuple[str, ...]:
     names = [pool.methods[m] for m in fullest if scored[m] >= study.kept_share * scored.max()]
     if set(FOURTEEN) <= set(names):
         return tuple(sorted(FOURTEEN))
-    basic = [n for n in names if kinds.get(n) != "combination" and not n.endswith("+repack")]
+    basic = [n for n in names if kinds.get(n) != "combination" and not n.endswith(REPACK)]
     if len(basic) > len(FOURTEEN):
         log.info("The consensus is of 14 of the %d methods. --methods chooses others.", len(basic))
     return tuple(sorted(basic[: len(FOURTEEN)]))
@@ -67,7 +69,7 @@ def _members(study: Study) -> _Members:
     return _Members(
         [verdicts.methods[m] for m in np.flatnonzero(verdicts.compared)],
         [target for target, _ in pools],
-        [np.array([tied_ranks(row) for row in scores[:, at]]) for _, at in pools],
+        [tied_ranks(scores[:, at]) for _, at in pools],
         [verdicts.pool.truth[at] for _, at in pools],
     )
 
@@ -124,7 +126,9 @@ def subsets(study: Study, focus: Focus) -> pl.DataFrame:
             **mean_with_interval("in_sample_loss", losses[:, best]),
             **mean_with_interval("cross_validated_loss", np.stack(held_out, axis=1)),
             "members": [
-                ", ".join(name for m, name in enumerate(members.names) if subset >> m & 1)
+                ", ".join(
+                    study.label(name) for m, name in enumerate(members.names) if subset >> m & 1
+                )
                 for subset in best
             ],
         },

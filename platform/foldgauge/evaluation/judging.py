@@ -15,6 +15,7 @@ from foldgauge.evaluation.measures import (
 )
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.scores import PoolScores, direction
+from foldgauge.evaluation.statistics import correlation_from_sums
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -51,11 +52,7 @@ class Verdicts(Results):
     def resampled(self, measure: str, draws: np.ndarray) -> np.ndarray:
         if measure != "pooled_pearson":
             return super().resampled(measure, draws)
-        n, x, y, xx, xy, yy = draws @ self._moments
-        x_spread, y_spread = n * xx - x * x, n * yy - y * y
-        with np.errstate(invalid="ignore", divide="ignore"):
-            r = np.where(x_spread <= 0, 0, (n * xy - x * y) / np.sqrt(x_spread * y_spread))
-        return np.where(y_spread > 0, r.clip(-1, 1), np.nan)
+        return correlation_from_sums(draws @ self._moments)
 
     def sign(self, measure: str) -> int:
         return direction(self.pool.yardstick) if measure == "top_true" else super().sign(measure)
@@ -68,8 +65,7 @@ def judge(pool: PoolScores, kept_share: float = KEPT_SHARE) -> Verdicts:
     asked = has.any(axis=0) & np.isfinite(pool.truth)
     judged = [(t, at[asked[at]]) for t, at in pool.spans() if asked[at].sum() >= MIN_MODELS]
     shape = len(judged), len(pool.methods)
-    values = {name: np.full(shape, np.nan) for name in PER_TARGET}
-    worst = {name: np.full(shape, np.nan) for name in PER_TARGET}
+    values, worst = np.full((2, len(PER_TARGET), *shape), np.nan)
     scored, trained, covers = np.zeros(shape, int), np.zeros(shape, bool), np.zeros(shape, bool)
     shared_models = []
     for t, (_, at) in enumerate(judged):
@@ -83,24 +79,26 @@ def judge(pool: PoolScores, kept_share: float = KEPT_SHARE) -> Verdicts:
         groups = [(np.flatnonzero(covers[t]), shared)] if covers[t].any() else []
         groups += [(np.array([m]), usable[m]) for m in np.flatnonzero(~covers[t] & (scored[t] > 0))]
         for methods, models in groups:
-            for name, found in pool_measures(scores[methods][:, models], truth[models]).items():
-                values[name][t, methods] = found
+            found = pool_measures(scores[methods].compress(models, axis=1), truth[models])
+            values[:, t, methods] = list(found.values())
+
         complete = (usable.all(axis=1) | trained[t]).all()
-        floors = (
-            {name: values[name][t] for name in values} if complete else worst_case(scores, truth)
-        )
-        for name, found in floors.items():
-            worst[name][t] = np.where(trained[t], np.nan, found)
-    for table in (values, worst):
-        table["top_true"] *= direction(pool.yardstick)
+        worst[:, t] = values[:, t] if complete else list(worst_case(scores, truth).values())
+
+    worst[:, trained] = np.nan
+    if direction(pool.yardstick) < 0:
+        for table in (values, worst):
+            table[PER_TARGET.index("top_true")] *= -1
+            # Higher is better in every score, so none is on the scale of a distance.
+            table[PER_TARGET.index("absolute_error")] = np.nan
     compared, shared_targets = share(covers.T, kept_share, 1)
     return Verdicts(
         methods=pool.methods,
         targets=[target for target, _ in judged],
         sizes=np.array([len(at) for _, at in judged], int),
         weights=np.ones(len(judged)),
-        values=values,
-        worst=worst,
+        values=dict(zip(PER_TARGET, values, strict=True)),
+        worst=dict(zip(PER_TARGET, worst, strict=True)),
         scored=scored,
         trained_on=trained,
         covers=covers,

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldgauge.geometry.jit import kernel
+from foldgauge.selection.ranks import mean_ranks
 
 MIN_MODELS = 2
 MIN_MODELS_TO_CORRELATE = 3
@@ -55,28 +56,6 @@ MEASURES = MODEL_MEASURES | RESIDUE_MEASURES
 PER_TARGET = tuple(name for name in MODEL_MEASURES if name != "pooled_pearson")
 FIVE_MEASURES = ("pearson", "pooled_pearson", "spearman", "kendall", "loss")
 PICK_MEASURES = ("loss", "top_true", "top_z", "top_rank")
-
-
-@kernel
-def _rank_rows(values: np.ndarray, order: np.ndarray, ranks: np.ndarray) -> None:
-    rows, n = values.shape
-    for row in range(rows):
-        start = 0
-        while start < n:
-            stop = start + 1
-            while stop < n and values[row, order[row, stop]] == values[row, order[row, start]]:
-                stop += 1
-            for tied in range(start, stop):
-                ranks[row, order[row, tied]] = (start + stop + 1) / 2
-            start = stop
-
-
-def mean_ranks(values: np.ndarray) -> np.ndarray:
-    """Rank along the last axis from 1 for the lowest; ties share their mean rank. NaN is last."""
-    rows = np.array(values, dtype=np.float64, order="C", ndmin=2)
-    ranks = np.empty_like(rows)
-    _rank_rows(rows, np.argsort(rows), ranks)
-    return ranks.reshape(values.shape)
 
 
 @kernel
@@ -147,6 +126,15 @@ def two_pass_z(values: np.ndarray, floor: float) -> np.ndarray:
     if np.ptp(kept) < 1e-12:
         return np.where(values < kept.min(), floor, 0.0)
     z: np.ndarray = np.maximum((values - kept.mean()) / kept.std(), floor)
+    return z
+
+
+def floored_z(values: np.ndarray) -> np.ndarray:
+    """Return `two_pass_z` along each row, with 0 for a negative Z and for NaN."""
+    z = np.zeros(values.shape)
+    for row, found in zip(z, values, strict=True):
+        if (known := ~np.isnan(found)).any():
+            row[known] = two_pass_z(found[known], floor=0)
     return z
 
 

@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from foldgauge.evaluation.measures import two_pass_z, z_scores
+from foldgauge.evaluation.measures import floored_z, z_scores
 from foldgauge.evaluation.picks import FIVE, chosen_five, places_taken
 from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.statistics import mean_with_interval
 from foldgauge.evaluation.study import Focus, Study
 
-_PLACES = ("first", "second", "third", "fourth", "fifth")
+PLACES = ("first", "second", "third", "fourth", "fifth")
 _UNNAMED = (
     "The models' names do not say who built them. Names such as Zhang-Server_TS1 and "
     "T0759TS277_1 do."
@@ -46,7 +46,12 @@ def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
     judged = study.scores().untrained_pairs()
     selected = pl.DataFrame(
         [
-            (target, model, f"{method} (selection, {study.origins().get(method)})", place + 1)
+            (
+                target,
+                model,
+                f"{method} (selection, {study.source.origins().get(method)})",
+                place + 1,
+            )
             for (target, method), models in chosen_five(study).items()
             if (target, method) in judged
             for place, model in enumerate(models)
@@ -69,12 +74,12 @@ def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
     targets, column = np.unique(best["target"].to_numpy().astype(str), return_inverse=True)
     cells = np.full((3, len(targets), len(names)), np.nan)
     cells[:, column, row] = best.select("first", "five", "value").to_numpy().T
-    two_pass = np.zeros(cells.shape[1:])
-    for z, values in zip(two_pass, cells[2], strict=True):
-        if (known := ~np.isnan(values)).any():
-            z[known] = two_pass_z(values[known], floor=0)
     columns = {"predictor": names, "targets": np.bincount(row)}
-    sums = {"z_first": cells[0], "z_best_of_five": cells[1], "two_pass_z_first": two_pass}
+    sums = {
+        "z_first": cells[0],
+        "z_best_of_five": cells[1],
+        "two_pass_z_first": floored_z(cells[2]),
+    }
     for name, values in sums.items():
         columns |= mean_with_interval(name, np.nan_to_num(values), len(targets))
     rank = pl.col("z_first", "z_best_of_five").round(9).rank("min", descending=True)
@@ -98,13 +103,13 @@ def picked_predictors(study: Study, focus: Focus) -> pl.DataFrame:
         raise NotAvailable(f"{focus.method} is not among the chosen methods.")
     tables = []
     for method in [focus.method] if focus.method else pool.methods:
-        places = pl.DataFrame(places_taken(study, method), schema=_PLACES, orient="col")
+        places = pl.DataFrame(places_taken(study, method), schema=PLACES, orient="col")
         tables.append(
             built.hstack(places)
             .drop_nulls("predictor")
             .group_by("predictor")
-            .agg(pl.col("target").n_unique().alias("targets"), pl.col(_PLACES).sum())
-            .select(pl.lit(method).alias("method"), pl.all(), top_five=pl.sum_horizontal(_PLACES))
+            .agg(pl.col("target").n_unique().alias("targets"), pl.col(PLACES).sum())
+            .select(pl.lit(method).alias("method"), pl.all(), top_five=pl.sum_horizontal(PLACES))
         )
     table = pl.concat(tables).filter(pl.col("top_five") > 0)
     return table.sort("method", -pl.col("top_five").round(9), "predictor")

@@ -10,6 +10,7 @@ from foldgauge.evaluation.fairness import share
 from foldgauge.evaluation.local_measures import DISTANCE_BINS, local_measures
 from foldgauge.evaluation.measures import RESIDUE_MEASURES, known_mean
 from foldgauge.evaluation.results import Results
+from foldgauge.evaluation.scores import positions
 from foldgauge.evaluation.source import NotAvailable, Source, each_target, remembered
 from foldgauge.evaluation.statistics import bootstrap_draws, interval
 from foldgauge.evaluation.study import Focus, Study, chosen_measure
@@ -61,27 +62,16 @@ def true_distances(source: Source, dataset: str, target: str) -> tuple[list[str]
     return rows["model"].gather(starts).to_list(), distances
 
 
-def _positions(column: pl.Series, names: list[str]) -> np.ndarray:
-    """Return the place of each value in `names`, or -1."""
-    return (
-        column.cast(pl.Enum(names), strict=False).to_physical().cast(int).fill_null(-1).to_numpy()
-    )
-
-
 def _measure_target(source: Source, dataset: str, pool: str, target: str) -> _Measured | None:
-    scores, (models, distances) = (
-        source.scores(dataset, pool),
-        true_distances(source, dataset, target),
-    )
+    scores = source.scores(dataset, pool)
+    models, distances = true_distances(source, dataset, target)
     if not models:
         return None
     rows = source.query(
         f"SELECT method, model, errors {_IN_POOL} AND target = ?", dataset, pool, target
     )
-    method_of, model_of = (
-        _positions(rows["method"], scores.methods),
-        _positions(rows["model"], models),
-    )
+    method_of = positions(rows["method"], scores.methods)
+    model_of = positions(rows["model"], models)
     errors = _matrix(rows["errors"], distances.shape[1])
     found = np.full((5, len(scores.methods), len(models)), np.nan)
     bins = np.zeros((len(scores.methods), 3, DISTANCE_BINS))

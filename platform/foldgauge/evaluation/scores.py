@@ -1,6 +1,6 @@
 """One pool of one dataset, read from the store as a matrix of methods by models."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -88,13 +88,29 @@ class PoolScores:
 
 
 def load_truth(connection: duckdb.DuckDBPyConnection, dataset: str, yardstick: str) -> pl.DataFrame:
-    """Return `target`, `model` and `value`."""
-    query = "SELECT target, model, value FROM target_truth WHERE dataset = ? AND measure = ?"
-    return fetch_frame(connection, query, dataset, yardstick)
+    """Return `target`, `model` and `value`, as the view `target_truth` has them."""
+    chosen = "WHERE dataset = ? AND measure = ?"
+    query = f"SELECT target, model, value, unit = target AS whole FROM unit_truth {chosen}"
+    units = fetch_frame(connection, query, dataset, yardstick)
+    truth = units.filter("whole").drop("whole")
+    # The view takes three times as long, and differs only for targets that have only domains.
+    if in_domains := list(set(units["target"].unique()) - set(truth["target"].unique())):
+        query = f"SELECT target, model, value FROM target_truth {chosen} AND target IN ?"
+        truth = pl.concat([truth, fetch_frame(connection, query, dataset, yardstick, in_domains)])
+    return truth
 
 
-def _codes(names: pl.Series, kind: pl.Enum) -> pl.Series:
-    return names.cast(kind).to_physical().cast(pl.Int64)
+def positions(column: pl.Series, names: Sequence[str] | pl.Series) -> np.ndarray:
+    """Return the place of each value in `names`, or -1."""
+    places = column.cast(pl.Enum(names), strict=False).to_physical()
+    return places.cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _numbered_runs(column: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """Return the sorted names of a column that changes seldom, and each row's place in them."""
+    lengths, values = column.rle().struct.unnest()
+    names = values.drop_nulls().unique().sort()
+    return names, positions(values, names).repeat(lengths.to_numpy())
 
 
 def load_scores(connection: duckdb.DuckDBPyConnection, dataset: str, pool: str) -> PoolScores:
@@ -108,24 +124,29 @@ def load_scores(connection: duckdb.DuckDBPyConnection, dataset: str, pool: str) 
         dataset,
         pool,
     )
-    targets, names = (pl.Enum(rows[name].unique().sort()) for name in ("target", "model"))
+    targets, target_of = _numbered_runs(rows["target"])
+    methods, method_of = _numbered_runs(rows["method"])
+    names = rows["model"].unique().sort()
     # Whole numbers in the order of the names are much quicker to match than the names.
-    codes = _codes(rows["target"], targets) * len(names.categories) + _codes(rows["model"], names)
+    codes = pl.Series(target_of * len(names) + positions(rows["model"], names))
     distinct = codes.unique().sort()
     models = pl.DataFrame(
         {
-            "target": targets.categories.gather(distinct // len(names.categories)),
-            "model": names.categories.gather(distinct % len(names.categories)),
+            "target": targets.gather(distinct // len(names)),
+            "model": names.gather(distinct % len(names)),
         }
     )
-    rows = rows.with_columns(column=codes.replace_strict(distinct, np.arange(len(distinct))))
-    rows = rows.filter(pl.col("score").is_finite())
-    methods = rows["method"].unique().sort().to_list()
-    cells = (
-        _codes(rows["method"], pl.Enum(methods)).to_numpy(),
-        rows["column"].to_numpy(),
-    )
-    scores = np.full((len(methods), models.height), np.nan)
+    cells = method_of, codes.replace_strict(distinct, np.arange(len(distinct))).to_numpy()
+    # The rows that name no method land in a spare last row, which has no score.
+    scores = np.full((len(methods) + 1, models.height), np.nan)
     trained_on = np.zeros(scores.shape, bool)
     scores[cells], trained_on[cells] = rows["score"].to_numpy(), rows["trained_on"].to_numpy()
-    return PoolScores(methods, models, scores, trained_on, np.full(models.height, np.nan))
+    has = np.isfinite(scores)
+    scores[~has], kept = np.nan, np.flatnonzero(has.any(axis=1))
+    return PoolScores(
+        methods.gather(kept).to_list(),
+        models,
+        scores[kept],
+        (trained_on & has)[kept],
+        np.full(models.height, np.nan),
+    )

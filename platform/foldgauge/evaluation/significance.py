@@ -9,9 +9,9 @@ from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.statistics import mean_with_interval, paired_test
 from foldgauge.evaluation.study import Focus, Study, chosen_measure, reference_method
+from foldgauge.pipeline.choosing import REPACK
 
 TESTABLE = (*PER_TARGET, *RESIDUE_MEASURES)
-_REPACKED = "+repack"
 
 
 def _results(study: Study, focus: Focus, at_least: int = 2) -> tuple[Results, str, np.ndarray]:
@@ -80,14 +80,14 @@ def differences(study: Study, focus: Focus) -> pl.DataFrame:
 def repacking(study: Study, focus: Focus) -> pl.DataFrame:
     """Return correlation and loss with the side chains as given and as repacked."""
     verdicts = study.verdicts()
-    methods = [name for name in verdicts.methods if name + _REPACKED in verdicts.methods]
+    methods = [name for name in verdicts.methods if name + REPACK in verdicts.methods]
     if not methods:
         raise NotAvailable("No method was scored both ways. Run `foldgauge score --repack`.")
     tables = []
     for measure in ("pearson", "loss"):
         given, repacked = (
             verdicts.comparable(measure)[:, [verdicts.methods.index(m + end) for m in methods]]
-            for end in ("", _REPACKED)
+            for end in ("", REPACK)
         )
         change = repacked - given
         columns = {

@@ -13,6 +13,8 @@ from foldgauge.evaluation.scores import PoolScores, load_scores, load_truth, yar
 from foldgauge_schemas.errors import FoldgaugeError
 from foldgauge_schemas.store import fetch_frame
 
+_ORDER = "ORDER BY contains(method, '/'), method"
+
 
 class NotAvailable(FoldgaugeError):
     """An analysis that the store's data does not allow. The message names the next command."""
@@ -89,7 +91,12 @@ class Source:
     @remembered
     def methods(self) -> pl.DataFrame:
         """Return the view `methods`, built-in ones first."""
-        return self.query("FROM methods ORDER BY contains(method, '/'), method")
+        return self.query(f"FROM methods {_ORDER}")
+
+    @remembered
+    def origins(self) -> dict[str, str]:
+        """Return each method's origin, in the order of `methods`."""
+        return dict(self.query(f"SELECT method, origin FROM method_records {_ORDER}").iter_rows())
 
     @remembered
     def yardsticks(self, dataset: str) -> list[str]:

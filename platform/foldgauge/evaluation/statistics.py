@@ -2,13 +2,16 @@
 
 import functools
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
-from foldgauge.evaluation.measures import known_mean, mean_ranks
+from foldgauge.evaluation.measures import known_mean
+from foldgauge.selection.ranks import mean_ranks
 
 RESAMPLES = 2000
 _SEED = 2014
+_ROUNDING = 1e-14
 # Up to these sizes the null distribution is counted out, as in scipy.stats.wilcoxon.
 _EXACT_UNTIED, _EXACT_TIED = 50, 13
 
@@ -30,14 +33,23 @@ def weighted_means(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     return means
 
 
+def correlation_from_sums(sums: Iterable[np.ndarray]) -> np.ndarray:
+    """Return Pearson r from the sums of 1, x, y, xx, xy and yy: 0 if x is constant, NaN if y is."""
+    n, x, y, xx, xy, yy = sums
+    x_spread, y_spread = n * xx - x * x, n * yy - y * y
+    with np.errstate(invalid="ignore", divide="ignore"):
+        r = (n * xy - x * y) / np.sqrt(x_spread * y_spread)
+    r = np.where(x_spread <= _ROUNDING * n * xx, 0, r.clip(-1, 1))
+    return np.where(y_spread > _ROUNDING * n * yy, r, np.nan)
+
+
 def interval(resampled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the 2.5th and 97.5th percentile of each column."""
     ordered = np.sort(resampled.T)
     last = ((~np.isnan(ordered)).sum(axis=1) - 1).clip(0)
-    rows = np.arange(len(ordered))
-    return ordered[rows, np.rint(0.025 * last).astype(int)], ordered[
-        rows, np.rint(0.975 * last).astype(int)
-    ]
+    places = np.rint([0.025 * last, 0.975 * last]).astype(int)
+    low, high = ordered[np.arange(len(ordered)), places]
+    return low, high
 
 
 def mean_with_interval(name: str, values: np.ndarray, scale: float = 1) -> dict[str, np.ndarray]:

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
+from foldgauge.evaluation.models import chosen_model, tracks
 from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.evaluation.targets import chosen_model, tracks
 from foldgauge.geometry.superposition import superpose
 from foldgauge.selection.combination import SEED_KEPT, combine
 from foldgauge.structure_files import structure_text
@@ -31,16 +31,11 @@ def overlay(
 
     The model's B-factors are the errors that `method` predicts, or without one the true errors.
     """
-    key, name, read = (
-        (study.dataset, study.target(focus)),
-        chosen_model(study, focus),
-        study.source.read,
-    )
+    key, name = (study.dataset, study.target(focus)), chosen_model(study, focus)
+    read = study.source.read
     try:
-        first, model = (
-            read(load_target, *key).first_residue,
-            read(load_structures, *key, [name])[name],
-        )
+        first = read(load_target, *key).first_residue
+        model = read(load_structures, *key, [name])[name]
     except (UsageError, KeyError):
         raise NotAvailable(
             "The store has scores for this model but no coordinates. Add them with "

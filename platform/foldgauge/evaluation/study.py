@@ -110,13 +110,9 @@ class Study:
     def kinds(self) -> dict[str, str | None]:
         return dict(self.source.methods().select("method", "kind").iter_rows())
 
-    @remembered
-    def origins(self) -> dict[str, str]:
-        return dict(self.source.methods().select("method", "origin").iter_rows())
-
     def label(self, method: str) -> str:
         """Return a method's name with its origin, unless the name says it already."""
-        origin = self.origins().get(method)
+        origin = self.source.origins().get(method)
         return f"{method} ({origin})" if origin and not method.startswith(f"{origin}/") else method
 
     def method_records(self) -> pl.DataFrame:

@@ -34,7 +34,7 @@ def subset_losses(ranks: np.ndarray, loss: np.ndarray) -> np.ndarray:
     Parameters
     ----------
     ranks : ndarray, shape (M, n)
-        From `selection.consensus.tied_ranks`, without gaps.
+        From `selection.ranks.tied_ranks`, without gaps.
     loss : ndarray, shape (n,)
         What picking each model loses.
 

@@ -3,6 +3,7 @@
 from foldgauge.evaluation.source import Source, remembered
 from foldgauge.evaluation.study import TARGET_CLASSES, Study
 
+_SIMULATED_MODEL = r"^Sim-[A-Z][a-z]+\d*_TS\d$"
 _CASP_TARGET = r"^[THR]\d{4}"
 CASP_CREDIT = (
     "Models by CASP's predictor groups; natives from the Protein Data Bank; CASP is run by the "
@@ -14,14 +15,17 @@ SIMULATED = "Simulated data: these figures say nothing about real proteins."
 @remembered
 def provenance(source: Source, dataset: str) -> str:
     """Return the label of simulated data, the credit for CASP's, or nothing."""
-    if dataset.lower().startswith("simulated"):
+    if _has(source, dataset, "model", _SIMULATED_MODEL):
         return SIMULATED
+    return CASP_CREDIT if _has(source, dataset, "target", _CASP_TARGET) else ""
+
+
+def _has(source: Source, dataset: str, column: str, pattern: str) -> bool:
     named = (
-        f"SELECT 1 FROM {table} WHERE dataset = $1 AND regexp_matches(target, $2)"
-        for table in ("targets", "true_scores", "predicted_scores")
+        f"SELECT 1 FROM {table} WHERE dataset = $1 AND regexp_matches({column}, $2)"
+        for table in ("models", "true_scores", "predicted_scores")
     )
-    found = source.query(" UNION ALL ".join(named) + " LIMIT 1", dataset, _CASP_TARGET)
-    return CASP_CREDIT if found.height else ""
+    return not source.query(" UNION ALL ".join(named) + " LIMIT 1", dataset, pattern).is_empty()
 
 
 def credit(title: str, study: Study) -> str:

@@ -21,6 +21,7 @@ PALETTE = (
 BLUE, ORANGE, GREY = PALETTE[0], PALETTE[6], "#8a8d96"
 METHOD_COLOUR = {"field": "colour", "type": "nominal", "scale": None}
 ROW_HEIGHT, WIDTH = 20, 560
+ROWS: Spec = {"width": WIDTH, "height": {"step": ROW_HEIGHT}}
 CLICK = "clicked"
 
 _YARDSTICKS = {"gdt_ts": "GDT-TS", "gdt_ha": "GDT-HA", "tm_score": "TM-score", "lddt": "lDDT"}
@@ -76,8 +77,8 @@ def measure_title(study: Study, measure: str) -> str:
 
 def labelled(study: Study, table: pl.DataFrame, column: str = "method") -> pl.DataFrame:
     """Add each method's `label`, which has its origin, and the `colour` that it has everywhere."""
-    colours = {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(study.origins())}
-    labels = {name: study.label(name) for name in study.origins()}
+    colours = {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(study.source.origins())}
+    labels = {name: study.label(name) for name in study.source.origins()}
     return table.with_columns(
         label=pl.col(column).replace(labels),
         colour=pl.col(column).replace_strict(colours, default=GREY, return_dtype=pl.String),
@@ -135,7 +136,7 @@ def intervals(
     if zero:
         nought = mark("rule", {"color": GREY}, x={"datum": 0, "type": "quantitative"})
         layers.insert(0, nought | {"transform": [{"sample": 1}]})
-    return Chart(table, {"layer": layers, "width": WIDTH, "height": {"step": ROW_HEIGHT}})
+    return Chart(table, {"layer": layers} | ROWS)
 
 
 def paired(table: pl.DataFrame, fields: dict[str, str], title: str, *opens: str) -> Chart:
@@ -153,7 +154,7 @@ def paired(table: pl.DataFrame, fields: dict[str, str], title: str, *opens: str)
     )
     joins = mark("line", {"strokeWidth": 1, "opacity": 0.6}, detail=name("label"), **shared)
     layers = [joins, clickable(points, *opens) if opens else points]
-    return Chart(data, {"layer": layers, "width": WIDTH, "height": {"step": ROW_HEIGHT}})
+    return Chart(data, {"layer": layers} | ROWS)
 
 
 def panels(

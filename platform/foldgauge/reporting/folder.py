@@ -5,15 +5,15 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
-import jinja2
 import polars as pl
 
 from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.reporting.catalog import Analysis, wanted
+from foldgauge.exporting.files import safe_name, whole_file
+from foldgauge.reporting.analysis import Analysis, wanted
 from foldgauge.reporting.credits import credit, provenance, scope
+from foldgauge.reporting.pages import render
 from foldgauge.reporting.presenting import coverage_notes, readable, to_latex
 from foldgauge.tables import to_csv
 from foldgauge_schemas.errors import UsageError
@@ -36,23 +36,25 @@ class _Entry:
     left_out: str | None = None
 
 
-def _file_name(name: str) -> str:
-    """Return a name that cannot lead out of its folder."""
-    return quote(name, safe=" +").replace(".", "%2E")
+def _write(file: Path, text: str) -> None:
+    with whole_file(file) as draft:
+        draft.write_text(text, encoding="utf-8")
 
 
 def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path) -> _Entry:
-    folder = Path(*map(_file_name, (study.dataset, study.pool, study.target_class)))
+    folder = Path(*map(safe_name, (study.dataset, study.pool, study.target_class)))
+    title, stem = analysis.title, name
     try:
+        if analysis.close_up:
+            target = study.target(focus)
+            title, stem = f"{title}: {target}", f"{name}-{safe_name(target)}"
+        # What an earlier report wrote, and this one does not, would pass for current.
+        for suffix in ("csv", "tex", "svg"):
+            (out / folder / f"{stem}.{suffix}").unlink(missing_ok=True)
         table, chart = analysis.table(study, focus), analysis.chart(study, focus)
     except NotAvailable as error:
-        # What an earlier report wrote here would pass for current.
-        for suffix in ("csv", "tex", "svg"):
-            (out / folder / f"{name}.{suffix}").unlink(missing_ok=True)
         return _Entry(name, analysis.title, left_out=str(error))
-    title, stem = analysis.title, name
-    if analysis.close_up:
-        title, stem = f"{title}: {study.target(focus)}", f"{name}-{_file_name(study.target(focus))}"
+
     notes = [analysis.caption, *coverage_notes(table)]
     texts = {"csv": to_csv(table)}
     if table.height <= _LATEX_ROWS:
@@ -60,9 +62,8 @@ def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path)
     if chart is not None:
         texts["svg"] = chart.svg(credit(title, study))
     files = [folder / f"{stem}.{suffix}" for suffix in texts]
-    (out / folder).mkdir(parents=True, exist_ok=True)
     for file, text in zip(files, texts.values(), strict=True):
-        (out / file).write_text(text, encoding="utf-8")
+        _write(out / file, text)
     image = base64.b64encode(texts.get("svg", "").encode()).decode()
     shown = readable(table.head(_PAGE_ROWS))
     return _Entry(name, title, notes, shown, table.height, image, [f.as_posix() for f in files])
@@ -77,17 +78,13 @@ def write_report(
         raise UsageError(
             f"{file} is not a foldgauge report, and would be lost. Choose another --out."
         )
-    out.mkdir(parents=True, exist_ok=True)
     sections: dict[Study, list[_Entry]] = {}
     for study, name in wanted(analyses, studies):
         if study not in sections:
             log.info("Writing %s", scope(study))
         sections.setdefault(study, []).append(_entry(name, analyses[name], study, focus, out))
-    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
-    page = pages.get_template("report.html").render(
-        sections=sections, scope=scope, provenance=provenance
-    )
-    file.write_text(page, encoding="utf-8")
+    values = {"sections": sections, "scope": scope, "provenance": provenance}
+    _write(file, render(__package__, "report.html", **values))
     log.info("Open %s", file)
     rows = [
         (

@@ -4,12 +4,13 @@ import polars as pl
 
 from foldgauge.evaluation.local_measures import DISTANCE_BINS
 from foldgauge.evaluation.measures import MEASURES
+from foldgauge.evaluation.predictors import PLACES
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.reporting.drawing import (
     BLUE,
     GREY,
     METHOD_COLOUR,
-    ROW_HEIGHT,
+    ROWS,
     WIDTH,
     Chart,
     Draw,
@@ -81,7 +82,7 @@ def summed_z(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
 
 
 def picked_predictors(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    places = ["first", "second", "third", "fourth", "fifth"]
+    places = list(PLACES)
     totals = table.group_by("predictor").agg(pl.col(*places, "top_five").sum())
     top = totals.sort(-pl.col("top_five"), "predictor").head(_TOP_PREDICTORS)
     data = top.unpivot(places, index="predictor", variable_name="place", value_name="times")
@@ -96,7 +97,7 @@ def picked_predictors(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         order={"field": "order", "type": "quantitative"},
         tooltip=tips(data, "predictor", "place", "times"),
     )
-    return Chart(data, bars | {"width": WIDTH, "height": {"step": ROW_HEIGHT}})
+    return Chart(data, bars | ROWS)
 
 
 def per_target(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
@@ -115,8 +116,7 @@ def per_target(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         color=METHOD_COLOUR,
         tooltip=tips(rows, "target", "label", measure),
     )
-    size = {"width": WIDTH, "height": {"step": ROW_HEIGHT}}
-    return Chart(rows, clickable(dots, "target", "method") | size)
+    return Chart(rows, clickable(dots, "target", "method") | ROWS)
 
 
 def pooled(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:

@@ -78,7 +78,8 @@ def to_latex(table: pl.DataFrame, caption: str) -> str:
     """Return a table for the packages booktabs and longtable."""
 
     def escaped(text: str) -> str:
-        return "".join(_LATEX.get(c, c) for c in re.sub(r"[\s\x00-\x1f]+", " ", text))
+        plain = "".join(_LATEX.get(c, c) for c in re.sub(r"[\s\x00-\x1f]+", " ", text))
+        return re.sub("-(?=-)", "-{}", plain)  # Two hyphens would be set as a dash.
 
     def cell(text: str, column: str) -> str:
         if table.schema[column].is_numeric() and " " in text:

@@ -1,8 +1,6 @@
 """A model in 3D, as a page that needs no network."""
 
-from importlib.resources import files
-
-import jinja2
+from foldgauge.reporting.pages import render, viewer_library
 
 
 def viewer_page(model: str, native: str | None, legend: str, residue: int | None = None) -> str:
@@ -10,8 +8,5 @@ def viewer_page(model: str, native: str | None, legend: str, residue: int | None
 
     Both are PDB text from `structure_text`, in one frame. `residue` is drawn as sticks and named.
     """
-    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
-    library = (files("foldgauge") / "static" / "3Dmol-min.js").read_text(encoding="utf-8")
-    return pages.get_template("viewer.html").render(
-        library=library, model=model, native=native, legend=legend, residue=residue
-    )
+    shown = {"model": model, "native": native, "legend": legend, "residue": residue}
+    return render(__package__, "viewer.html", library=viewer_library(), **shown)

@@ -12,8 +12,9 @@ import numpy as np
 from foldgauge.geometry.neighbours import is_piled_up
 from foldgauge.geometry.side_chains import complete
 from foldgauge.geometry.superposition import s_score
+from foldgauge.selection.rebuilding import rebuild_on
 from foldgauge.selection.similarity import mutual_gdt_ts
-from foldgauge.selection.soundness import count_faults, rebuild_on
+from foldgauge.selection.soundness import count_faults
 from foldgauge.selection.templates import Template, find_templates
 from foldgauge_schemas.records import Structure
 

@@ -13,6 +13,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from foldgauge.selection.ranks import tied_ranks
+
 
 def mean_score(scores: np.ndarray) -> np.ndarray:
     """Return the mean of the scores as they are, which suits methods that share a scale."""
@@ -38,8 +40,7 @@ def average_rank(scores: np.ndarray) -> np.ndarray:
     """Return 1 - (mean rank) / (the longest list's length), on 0-1. The best rank is 0."""
     scores = _checked(scores)
     longest = _scored(scores).sum(axis=1).max(initial=1)
-    ranks = np.array([tied_ranks(row) for row in scores]).reshape(scores.shape)
-    merged: np.ndarray = 1 - mean_score(ranks) / longest
+    merged: np.ndarray = 1 - mean_score(tied_ranks(scores)) / longest
     return merged
 
 
@@ -55,15 +56,6 @@ def merge(rule: str, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     merged = RULES[rule](scores)
     # Nearly straight over the Z-scores that occur, and in the same order everywhere.
     return (0.5 + 0.5 * np.tanh(merged / 4) if rule == "mean-z" else merged), merged
-
-
-def tied_ranks(scores: np.ndarray) -> np.ndarray:
-    """Return one method's ranks, from 0 for the best. Ties share their mean rank; NaN stays."""
-    scored = _scored(scores)
-    _, tie, sizes = np.unique(-scores[scored], return_inverse=True, return_counts=True)
-    ranks = np.full(scores.shape, np.nan)
-    ranks[scored] = (sizes.cumsum() - (sizes + 1) / 2)[tie]
-    return ranks
 
 
 def best_first(scores: np.ndarray) -> np.ndarray:
