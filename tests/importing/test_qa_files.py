@@ -104,3 +104,11 @@ def test_pcons_s_scores_become_distances(data):
 def test_a_model_file_is_not_taken_for_scores():
     with pytest.raises(InputError, match="TS file"):
         read("PFRMAT TS\nTARGET T0999\nMODEL 1\n")
+
+
+def test_local_values_like_plddt_must_be_explained():
+    text = HEADER + "a 80" + " 70 95" * 10
+    with pytest.raises(InputError, match=r"70 to 95.*--local plddt"):
+        read(text)
+    assert read(text, local="plddt")["errors"][0][0] == pytest.approx(1.5)
+    assert read(HEADER + "a 0.1" + " 3 45 60" * 10)["errors"][0][1] == 45

@@ -171,6 +171,10 @@ def test_impossible_values_keep_a_row_with_their_cause(cells, expected):
         ("Mine", [-5, -7], {"higher_is_better": ["Mine"]}, [-5, -7]),
         ("gdt", [0.5, 50], {"scales": {"gdt": 100}}, [0.005, 0.5]),
         ("truth", [25, 50], {"columns": {"truth": "lddt"}}, [0.25, 0.5]),
+        ("pred_lddt", [-0.07, 1.155, 1.02, 0.5], {}, [-0.07, 1.155, 1.02, 0.5]),
+        ("pLDDT", [103, 75, -2], {}, [1.03, 0.75, -0.02]),
+        ("Z", [-1, -0.8, 0.1, 0.2, 0.5, 1.5], {}, [-1, -0.8, 0.1, 0.2, 0.5, 1.5]),
+        ("votes", [-1, 0, 1, 1, 0, 1], {}, [-1, 0, 1, 1, 0, 1]),
         ("gdt", [25, -1], {"keep_impossible": True}, [0.25, -0.01]),
     ],
 )
@@ -200,6 +204,8 @@ def test_scale_and_direction(name, cells, options, expected):
         ("target,model,gdt_ts\n", "no scores"),
         ("", "empty"),
         (CLEAN.encode("utf-16"), "UTF-16"),
+        (CLEAN.replace("Mine", "Méthode").encode("cp1252"), "thode' is not UTF-8"),
+        ("target,model,Mine\nT1,a,0.5 Å\n", "text, such as '0.5 Å'"),
         (b"PK\x03\x04", "workbook"),
         ("<html>Not found</html>", "web page"),
     ],
@@ -236,3 +242,44 @@ def test_a_table_past_the_limits_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_TABLE_CELLS", 10)
     with pytest.raises(InputError, match="limit"):
         read(CLEAN)
+
+
+@pytest.mark.parametrize("placeholder", [-1, -999, 9999])
+@pytest.mark.parametrize("name", ["Mine", "pred_lddt", "DOPE"])
+def test_a_placeholder_is_no_prediction(name, placeholder):
+    scores = [-0.07, 0.2, 0.4, 0.6, 0.8, 1]
+    rows = column(name, [*scores, placeholder, placeholder, placeholder])
+    assert rows["value"].to_list() == [*scores, None, None, None]
+    assert rows["cause"].count() == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["-58.5", "-1,270.0", "-1,270"], [-58.5, -1270, -1270]),
+        (["-58,5", "-1.270,5", "-1.270"], [-58.5, -1270.5, -1270]),
+        (["-58,5", "-1 270,5"], [-58.5, -1270.5]),
+        (["-58.5", "-1'270.5"], [-58.5, -1270.5]),
+        (["-820", "-1,270"], [-820, -1270]),
+        (["-1,270,000", "-1,270"], [-1_270_000, -1270]),
+        (["-820", "-1,270", "-1,5"], [-820, -1.27, -1.5]),
+        (["100", "27,902"], [100, 27.902]),
+    ],
+)
+def test_thousands_may_be_separated(cells, expected):
+    assert column("DOPE", [f'"{cell}"' for cell in cells])["raw"].to_list() == expected
+
+
+def test_a_column_read_as_truth_after_its_file_says_so():
+    energies = "target,model,score\nT1,a,-5\nT1,b,-7\n"
+    with pytest.raises(InputError, match="true tm_score, after the file's name"):
+        read(energies, name="tm.csv")
+    assert values(energies, name="tm.csv", lower_is_better=["score"]) == {
+        ("T1", "a", "predicted", "tm"): 5,
+        ("T1", "b", "predicted", "tm"): 7,
+    }
+
+
+def test_a_direction_may_name_the_score_column_of_a_long_table():
+    rows = read("target,model,method,score\nT1,a,A,1\nT1,a,B,2\n", lower_is_better=["score"])
+    assert rows["value"].to_list() == [-1, -2]

@@ -61,12 +61,17 @@ def test_residue_numbers_survive_a_target_that_starts_later(pools, load, query, 
     assert foldgauge.sql(shown, store=tmp_path / "again").rows() == query(shown)
 
 
-def test_errors_for_another_length_are_shown_and_not_used(pools, load, query, store):
+def test_errors_for_another_length_are_shown_and_not_used(pools, load, query, store, caplog):
     foldgauge.ingest(pools / "T0759", store=store)
-    load({"mine.qa": qa_text(["server01_TS1"], length=LENGTH - 1)})
+    summary = load({"mine.qa": qa_text(["server01_TS1"], length=LENGTH - 1)})
+    assert summary["set_aside"].to_list() == [1]
     assert query("SELECT count(*) FROM residue_scores") == [(0,)]
     assert query("SELECT count(*) FROM model_scores") == [(1,)]
     assert "108 per-residue values" in query("SELECT cause FROM set_aside_values")[0][0]
+
+    caplog.clear()
+    load({"other.csv": "target,model,Other\nT0759,server01_TS1,0.5\n"})
+    assert "set aside" not in caplog.text
 
 
 def test_a_table_finds_its_stage_and_a_result_table_its_domain(data, pools, load, query, store):

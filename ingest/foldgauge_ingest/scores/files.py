@@ -1,6 +1,7 @@
 """Every score file under some paths. Content decides what a file is, not its name."""
 
 import io
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -55,18 +56,28 @@ def read_score_files(
 
 def read_score_file(data: bytes, parts: Sequence[str], options: ReadOptions) -> Content:
     """Return what one file holds, or raise InputError with the cause."""
+    content = _content(data, parts, options)
+    if content.kind == "values" and not data.isascii():
+        for column in content.rows["target", "model", "name"]:
+            if len(garbled := column.filter(column.str.contains("\ufffd", literal=True))):
+                raise InputError(f"the name {garbled[0]!r} is not UTF-8. Save it as UTF-8 text.")
+    return content
+
+
+def _content(data: bytes, parts: Sequence[str], options: ReadOptions) -> Content:
     if data.startswith(_WORKBOOKS):
         raise InputError("it is a workbook or another document. Save the sheet as CSV.")
     if data.startswith(b"PAR1"):
         grid = _parquet_grid(data)
     else:
         text = data.decode("utf-8-sig", "replace").replace("\xa0", " ")
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        if not text.strip():
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if not text or text.isspace():
             raise InputError("it is empty.")
         if text[:400].count("\0") > len(text[:400]) / 4:
             raise InputError("it is UTF-16 or binary. Save it as UTF-8 text.")
-        if text.lstrip().startswith("<"):
+        if re.match(r"\s*<", text):
             grid = casp_tables.page_grid(text)
         elif is_qa_file(text):
             return read_qa_file(text, parts, options)

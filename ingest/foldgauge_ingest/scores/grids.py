@@ -1,6 +1,7 @@
 """A table's text as cells under a header, however it was saved."""
 
 import csv
+import functools
 import io
 import re
 from collections import Counter
@@ -13,6 +14,7 @@ import pyarrow.csv
 
 from foldgauge_ingest import limits
 from foldgauge_ingest.scores.columns import squeezed
+from foldgauge_ingest.scores.records import repeated
 from foldgauge_schemas.errors import InputError
 
 NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -37,24 +39,44 @@ def is_number(cell: str) -> bool:
 
 def as_text(cells: pl.Series) -> pl.Series:
     """Return cells trimmed and in one Unicode form; null where empty."""
-    text = cells.cast(pl.String).str.strip_chars(' \t\n"\0\xa0').str.normalize("NFC")
+    text = cells.cast(pl.String).str.strip_chars(' \t\n"\0\xa0')
+    if text.str.len_bytes().sum() > text.str.len_chars().sum():
+        text = text.str.normalize("NFC")
     return text.set(text == "", None)
 
 
 def as_numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Return a column's numbers, and the text of each cell that is neither a number nor missing."""
     numbers = cells.cast(pl.Float64, strict=False)
-    unreadable = pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+    unreadable = repeated(None, len(cells))
     if numbers.null_count() > cells.null_count():
         text = as_text(cells)
-        spelt = text.str.normalize("NFKC").str.replace("−", "-")
-        # Beside decimal points, a comma would separate thousands.
-        if not spelt.str.contains(r"[0-9]\.[0-9]").any():
-            spelt = spelt.str.replace(",", ".")
+        spelt = _with_decimal_points(text.str.normalize("NFKC").str.replace("−", "-"))
         numbers = spelt.str.strip_chars_end("% ").cast(pl.Float64, strict=False)
         numbers = numbers.zip_with(~spelt.str.ends_with("%"), (numbers / 100).round(12))
         unreadable = text.set(numbers.is_not_null() | text.str.to_lowercase().is_in(_MISSING), None)
     return numbers.fill_nan(None), unreadable
+
+
+def _with_decimal_points(cells: pl.Series) -> pl.Series:
+    """Drop what separates thousands, and turn decimal commas into points."""
+
+    def grouped_by(mark: str, decimals: str) -> pl.Series:
+        return cells.str.contains(rf"^[+-]?[1-9][0-9]{{0,2}}({mark}[0-9]{{3}})+{decimals}$")
+
+    def without(mark: str, decimals: str) -> pl.Series:
+        return cells.str.replace_all(mark, "").zip_with(grouped_by(mark, decimals), cells)
+
+    cells = without("[ '’]", "([.,][0-9]+)?")
+    if grouped_by(r"\.", ",[0-9]+").any():
+        cells = without(r"\.", "(,[0-9]+)?")
+    # 1,270 is over a thousand beside 58.5, 820 or 1,270,000, and otherwise has a decimal comma.
+    has_points = cells.str.contains(r"[0-9]\.[0-9]").any()
+    all_grouped = grouped_by(",", "").sum() == cells.str.contains("[0-9],[0-9]").sum()
+    has_hundreds = cells.str.contains(r"^[+-]?(10[1-9]|1[1-9][0-9]|[2-9][0-9]{2})$|,.*,").any()
+    if has_points or (all_grouped and has_hundreds):
+        return without(",", r"(\.[0-9]+)?")
+    return cells.str.replace(",", ".")
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -125,6 +147,7 @@ def _first_row(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple[i
     """Return where the table starts, below any title, and whether that row is a header."""
     width = Counter(len(row) for row in reversed(rows) if len(row) > 1).most_common(1)[0][0]
 
+    @functools.cache
     def fitness(index: int) -> tuple[bool, int, int]:
         row = rows[index]
         return (

@@ -13,19 +13,20 @@ from foldgauge_ingest.catalogue import MODEL_SUFFIXES
 from foldgauge_ingest.scores import names
 from foldgauge_ingest.scores.columns import Meaning
 from foldgauge_ingest.scores.grids import NUMBER
-from foldgauge_ingest.scores.records import VALUES, Content, LocalScale, ReadOptions
+from foldgauge_ingest.scores.records import VALUES, Content, LocalScale, ReadOptions, repeated
 from foldgauge_ingest.scores.scales import reading
 from foldgauge_schemas.errors import InputError
 
 KEYWORDS = frozenset(["PFRMAT", "TARGET", "AUTHOR", "METHOD", "REMARK", "MODEL", "QMODE", "END"])
 VALUE = re.compile(rf"[Xx]|{NUMBER}")
-_INTERFACE_RESIDUE = re.compile(rf"\w+:{NUMBER}")
+# A value, or an interface residue with its confidence.
+_CONTINUATION = re.compile(rf"{VALUE.pattern}|\w++:{NUMBER}")
 _IS_QA = re.compile(
     r'(?im)^[ \t"]*(?:PFRMAT[\s,;]+(\w+)|QMODE\b|(?-i:TARGET)[ \t]+T[0-9X]{4}\S*\s*$)'
 )
 _OWN_REMARK = re.compile(rf"FOLDGAUGE POOL (\S+)(?: RANGE ({NUMBER}) ({NUMBER}))?")
-_NO_ERRORS = pl.Series(dtype=VALUES["errors"])
 _STAGE1_MODELS = 20
+_TELLING_RESIDUES = 20
 _PCONS_D0_SQUARED = 5
 
 
@@ -57,7 +58,7 @@ def read_qa_file(text: str, parts: Sequence[str], options: ReadOptions) -> Conte
     if not frames:
         raise InputError("it is a QA file with no scores.")
     rows = pl.concat(frames)
-    return Content("values", rows, notes, [frame["name"][0] for frame in frames])
+    return Content("values", rows, notes, labels=[frame["name"][0] for frame in frames])
 
 
 def _blocks(text: str) -> Iterator[_Block]:
@@ -86,7 +87,7 @@ def _blocks(text: str) -> Iterator[_Block]:
         if "," in line:
             tokens = re.sub(r"(?<=\d),(?=\d)", ".", line).replace(",", " ").split() or ["X"]
         mode = block.header.get("QMODE")
-        continues = VALUE.fullmatch(tokens[0]) or _INTERFACE_RESIDUE.fullmatch(tokens[0])
+        continues = _CONTINUATION.fullmatch(tokens[0])
         if mode == "3":
             block.models += tokens
         elif continues and block.models and (mode != "1" or len(tokens) == 1):
@@ -104,7 +105,8 @@ def _rows(
     own = next(filter(None, map(_OWN_REMARK.fullmatch, block.remarks)), None)
     plain: Callable[[str], str] = unquote if own else str
     method = plain(_method(block, parts, options))
-    models = pl.Series([plain(MODEL_SUFFIXES.sub("", name)) for name in block.models])
+    bare = (MODEL_SUFFIXES.sub("", name) if "." in name else name for name in block.models)
+    models = pl.Series(list(map(plain, bare)))
     target = names.given_target(parts, options) or block.header.get("TARGET", "T0XXX").split()[0]
     targets = pl.Series([plain(target)] * len(models))
     if re.fullmatch(r"(?i)T\d*X+", target):
@@ -123,19 +125,19 @@ def _rows(
         if raw.has_nulls():
             unreadable = raw.is_null() & ~text.is_in(["X", "x"])
             causes = ("not a number: " + text.str.head(40)).zip_with(unreadable, causes)
-        same = {"dataset": None, "pool": pool, "role": "predicted", "name": name}
         columns = {
-            key: pl.Series([value] * len(raw), dtype=pl.String) for key, value in same.items()
-        }
-        columns |= {
+            "dataset": repeated(None, len(raw)),
             "target": targets,
+            "pool": repeated(pool, len(raw)),
             "model": models,
+            "role": repeated("predicted", len(raw)),
+            "name": repeated(name, len(raw)),
             "value": values,
             "raw": raw,
+            "errors": repeated(None, len(raw), VALUES["errors"]),
             "cause": causes,
         }
-        columns["errors"] = _NO_ERRORS.clear(len(raw))
-        return pl.DataFrame({key: columns[key] for key in VALUES})
+        return pl.DataFrame(columns)
 
     if block.header.get("QMODE") == "3":
         notes.append(
@@ -145,7 +147,7 @@ def _rows(
         block.values = [[str((count - place) / count)] for place in range(count)]
     frames = [scores(method, [(values or ["(none)"])[0] for values in block.values])]
     widths = {len(values) for values in block.values}
-    has_interfaces = any(values and ":" in values[-1] for values in block.values)
+    has_interfaces = max(widths) > 1 and any(v and ":" in v[-1] for v in block.values)
     if has_interfaces or (max(widths) == 2 and not own):
         second = [values[1] if len(values) > 1 else "X" for values in block.values]
         frames.append(scores(f"{method}-interface", second))
@@ -179,6 +181,19 @@ def _stage(block: _Block) -> str:
     return "stage2" if number == "2" else "stage1" if number == "1" and is_small else ""
 
 
+def _check_errors_in_angstroms(known: np.ndarray) -> None:
+    """Refuse values that look like confidences: as errors, the best residues would be the worst."""
+    if len(known) < _TELLING_RESIDUES or not 0 < (highest := known.max()) <= 100:
+        return
+    like_plddt = (known > 40).mean() > 0.5 and (known < 10).mean() < 0.05 and known.min() < highest
+    if highest <= 1 or like_plddt:
+        raise InputError(
+            f"its per-residue values run from {known.min():g} to {highest:g}, which is unlike "
+            "errors in Å. Say what they are with --local angstrom, --local s-score or "
+            "--local plddt."
+        )
+
+
 def _local_errors(
     block: _Block, scale: LocalScale | None, notes: list[str]
 ) -> tuple[pl.Series, pl.Series]:
@@ -193,11 +208,8 @@ def _local_errors(
     known = given[np.isfinite(given)]
     if scale is None and any(re.search(r"(?i)(error|local).*S-score", r) for r in block.remarks):
         scale = "s-score"
-    if scale is None and len(known) >= 20 and 0 < known.max() <= 1:
-        raise InputError(
-            "its per-residue values are all on 0-1, which is unlike errors in Å. Say what they "
-            "are with --local angstrom, --local s-score or --local plddt."
-        )
+    if scale is None:
+        _check_errors_in_angstroms(known)
     if scale == "plddt" and (known > 1).any():
         given = given / 100
     possible = (

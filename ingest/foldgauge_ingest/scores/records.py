@@ -1,6 +1,7 @@
 """What the readers of score files are told, and the frames that they return."""
 
-from collections.abc import Collection, Mapping
+import functools
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -22,6 +23,12 @@ VALUES = pl.Schema(
         "cause": pl.String(),
     }
 )
+
+
+@functools.lru_cache(maxsize=32)
+def repeated(value: str | None, length: int, dtype: pl.DataType = VALUES["name"]) -> pl.Series:
+    """Return a column of one value. Making one costs more than parsing a small file does."""
+    return pl.repeat(value, length, dtype=dtype, eager=True)
 
 
 @dataclass(frozen=True)
@@ -49,11 +56,14 @@ class Content:
         `values` has the columns of `VALUES`; the others are those of `casp_tables`.
     notes : list of str
         What was left out or converted, for the user to see.
+    header : sequence of str
+        The names that the file itself gives to its columns.
     labels : list of str
-        The columns and methods that an option could have named.
+        The other names, of methods and of the file, that an option could have used.
     """
 
     kind: Literal["values", "groups", "classes", "targets", "figures"]
     rows: pl.DataFrame
     notes: list[str] = field(default_factory=list)
+    header: Sequence[str] = ()
     labels: list[str] = field(default_factory=list)

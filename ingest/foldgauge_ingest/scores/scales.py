@@ -5,14 +5,14 @@ flatter it.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from foldgauge_ingest.scores.columns import MEASURES, Meaning, squeezed, words
-from foldgauge_ingest.scores.records import ReadOptions
+from foldgauge_ingest.scores.records import ReadOptions, repeated
 from foldgauge_schemas.errors import InputError
 
 _ESTIMATES_A_SHARE = re.compile(r"^p?(gdt|lddt)|plddt|^pred\w*(gdt|lddt)")
@@ -23,15 +23,25 @@ _POTENTIAL = re.compile(
 # A column is on one scale if at most this share of its values says otherwise.
 _STRAY_SHARE = 0.25
 _ROUNDING = 1e-6
+# A regression may predict a share that is this far outside 0-1.
+_OVERSHOOT = 0.25
+# What scripts write where a method failed.
+_PLACEHOLDERS = {-1.0, *(sign * (10.0**digits - 1) for sign in (-1, 1) for digits in range(1, 10))}
+_TELLING_VALUES = 5
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A column's values are its numbers over `divisor`; those outside `low`-`high` cannot be."""
+    """A column's values are its numbers over `divisor`.
+
+    Numbers more than `slack` outside `low`-`high` cannot be, and `placeholders` are no scores.
+    """
 
     divisor: float = 1
     low: float = -np.inf
     high: float = np.inf
+    slack: float = _ROUNDING
+    placeholders: Sequence[float] = ()
 
     def values_and_causes(
         self, raw: pl.Series, options: ReadOptions
@@ -41,16 +51,18 @@ class Reading:
         values = numbers / self.divisor
         low, high = (-np.inf, np.inf) if options.keep_impossible else (self.low, self.high)
         finite = np.isfinite(numbers)
-        possible = finite & (numbers >= low - _ROUNDING) & (numbers <= high + _ROUNDING)
+        inside = finite & (numbers >= low - self.slack) & (numbers <= high + self.slack)
+        possible = inside & ~np.isin(numbers, self.placeholders) if self.placeholders else inside
         values[~possible] = np.nan
         if abs(self.divisor) == 100:
             # So that 56.91 gives the very number that 0.5691 does, and ties stay ties.
             values = values.round(12)
-        causes = pl.Series(dtype=pl.String).clear(len(raw))
+        causes = repeated(None, len(raw))
         if possible.sum() < raw.count():
             outside = f"outside {self.low:g} to {self.high:g}"
             causes = causes.set(raw.is_not_null() & ~pl.Series(finite), "not a finite number")
-            causes = causes.set(pl.Series(finite & ~possible), outside)
+            causes = causes.set(pl.Series(finite & ~inside), outside)
+            causes = causes.set(pl.Series(inside & ~possible), "a placeholder for a missing score")
         return pl.Series(values, nan_to_null=True), causes
 
 
@@ -61,31 +73,55 @@ def reading(
     targets: pl.Series,
     options: ReadOptions,
     *,
+    column: str | None = None,
     is_share: bool = False,
 ) -> Reading:
-    """Decide how to read one column. `is_share` says that its format puts it on 0-1."""
-    names = {squeezed(label), squeezed(meaning.name)}
+    """Decide how to read one method or measure.
+
+    Options may name it by its `column` too. `is_share` says that its format puts it on 0-1.
+    """
+    names = {squeezed(label), squeezed(meaning.name), squeezed(column or label)}
     scale = next((v for k, v in options.scales.items() if squeezed(k) in names), None)
-    if meaning.role == "true" and meaning.name.startswith("rmsd"):
-        return Reading(scale or 1, low=0)
+    if meaning.role == "true" and meaning.name in MEASURES and "rmsd" not in meaning.name:
+        scale = scale or _scale(label, raw, targets, _ROUNDING)
+        return Reading(scale, 0, scale)
+
+    placeholders = [] if options.keep_impossible else _placeholders(raw.to_numpy())
     if meaning.role == "true":
-        is_share, sign = meaning.name in MEASURES, 1
-    else:
-        sign = _direction(label, names, raw, options, is_share)
-        is_share = sign > 0 and (is_share or bool(_ESTIMATES_A_SHARE.search(squeezed(label))))
-    if not is_share:
-        return Reading(sign * (scale or 1))
-    scale = scale or _scale(label, raw, targets)
-    return Reading(scale, 0, scale)
+        low = 0 if meaning.name.startswith("rmsd") else -np.inf
+        return Reading(scale or 1, low, placeholders=placeholders)
+    if placeholders:
+        raw = raw.set(raw.is_in(placeholders), None)
+    sign = _direction(label, names, raw, options, is_share)
+    if sign < 0 or not (is_share or _ESTIMATES_A_SHARE.search(squeezed(label))):
+        return Reading(sign * (scale or 1), placeholders=placeholders)
+    scale = scale or _scale(label, raw, targets, _OVERSHOOT)
+    if scale * _OVERSHOOT >= 1 and not options.keep_impossible:
+        placeholders.append(-1)
+    return Reading(scale, 0, scale, scale * _OVERSHOOT, placeholders)
 
 
-def _scale(label: str, raw: pl.Series, targets: pl.Series) -> float:
-    if not (raw.to_numpy() > 1 + _ROUNDING).any():
+def _placeholders(numbers: np.ndarray) -> list[float]:
+    """Return the numbers such as -1 and 9999 that lie far from all the others in a column."""
+    suspects = sorted(_PLACEHOLDERS.intersection(numbers[numbers == numbers.round()].tolist()))
+    if not suspects:
+        return []
+    others = np.setdiff1d(numbers[np.isfinite(numbers)], suspects)
+    if len(others) < _TELLING_VALUES:
+        return []
+    low, high, margin = others[0], others[-1], np.ptp(others) / 2
+    # Among fractions that are never negative, exactly -1 is no chance.
+    floor = 0 if low >= 0 and (others % 1).any() else low - margin
+    return [x for x in suspects if not floor <= x <= high + margin]
+
+
+def _scale(label: str, raw: pl.Series, targets: pl.Series, slack: float) -> float:
+    if not (raw.to_numpy() > 1 + slack).any():
         return 1
     telling = pl.DataFrame({"target": targets, "raw": raw}).filter(
         pl.col("raw").is_between(0, 100, closed="right")
     )
-    above = pl.col("raw") > 1 + _ROUNDING
+    above = pl.col("raw") > 1 + slack
     share = telling.select(above.mean()).item()
     if not share:
         return 1

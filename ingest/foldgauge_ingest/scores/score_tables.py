@@ -14,6 +14,8 @@ from foldgauge_schemas.errors import InputError
 
 _SUMMARY_ROW = r"(?i)^(grand )?(totals?|sum|mean|average|median):?$"
 Labelled = tuple[str, pl.Series]
+# The label of a method or measure, that of its column, and its rows.
+_Series = tuple[str, str, pl.DataFrame]
 
 
 def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> Content:
@@ -32,27 +34,26 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
         if is_text and wanted and wanted != "ignore" and unreadable.count():
             example = unreadable.drop_nulls()[0]
             raise InputError(f"the column '{label}' holds text, such as {example!r}, not numbers.")
-        if (
-            is_text
-            or wanted == "ignore"
-            or (not wanted and (is_result_table or columns.is_bookkeeping(label)))
-        ):
+        is_unwanted = not wanted and (is_result_table or columns.is_bookkeeping(label))
+        if is_unwanted or wanted == "ignore" or (is_text and not unreadable.count()):
             left_out.append(label)
+        elif is_text:
+            left_out.append(f"{label} (text, such as {unreadable.drop_nulls()[0][:40]!r})")
         elif label in numeric:
             raise InputError(f"two columns are named '{label}'. Rename or remove one.")
         else:
             numeric[label] = rows.with_columns(raw=numbers, unreadable=unreadable)
 
-    series: Iterable[tuple[str, pl.DataFrame]] = numeric.items()
+    series: Iterable[_Series] = [(label, label, cells) for label, cells in numeric.items()]
     if "method" in keys and _is_long(rows, numeric):
         series = _long_series(numeric, left_out, options)
     elif "method" in keys:
         left_out.append("method")
     file_label = names.file_label(parts)
-    frames, labels = [], [*header, file_label]
+    frames, labels = [], [file_label]
     noted: dict[str, list[str]] = defaultdict(list)
     label_of: dict[Meaning, str] = {}
-    for label, cells_of in series:
+    for label, column, cells_of in series:
         labels.append(label)
         if (meaning := _meaning(label, file_label, len(numeric) == 1, options)) is None:
             continue
@@ -61,14 +62,23 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
                 f"'{label_of[meaning]}' and '{label}' would both be {meaning.name}. Give --column "
                 f"'{label}=ignore', or --column '{label}=predicted' if it is a prediction."
             )
-        frames.append(_values(label, meaning, cells_of, options, noted))
-    if not sum(frame.height for frame in frames):
-        raise InputError(f"it has no scores. Its columns are: {', '.join(header)}.")
-    if not any(frame["value"].count() for frame in frames):
-        raise InputError(f"none of its values can be used: {pl.concat(frames)['cause'][0]}.")
+        if (
+            meaning.role == "true"
+            and columns.is_generic(label)
+            and not columns.settled(label, options)
+        ):
+            advice = f"give --column '{label}=predicted' if it is a prediction"
+            noted[f"Read as the true {meaning.name}, after the file's name ({advice})"].append(
+                label
+            )
+        frames.append(_values(label, column, meaning, cells_of, options, noted))
     noted["Left out, as they hold no scores"] = list(filter(None, left_out))
     notes = [f"{note}: {', '.join(which)}." for note, which in noted.items() if which]
-    return Content("values", pl.concat(frames), notes, labels)
+    if not any(frame["value"].count() for frame in frames):
+        causes = (f"none of its values can be used: {f['cause'][0]}." for f in frames if f.height)
+        cause = next(causes, f"it has no scores. Its columns are: {', '.join(header)}.")
+        raise InputError(" ".join([cause, *notes]))
+    return Content("values", pl.concat(frames, rechunk=False), notes, grid.header or (), labels)
 
 
 def _implied_header(grid: Grid, parts: Sequence[str]) -> list[str]:
@@ -155,7 +165,7 @@ def _is_long(rows: pl.DataFrame, labels: Iterable[str]) -> bool:
 
 def _long_series(
     numeric: dict[str, pl.DataFrame], left_out: list[str], options: ReadOptions
-) -> Iterator[tuple[str, pl.DataFrame]]:
+) -> Iterator[_Series]:
     """Yield each method's rows of a table with a method column, and the columns of truth."""
     meanings = {label: columns.meaning(label, options) for label in numeric}
     scores = [label for label, found in meanings.items() if found and found.role == "predicted"]
@@ -172,9 +182,9 @@ def _long_series(
                 raise InputError("its method column has blank cells. Name a method in every row.")
             rows = rows.with_columns(pl.col("method").fill_null("(none)"))
             for (method,), own in rows.partition_by("method", as_dict=True).items():
-                yield str(method), own
+                yield str(method), label, own
         elif label not in scores:
-            yield label, rows
+            yield label, label, rows
         else:
             left_out.append(label)
 
@@ -186,13 +196,16 @@ def _meaning(label: str, file_label: str, alone: bool, options: ReadOptions) -> 
         return meaning
     if options.method or not columns.is_generic(label):
         return Meaning("predicted", options.method or meaning.name)
-    if alone and not columns.settled(label, options) and "pred" not in squeezed(label):
+    directed = map(squeezed, (*options.lower_is_better, *options.higher_is_better))
+    says_predicted = "pred" in squeezed(label) or squeezed(label) in directed
+    if alone and not columns.settled(label, options) and not says_predicted:
         return columns.meaning(file_label, options)
     return Meaning("predicted", file_label)
 
 
 def _values(
     label: str,
+    column: str,
     meaning: Meaning,
     rows: pl.DataFrame,
     options: ReadOptions,
@@ -202,7 +215,7 @@ def _values(
     rows = rows.filter(pl.col("raw").is_not_null() | (pl.col("unreadable").is_not_null() & named))
     raw = rows["raw"].set(rows["unnamed"].is_not_null(), None)
     shown = meaning.name if columns.is_generic(label) else label
-    how = reading(shown, meaning, raw, rows["target"], options)
+    how = reading(shown, meaning, raw, rows["target"], options, column=column)
     if how.divisor < 0:
         noted["Lower is better, so the score is minus the value"].append(shown)
     elif how.divisor != 1:

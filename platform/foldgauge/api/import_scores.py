@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from foldgauge.importing import summary
+from foldgauge.importing import replacing, summary
 from foldgauge.importing.datasets import choose_datasets
 from foldgauge.importing.linking import link_imports
 from foldgauge.importing.staging import rows_by_table, stage
@@ -16,7 +16,7 @@ from foldgauge.pipeline.runs import Run, tracked_run
 from foldgauge.pipeline.user_consensus import refresh_consensus
 from foldgauge_ingest.scores.columns import squeezed
 from foldgauge_ingest.scores.files import ScoreFile, read_score_files
-from foldgauge_ingest.scores.records import LocalScale, ReadOptions
+from foldgauge_ingest.scores.records import VALUES, LocalScale, ReadOptions
 from foldgauge_schemas.errors import InputError, UsageError
 from foldgauge_schemas.records import Rejection
 from foldgauge_schemas.store import StorePath, fetch_frame
@@ -101,7 +101,7 @@ def import_scores(
     with tracked_run(
         store, "import-scores", inputs=arguments, parameters=parameters, tag=tag, note=note
     ) as run:
-        result = _store(run, files, rejected, dataset)
+        result = _store(run, files, rejected, dataset, options)
 
     if empty := set(arguments) - {file.argument for file in files}:
         causes = _listed(rejected) or f"{min(empty)} has no files."
@@ -112,16 +112,21 @@ def import_scores(
 
 
 def _store(
-    run: Run, files: Sequence[ScoreFile], rejected: Sequence[Rejection], dataset: str | None
+    run: Run,
+    files: Sequence[ScoreFile],
+    rejected: Sequence[Rejection],
+    dataset: str | None,
+    options: ReadOptions,
 ) -> pl.DataFrame:
     writer = run.writer
     chosen, guessed = dict.fromkeys(files, dataset or ""), set[str]()
     if not dataset:
         chosen, guessed = choose_datasets(writer.connection, files)
     tables = rows_by_table(chosen, overrule=bool(dataset))
-    result = summary.summarise(tables)
+    values = tables.get("imported_values", pl.DataFrame(schema={**VALUES, "path": pl.String()}))
+    replacing.refuse_overwriting(writer.connection, values, files, options)
     with run.step("store"):
-        changed = stage(run, tables)
+        changed = stage(run, tables, replacing.corrected_names(files, options))
     if changed:
         run.computed["files"] = len(files)
         names = pl.DataFrame({"dataset": [dataset] if dataset else sorted(guessed & changed)})
@@ -133,6 +138,8 @@ def _store(
             refresh_consensus(run)
     else:
         log.info("The store already holds all of this.")
+    set_aside = summary.values_set_aside(writer.connection, values)
+    result = summary.summarise(tables, set_aside)
 
     unusable = fetch_frame(writer.connection, "FROM unusable_files")
     mended = unusable.filter(pl.col("path").is_in([file.path for file in files]))
@@ -142,19 +149,25 @@ def _store(
         new = rows.join(unusable, on=rows.columns, how="anti")
         writer.replace("unusable_files", new, ["dataset", "path"])
     for name in result.filter(pl.col("role") != "table")["dataset"].unique().sort():
-        summary.log_problems(writer.connection, name)
+        summary.log_problems(writer.connection, name, set_aside)
     return result
 
 
 def _check_names(options: ReadOptions, files: Sequence[ScoreFile]) -> None:
     """A misspelt name in an option would leave a column read the wrong way."""
-    labels = {label for file in files for label in file.content.labels}
+    labels = {label for file in files for label in (*file.content.header, *file.content.labels)}
     known = set(map(squeezed, labels))
     named = (*options.columns, *options.scales, *options.lower_is_better, *options.higher_is_better)
     if unknown := [name for name in named if squeezed(name) not in known]:
         raise UsageError(
             f"No column or method is named '{unknown[0]}'. There are: "
             f"{', '.join(sorted(filter(None, labels)))}."
+        )
+    scores = (file.content.rows for file in files if file.content.kind == "values")
+    if options.method and not any((rows["role"] == "predicted").any() for rows in scores):
+        raise UsageError(
+            "--method names the predictions, but the files were read as having none. If a column "
+            "such as gdt_ts or lddt holds them, add --column NAME=predicted."
         )
 
 

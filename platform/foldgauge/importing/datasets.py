@@ -34,16 +34,14 @@ def choose_datasets(
     connection: duckdb.DuckDBPyConnection, files: Sequence[ScoreFile]
 ) -> tuple[dict[ScoreFile, str], set[str]]:
     """Return each file's dataset, and the datasets among them whose names are guesses."""
-    chosen, by_round = {}, defaultdict(list)
+    chosen, by_round, known = {}, defaultdict(list), _stored_names(connection)
     for file in files:
         if _stands_alone(file):
-            chosen[file] = names.stem(file.parts[-1])
+            chosen[file] = _own_dataset(file, known)
+            known = pl.concat([known, _names_in([file], chosen[file])])
         else:
             by_round[names.casp_round(file.parts)].append(file)
 
-    if not by_round:
-        return chosen, set()
-    known = pl.concat([_stored_names(connection), *(_names_in([f], chosen[f]) for f in chosen)])
     guessed = set()
     # Files that name no round go last, so that they can join those that do.
     for casp_round in sorted(by_round, key=lambda name: (name is None, name)):
@@ -102,6 +100,27 @@ def _stands_alone(file: ScoreFile) -> bool:
         return False
     where = "/".join(file.parts[-2:])
     return rows["target"].n_unique() > 1 or rows["target"][0] not in where
+
+
+def _own_dataset(file: ScoreFile, known: pl.DataFrame) -> str:
+    """Name it after the file, and after its folder too if an unrelated dataset has that name."""
+    name = names.stem(file.parts[-1])
+    if known.is_empty():
+        return name
+    own = _names_in([file], name)
+    namesake = known.filter(dataset=name)
+    if namesake.height and namesake.join(own, on=["target", "model"], how="semi").is_empty():
+        name = f"{file.parts[-2]}-{name}"
+    if alike := _best_matches(own, known.filter(pl.col("dataset") != name)):
+        log.info(
+            "%s has true scores of its own, so it is the dataset %s. %s has the same models: to "
+            "compare their methods, give --dataset '%s'.",
+            file.path,
+            name,
+            alike[0],
+            alike[0],
+        )
+    return name
 
 
 def _stored_names(connection: duckdb.DuckDBPyConnection) -> pl.DataFrame:

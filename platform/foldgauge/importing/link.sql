@@ -45,7 +45,7 @@ WITH sequences AS (
     SELECT target, len(sequence) AS length, first_residue, sequence_source = 'fasta' AS is_whole
     FROM targets WHERE dataset = getvariable('dataset')
 )
-SELECT id, role, target, unit, model, name, value, raw, cause, run, residues,
+SELECT id, role, target, unit, model, name, value, raw, cause, run, path, residues,
     coalesce(
         choices.pool, nullif(stated, ''),
         if(target IN (SELECT target FROM members), NULL, usual_pool), 'all'
@@ -78,7 +78,8 @@ DELETE FROM placed WHERE rowid IN (
 CREATE OR REPLACE TEMP VIEW new_predicted AS
 SELECT getvariable('dataset') AS dataset, target, pool, model, 'imported/' || name AS method,
     value AS score, if(isfinite(raw), raw, NULL) AS raw_score,
-    '{"residues":' || residues || ',"first":' || first || ',"used":' || used || '}' AS details,
+    '{' || if(used = 0, '"path":' || to_json(path) || ',', '')
+        || '"residues":' || residues || ',"first":' || first || ',"used":' || used || '}' AS details,
     if(value IS NULL, coalesce(cause, 'it has per-residue errors only'), NULL) AS cause, run
 FROM placed WHERE role = 'predicted';
 

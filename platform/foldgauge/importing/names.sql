@@ -4,9 +4,9 @@
 CREATE OR REPLACE TEMP VIEW given AS
 SELECT rowid AS id, * REPLACE (
     if(cause = getvariable('outdated'), NULL, value) AS value,
-    if(cause = getvariable('outdated'), NULL, raw) AS raw,
-    if(cause = getvariable('outdated'), NULL, errors) AS errors
-) FROM imported_values
+    if(cause = getvariable('outdated'), NULL, raw) AS raw
+), if(cause = getvariable('outdated'), NULL, len(errors)) AS residues
+FROM imported_values
 WHERE dataset = getvariable('dataset') AND NOT (value IS NULL AND model LIKE '(row %)');
 
 CREATE OR REPLACE TEMP TABLE groups AS
@@ -75,7 +75,7 @@ FROM name_keys LEFT JOIN merged USING (target, key);
 
 CREATE OR REPLACE TEMP VIEW named AS
 SELECT id, given.role, names.target, unit, names.model, pool AS stated, value, raw, cause, run,
-    coalesce(groups.name, given.name) AS name, len(errors) AS residues
+    coalesce(groups.name, given.name) AS name, residues, if(residues > 0, path, NULL) AS path
 FROM given JOIN model_names AS names
     ON (given_target, given_model, names.role) = (given.target, given.model, given.role)
 LEFT JOIN groups ON 'QA' || groups.code = given.name;

@@ -1,11 +1,12 @@
 """What was read goes into the store as the files gave it. Rows already there are left alone."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
 from foldgauge.importing.datasets import KEYS_OF_TABLE
+from foldgauge.importing.replacing import VALUE_KEYS, settle_leftovers
 from foldgauge.pipeline.runs import Run
 from foldgauge_ingest.scores.files import ScoreFile
 from foldgauge_schemas.store import fetch_frame
@@ -17,7 +18,6 @@ _TABLE_OF_KIND = {
     "targets": "listed_targets",
     "figures": "imported_figures",
 }
-_VALUE_KEYS = ["dataset", *KEYS_OF_TABLE["imported_values"]]
 log = logging.getLogger("foldgauge")
 
 
@@ -47,10 +47,10 @@ def rows_by_table(datasets: Mapping[ScoreFile, str], *, overrule: bool) -> dict[
 
 def _without_repeats(rows: pl.DataFrame) -> pl.DataFrame:
     """A value that is given twice counts once. Two different ones both go, as neither is surer."""
-    repeated = rows.select(pl.struct(_VALUE_KEYS).hash().is_duplicated()).to_series()
+    repeated = rows.select(pl.struct(VALUE_KEYS).hash().is_duplicated()).to_series()
     if not repeated.any():
         return rows
-    differs = pl.struct("value", "errors").hash().n_unique().over(_VALUE_KEYS) > 1
+    differs = pl.struct("value", "errors").hash().n_unique().over(VALUE_KEYS) > 1
     settled = (
         rows.filter(repeated)
         .with_columns(
@@ -59,35 +59,42 @@ def _without_repeats(rows: pl.DataFrame) -> pl.DataFrame:
             .then(pl.lit("given twice, with other values"))
             .otherwise("cause"),
         )
-        .unique(_VALUE_KEYS, keep="first", maintain_order=True)
+        .unique(VALUE_KEYS, keep="first", maintain_order=True)
     )
     return pl.concat([rows.filter(~repeated), settled])
 
 
-def stage(run: Run, tables: Mapping[str, pl.DataFrame]) -> set[str]:
-    """Write the rows that are new or different, and return their datasets."""
+def stage(
+    run: Run, tables: Mapping[str, pl.DataFrame], corrected: Collection[str] = ()
+) -> set[str]:
+    """Write the rows that are new or different, and return the datasets that changed.
+
+    `corrected` is as from `replacing.corrected_names`.
+    """
     changed = set()
-    for table, rows in tables.items():
-        keys = ["dataset", *KEYS_OF_TABLE[table]]
-        digest = _mark(rows, keys)
+    for table, offered in tables.items():
+        keys, holds_values = ["dataset", *KEYS_OF_TABLE[table]], table == "imported_values"
+        digest, rows = _mark(offered, keys), offered
         stored = fetch_frame(
             run.writer.connection,
-            f"SELECT {', '.join(keys)}, {digest} AS mark FROM {table} WHERE dataset IN ?",
-            rows["dataset"].unique().to_list(),
+            f"SELECT {', '.join([*keys, 'path'] if holds_values else keys)}, {digest} AS mark "
+            f"FROM {table} WHERE dataset IN ?",
+            offered["dataset"].unique().to_list(),
         )
         if stored.height:
-            run.writer.connection.register("offered", rows.to_arrow())
+            run.writer.connection.register("offered", offered.to_arrow())
             marks = fetch_frame(run.writer.connection, f"SELECT {digest} FROM offered")
             run.writer.connection.unregister("offered")
-            rows = rows.with_columns(mark=marks.to_series())
+            rows = offered.with_columns(mark=marks.to_series())
             rows = rows.join(stored, on=[*keys, "mark"], how="anti").drop("mark")
-            replaced = stored.join(rows, on=keys, how="semi").select(keys)
-            if replaced.height:
-                log.info("%s values imported earlier were replaced.", f"{replaced.height:,}")
-                run.writer.delete(table, replaced)
-        if table == "imported_values":
-            rows = rows.with_columns(run=run.number)
-        run.writer.append(table, rows)
+            old = stored.join(rows, on=keys, how="semi")
+            if holds_values:
+                old = pl.concat([old, settle_leftovers(stored, offered, old, corrected)])
+            elif old.height:
+                log.info("%s rows of a table imported earlier were replaced.", f"{old.height:,}")
+            run.writer.delete(table, old.select(keys))
+            changed |= set(old["dataset"].unique())
+        run.writer.append(table, rows.with_columns(run=run.number) if holds_values else rows)
         run.computed[table.replace("_", " ")] += rows.height
         changed |= set(rows["dataset"].unique())
     return changed

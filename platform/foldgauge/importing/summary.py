@@ -11,29 +11,43 @@ from foldgauge_ingest.scores.files import ScoreFile
 from foldgauge_schemas.store import fetch_frame
 
 _EXAMPLES = 3
-_COLUMNS = {"dataset": pl.String, "role": pl.String, "name": pl.String} | dict.fromkeys(
-    ("targets", "values", "set_aside"), pl.UInt32
-)
+_SERIES = ["dataset", "role", "name"]
+_COLUMNS = dict.fromkeys(_SERIES, pl.String) | dict.fromkeys(("targets", "values"), pl.UInt32)
 log = logging.getLogger("foldgauge")
 
 
-def summarise(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+def values_set_aside(connection: duckdb.DuckDBPyConnection, offered: pl.DataFrame) -> pl.DataFrame:
+    """Return the values of this import that are not used, whether reading or linking found it."""
+    causes = offered.filter(pl.col("cause").is_not_null()).rename({"raw": "given"})
+    in_store = fetch_frame(
+        connection,
+        "SELECT * EXCLUDE (path) FROM set_aside_values WHERE dataset IN ? AND path IN ?",
+        *(offered[column].unique().to_list() for column in ("dataset", "path")),
+    ).filter(~pl.col("cause").is_in(causes["cause"].unique().to_list()))
+    return pl.concat([causes.select(in_store.columns), in_store]).sort(pl.all())
+
+
+def summarise(tables: Mapping[str, pl.DataFrame], set_aside: pl.DataFrame) -> pl.DataFrame:
     """Return a row for each method, measure and other kind of table."""
-    frames = [pl.DataFrame(schema=_COLUMNS)]
+    frames = []
     for table, rows in tables.items():
-        used, set_aside = pl.len(), pl.lit(0)
+        used = pl.len()
         targets = pl.col("target").n_unique() if "target" in rows else pl.lit(None)
         if table == "imported_values":
-            used, set_aside = pl.col("value").count(), pl.col("cause").count()
-            targets = pl.col("target").filter(pl.col("value").is_not_null()).n_unique()
+            used = pl.col("value").count()
+            scored = pl.col("target").filter(pl.col("value").is_not_null())
+            targets = scored.unique().str.to_lowercase().n_unique()
         else:
             rows = rows.with_columns(role=pl.lit("table"), name=pl.lit(table.split("_")[1]))
-        counts = rows.group_by("dataset", "role", "name").agg(
-            targets=targets, values=used, set_aside=set_aside
-        )
+        counts = rows.group_by(_SERIES).agg(targets=targets, values=used)
         frames.append(counts.cast(pl.Schema(_COLUMNS)))
     method = pl.when(role="predicted").then("imported/" + pl.col("name")).otherwise("name")
-    return pl.concat(frames).with_columns(name=method).sort("dataset", "role", "name")
+    return (
+        pl.concat(frames)
+        .join(set_aside.group_by(_SERIES).len("set_aside"), on=_SERIES, how="left")
+        .with_columns(pl.col("set_aside").fill_null(0), name=method)
+        .sort(_SERIES)
+    )
 
 
 def log_notes(files: Sequence[ScoreFile]) -> None:
@@ -46,14 +60,13 @@ def log_notes(files: Sequence[ScoreFile]) -> None:
         log.info("%s%s: %s", first, f" and {len(others)} more" if others else "", note)
 
 
-def log_problems(connection: duckdb.DuckDBPyConnection, dataset: str) -> None:
-    """Count and show the dataset's values that were set aside and names that match nothing."""
-    bad = fetch_frame(
-        connection,
-        "SELECT concat(target, ' ', model, ', ', name, ' ' || given, ': ', cause) "
-        "FROM set_aside_values WHERE dataset = ? ORDER BY ALL",
-        dataset,
-    ).to_series()
+def log_problems(
+    connection: duckdb.DuckDBPyConnection, dataset: str, set_aside: pl.DataFrame
+) -> None:
+    """Count and show the values that were set aside, and the dataset's names that match nothing."""
+    given = (" " + pl.col("given").cast(pl.String)).fill_null("")
+    example = pl.format("{} {}, {}{}: {}", "target", "model", "name", given, "cause")
+    bad = set_aside.filter(dataset=dataset).select(example).to_series()
     _warn(dataset, "impossible or unreadable values set aside", bad, "set_aside_values")
     unmatched = fetch_frame(
         connection,

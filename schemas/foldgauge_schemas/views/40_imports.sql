@@ -3,7 +3,7 @@ SELECT dataset, target, model, role, name, raw AS given, cause, path
 FROM imported_values WHERE cause IS NOT NULL
 UNION ALL
 SELECT dataset, target, model, 'predicted', method[10:], NULL,
-    (details ->> 'residues') || ' per-residue values do not fit the target''s sequence', NULL
+    (details ->> 'residues') || ' per-residue values do not fit the target''s sequence', details ->> 'path'
 FROM predicted_scores WHERE input_key IS NULL AND details LIKE '%"used":0}';
 COMMENT ON VIEW set_aside_values IS 'Imported values that are impossible, unreadable or contradictory, and so not used';
 COMMENT ON COLUMN set_aside_values.role IS 'predicted or true';
