@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +27,12 @@ from foldgauge_ingest.target_folder import LoadedTarget, load_items, pool_too_la
 from foldgauge_schemas.errors import InputError
 
 log = logging.getLogger("foldgauge")
-_DOCUMENTS = (".txt", ".html", ".out", ".err", ".sc", ".docx", ".pse", ".pml", ".cxc", ".ipynb")
+_SURELY_DNA = 30
+_BACKUP = re.compile(r"#.*#|.*(~|\.bak|\.orig)")
+# A file with such an ending, or with none, as CASP's have, was meant to hold models.
+_MODEL_ENDING = re.compile(
+    r"|\.(pdb\w*|ent|b?cif|mmcif|pqr|gro|ts|gz|bz2|xz|zst|tar|tgz|zip|7z|rar|.*[\d_].*)", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -62,22 +68,20 @@ def read_model_set(
     items = read_items(_sifted(paths, files, declarations), frames)
     models = _models_among(items, files, declarations)
     name = _target_name(paths)
+    _check_chain(chain, [frames[model.structure] for model in models if model.structure])
     fasta = _text(sequence, "fasta", items)
-    try:
-        letters = read_fasta(fasta.text or "", name) if fasta else None
-    except InputError as error:
-        raise InputError(f"{fasta and fasta.path}: {error}") from None
     alignment = _text(profile, "profile", items)
     loaded = load_items(
         name,
         dict(zip(name_models(models), models, strict=True)),
         frames,
-        sequence=letters,
+        sequence=_letters(fasta, name) if fasta else None,
         profile=alignment.text if alignment else None,
         chain=chain,
         min_identity=MIN_IDENTITY if min_identity is None else min_identity,
         single_chains=True,
     )
+    loaded = _numbered_as_models(loaded)
     predictions = [files.prediction(item) for item in loaded.items]
     confidences = [
         own_confidence(
@@ -134,6 +138,7 @@ def _models_among(
     predicted = set(filter(files.prediction, structures))
     results = {i for i in structures if (found := declarations.get(i.path)) and found.is_result}
     has_others = any(item.structure and item not in results for item in structures)
+    usable_endings = {PurePosixPath(item.parts[-1]).suffix for item in structures if item.structure}
 
     def why_not(item: Item) -> str | None:
         folders = item.parts[1:-1]
@@ -143,7 +148,10 @@ def _models_among(
             return "results of an earlier ranking"
         if predicted and any(map(WORKING_FOLDER.fullmatch, folders)):
             return "the predictor's working files"
-        if item.problem and item.parts[-1].lower().endswith(_DOCUMENTS):
+        if _BACKUP.fullmatch(item.parts[-1]):
+            return "backups"
+        ending = PurePosixPath(item.parts[-1]).suffix
+        if item.problem and not (_MODEL_ENDING.fullmatch(ending) or ending in usable_endings):
             return "not structures"
         in_a_home = any(item.parts[:depth] in homes for depth in range(1, len(item.parts)))
         return "outside the folder models/" if in_a_home and "models" not in folders else None
@@ -163,8 +171,16 @@ def _models_among(
 def _text(given: Path | None, role: str, items: Sequence[Item]) -> Item | None:
     """Return the file that the user gave, else a target folder's `sequence.*` of that role."""
     if given is not None:
-        text = given.read_text(encoding="utf-8-sig", errors="replace")
-        return Item(str(given), given.parts, text=text)
+        if not os.path.isfile(given):  # noqa: PTH113 - Path fails on a pasted sequence's length.
+            option = (
+                "--sequence takes a FASTA file" if role == "fasta" else "--profile takes a file"
+            )
+            raise InputError(f"{given}: there is no such file. {option}.")
+        try:
+            texts = [entry.read().decode("utf-8-sig", "replace") for entry in walk(given)]
+        except InputError as error:
+            raise InputError(f"{given}: {error}") from None
+        return Item(str(given), given.parts, text="\n".join(texts))
     found = [i for i in items if i.role == role and i.parts[-1].lower().startswith("sequence.")]
     if len({item.text for item in found}) > 1:
         raise InputError(
@@ -172,6 +188,43 @@ def _text(given: Path | None, role: str, items: Sequence[Item]) -> Item | None:
             "--sequence."
         )
     return found[0] if found else None
+
+
+def _letters(fasta: Item, target: str) -> str:
+    try:
+        letters = read_fasta(fasta.text or "", target)
+    except InputError as error:
+        raise InputError(f"{fasta.path}: {error}") from None
+    if len(letters) >= _SURELY_DNA and set(letters) <= set("ACGTN"):
+        raise InputError(f"{fasta.path}: it is DNA or RNA. Give the protein's sequence.")
+    return letters
+
+
+def _check_chain(wanted: str | None, frames: Sequence[Frame]) -> None:
+    """A lone chain is scored whatever its ID, but a chain that no file has is a mistake."""
+    found = sorted({chain.name for frame in frames for chain in frame.chains})
+    if wanted is not None and found and wanted not in found:
+        listed = ", ".join(name or "blank" for name in found)
+        raise InputError(f"No model has a chain {wanted}. They have: {listed}.")
+
+
+def _numbered_as_models(loaded: LoadedTarget) -> LoadedTarget:
+    """Keep the residue numbers on which all models agree, and say so where some must change."""
+    starts = [
+        set((model.chain.numbers - model.pairing.positions)[model.pairing.positions >= 0].tolist())
+        for model in loaded.paired
+    ]
+    shared = set[int]().union(*starts)
+    first = min(shared) if len(shared) == 1 and min(shared) > 0 else loaded.target.first_residue
+    if others := [name for name, own in zip(loaded.names, starts, strict=True) if own != {first}]:
+        log.info(
+            "The results number the sequence from %d. That differs from the residue numbers in "
+            "%d model(s), such as %s.",
+            first,
+            len(others),
+            others[0],
+        )
+    return replace(loaded, target=replace(loaded.target, first_residue=first))
 
 
 def _originals(loaded: LoadedTarget, predictions: Sequence[Prediction | None]) -> list[int]:

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import logging
 import shutil
@@ -205,3 +206,56 @@ def test_unreliable_regions_are_runs_of_three_in_the_targets_numbering():
     assert unreliable_regions(errors, 101).startswith("Residues 101-103, 109-112 are")
     assert unreliable_regions(errors[3:8], 1).startswith("No stretch")
     assert "could not" in unreliable_regions(errors[7:8], 1)
+
+
+def test_a_sequence_file_does_not_renumber_the_models(simulated, tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    fasta, models = tmp_path / "protein.fa.gz", [tmp_path / f"{name}.pdb" for name in "abc"]
+    fasta.write_bytes(gzip.compress(f">p\n{simulated.target.sequence}\n".encode()))
+    for file, model, first in zip(models, simulated.structures[::4], (501, 501, 1), strict=True):
+        file.write_text(structure_text(model, first_residue=first))
+
+    rank(models[:2], sequence=fasta, out=tmp_path / "out")
+
+    assert pl.read_csv(tmp_path / "out" / "residues.csv")["residue"].min() == 501
+    assert "differs from the residue numbers" not in caplog.text
+    rank(models, sequence=fasta)
+    assert "from 1. That differs from the residue numbers in 2 model(s)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"chain": "Z"}, "No model has a chain Z. They have: A"),
+        ({"sequence": "DIYGDE" * 60}, "no such file. --sequence takes a FASTA file"),
+        ({"sequence": "gene.fa"}, r"gene\.fa: it is DNA"),
+        ({"sequence": "other.fa"}, "FASTA sequence: is that the right one"),
+    ],
+)
+def test_a_wrong_option_is_blamed_and_not_the_models(folder, monkeypatch, options, message):
+    monkeypatch.chdir(folder.parent)
+    (folder.parent / "gene.fa").write_text(">g\n" + "ATGGCC" * 20)
+    (folder.parent / "other.fa").write_text(">p\n" + "MKWHPY" * 20)
+
+    with pytest.raises(InputError, match=message):
+        rank(folder, **options)
+
+
+def test_scripts_and_backups_in_a_folder_are_no_models(folder, caplog):
+    plain = scores(rank(folder))
+    (folder / "models" / "job.slurm").write_text("#SBATCH -n 1")
+    (folder / "models" / "T1_TS1").write_text("")
+    shutil.copy(folder / "native.pdb", folder / "models" / "old.pdb~")
+
+    assert scores(rank(folder)) == plain
+    assert caplog.text.count("Set aside") == 1
+    assert "T1_TS1: the file is empty" in caplog.text
+
+
+def test_a_fragment_is_not_chosen_for_being_different(simulated, folder):
+    model = simulated.structures[0]
+    atoms = model.atoms.copy()
+    atoms[12:] = np.nan
+    (folder / "models" / "piece.pdb").write_text(structure_text(replace(model, atoms=atoms)))
+
+    assert rank(folder).filter(model="piece")["top_five"].to_list() == [None]

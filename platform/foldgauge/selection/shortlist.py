@@ -10,7 +10,7 @@ from foldgauge.selection import redundancy
 from foldgauge.selection.clustering import cluster_models
 from foldgauge.selection.combination import Combination, combine
 from foldgauge.selection.consensus import best_first
-from foldgauge.selection.top_five import diverse_top_five
+from foldgauge.selection.top_five import diverse_top_five, fragments
 from foldgauge_schemas.records import Decision, Structure
 
 DOUBT_STEP = "single-model check"
@@ -70,6 +70,7 @@ def make_shortlist(
         for model, original in zip(scored, originals, strict=True)
         if model != original
     ]
+    doubts |= fragments([names[m] for m in ranking], [structures[m].present.sum() for m in ranking])
     chosen, choices = diverse_top_five(names, ranking, labels, doubts)
     decisions += choices
 

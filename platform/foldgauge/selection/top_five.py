@@ -10,6 +10,15 @@ STEP = "top five"
 _SIZE, _ALWAYS_KEPT = 5, 2
 
 
+def fragments(names: Sequence[str], sizes: Sequence[int]) -> dict[str, str]:
+    """Doubt each model with under half the residues of the first: it is unlike for that alone."""
+    return {
+        name: f"a fragment of {size} residues"
+        for name, size in zip(names, sizes, strict=True)
+        if 2 * size < sizes[0]
+    }
+
+
 def diverse_top_five(
     names: Sequence[str], ranking: Sequence[int], clusters: np.ndarray, doubts: Mapping[str, str]
 ) -> tuple[list[int], list[Decision]]:
