@@ -5,11 +5,12 @@ The result depends only on which files there are, never on the order in which th
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from foldgauge_ingest.chains import Frame
+from foldgauge_ingest.model_sequence import sequence_of_models
 from foldgauge_ingest.pairing import (
     MIN_IDENTITY,
     Pairing,
@@ -17,10 +18,13 @@ from foldgauge_ingest.pairing import (
     lay_out,
     several_chains,
 )
-from foldgauge_ingest.sequences import TargetSequence, sequence_of_models
+from foldgauge_ingest.sequences import TargetSequence
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain, Structure
 from foldgauge_schemas.residues import EXPECTED_ATOMS, residue_types
+
+CUT_OFF = -2
+"""The position of a native's residue that no model is judged on. At -1, models lack it."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,11 @@ class Native:
 
     structure: Structure
     positions: np.ndarray
+
+    @classmethod
+    def of(cls, chain: Chain, positions: np.ndarray) -> "Native":
+        atoms = np.where((positions == CUT_OFF)[:, None, None], np.nan, chain.atoms)
+        return cls(Structure(chain.sequence, atoms), positions)
 
     def rows_of(self, model: Structure) -> Structure:
         """Lay a model of the target out on the native's residues."""
@@ -77,7 +86,7 @@ class Paired:
         return lay_out(self.chain, self.pairing.positions, self.sequence)
 
     def as_native(self) -> Native:
-        return Native(Structure(self.chain.sequence, self.chain.atoms), self.pairing.positions)
+        return Native.of(self.chain, self.pairing.positions)
 
     def content_key(self) -> str:
         """Return a hash of all that a score of this file can depend on."""
@@ -133,10 +142,26 @@ def assemble(
         )
     else:
         return Assembly(models=refused)
-    return Assembly(
-        sequence,
-        {n: refused.get(n) or _paired(m, sequence, is_native=False) for n, m in models.items()},
-        {n: _paired(native, sequence, is_native=True) for n, native in natives.items()},
+    paired = {n: refused.get(n) or _paired(m, sequence, is_native=False) for n, m in models.items()}
+    units = {n: _paired(native, sequence, is_native=True) for n, native in natives.items()}
+    fitting = [model for model in paired.values() if isinstance(model, Paired)]
+    if 2 * sum(model.length < len(model.chain.sequence) for model in fitting) > len(fitting):
+        units = {n: _cut(unit) if isinstance(unit, Paired) else unit for n, unit in units.items()}
+    if fasta is not None and not any(isinstance(f, Paired) for f in [*fitting, *units.values()]):
+        hint = "No file of this target fits its FASTA sequence: is that the right one?"
+        paired |= {name: InputError(f"{paired[name]} {hint}") for name in usable}
+    return Assembly(sequence, paired, units)
+
+
+def _cut(native: Paired) -> Paired:
+    """Cut a native to the target, since the models lose those residues too."""
+    positions = native.pairing.positions
+    if positions.min() >= 0:
+        return native
+    return replace(
+        native,
+        pairing=replace(native.pairing, positions=np.where(positions < 0, CUT_OFF, positions)),
+        note="; ".join(filter(None, [native.note, "cut to the target's sequence"])),
     )
 
 

@@ -7,11 +7,11 @@ import gemmi
 import numpy as np
 
 from foldgauge_ingest import limits
+from foldgauge_ingest.continuity import MAX_CA_STEP, in_chain_order, split_copies
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain
 from foldgauge_schemas.residues import ATOM_NAMES, CA, LETTERS, RESIDUE_NAMES, SLOTS, UNKNOWN, C, N
 
-MAX_CA_STEP = 4.5  # Å; a longer step between neighbours is a chain break.
 # Å. Conformers of a CA that are closer than this are one position, and the first stands, as in
 # the TMscore program.
 _COORDINATE_ERROR = 0.25
@@ -60,7 +60,7 @@ class AtomTable:
 
     def residue_keys(self) -> np.ndarray:
         """Return a number for each atom's residue: its chain, number and insertion code."""
-        chains = _codes(self.chains)[1] << 48
+        chains = np.unique(self.chains, return_inverse=True)[1] << 48
         numbers = (self.numbers.astype(np.int64) + 2**31) << 16
         keys: np.ndarray = (
             chains | numbers | (self.insertion_codes.astype(np.uint8) * np.int64(256))
@@ -120,7 +120,7 @@ def protein_chains(table: AtomTable) -> Frame:
     if len(kept) < len(slots):
         table, types, slots = table.take(kept), types[kept], slots[kept]
 
-    chain_names, chain_of = _codes(table.chains)
+    chain_names, chain_of = np.unique(table.chains, return_inverse=True)
     if table.repeats_residues():
         # Copies under one chain ID: each starts where the numbers fall back.
         restarts = np.diff(table.numbers, prepend=table.numbers[:1]) < 0
@@ -130,7 +130,7 @@ def protein_chains(table: AtomTable) -> Frame:
         rows = np.flatnonzero(chain_of == chain_of[first])
         chain = _chain(table.take(rows), types[rows], slots[rows], notes)
         if chain.sequence:
-            chains.append(chain)
+            chains += split_copies(in_chain_order(chain))
     return Frame(tuple(chains), "; ".join(note for note, applies in notes.items() if applies))
 
 

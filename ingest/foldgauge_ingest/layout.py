@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from foldgauge_ingest.catalogue import Item, name_models
 from foldgauge_ingest.sequences import fasta_records, record_id
@@ -15,9 +16,12 @@ _CASP_ROUND = re.compile(r"casp\d+(?=$|\.)", re.I)
 _CASP_NATIVES = re.compile(r"targets|casp\d+\.(targ|domains).*", re.I)
 _CASP_OTHER_FORMAT = re.compile(rf"{_CASP_ID}(QA|RR|DR|FN)\d+.*")
 NATIVE_FILE = re.compile(r"native(?:[-_](D\d+))?(\..*)?", re.I)
+_CASP_SECTIONS = ("server_predictions", "predictions", "targets", "sequences")
+_NATIVES_FOLDER = re.compile(r"natives?|references?", re.I)
 _ARCHIVE_SUFFIX = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2|txz|zip)$", re.I)
 
 Folder = tuple[str, ...]
+Located = list[tuple[Item, Folder]]
 
 
 @dataclass
@@ -39,6 +43,7 @@ class Layout:
     )
     unusable: list[tuple[str, Item]] = field(default_factory=list)
     ignored: list[Item] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def arrange(items: Sequence[Item], above: Folder, dataset: str | None = None) -> Layout:
@@ -64,22 +69,17 @@ class _Arranger:
         self.homes: dict[tuple[str, str], Folder] = {}
         self.with_models_folder: set[Folder] = set()
         self.marked: set[Folder] = set()
-        for item in items:
-            folder = (*above, *_folder(item))
-            for depth in range(len(above), len(folder)):
-                if folder[depth].lower() == "models":
-                    self.with_models_folder.add(folder[:depth])
-            if NATIVE_FILE.fullmatch(item.parts[-1]) or item.parts[-1].lower().startswith(
-                "sequence."
-            ):
-                self.marked.add(folder)
-        self.marked |= self.with_models_folder
-
-        for item in sorted(items, key=lambda item: (item.problem is not None, item.path)):
-            folder = (*above, *_folder(item))
-            if item.role == "side":
-                self.layout.ignored.append(item)
-            elif item.spoils_archive and _ARCHIVE_SUFFIX.search(item.parts[-1]):
+        self.datasets: dict[Folder, str] = {}
+        located = sorted(
+            ((item, (*above, *_folder(item))) for item in items),
+            key=lambda pair: (pair[0].problem is not None, pair[0].path),
+        )
+        rankings = {f for item, f in located if item.parts[-1] == "ranking.html"}
+        located = self._without(
+            located, lambda i, f: i.role == "side" or (f in rankings and len(i.parts) > 2)
+        )
+        for item, folder in self._place_by_name(located):
+            if item.spoils_archive and _ARCHIVE_SUFFIX.search(item.parts[-1]):
                 self._set_aside(self._round(folder, item), item)
             elif not self._place_casp_file(item, folder):
                 self._place_in_target_folder(item, folder)
@@ -89,10 +89,77 @@ class _Arranger:
                 self.layout.targets[key].models.setdefault(name, item)
                 self.layout.targets[key].pools.add((pool, name))
 
+    def _without(self, located: Located, passed_over: Callable[[Item, Folder], bool]) -> Located:
+        self.layout.ignored += [item for item, folder in located if passed_over(item, folder)]
+        return [(item, folder) for item, folder in located if not passed_over(item, folder)]
+
+    def _place_by_name(self, located: Located) -> Located:
+        """Find the target folders, place natives and sequences that name one, return the rest."""
+        holders = {f for item, f in located if item.role == "structure" and f}
+        by_name = {f[-1]: f for f in sorted(holders) if not _NATIVES_FOLDER.fullmatch(f[-1])}
+        by_name |= {f[-2]: f[:-1] for f in holders if len(f) > 1 and f[-1].lower() == "models"}
+
+        def home_of(name: str, root: Folder) -> Folder | None:
+            home = by_name.get(name)
+            return home if home and len(home) > len(root) and home[: len(root)] == root else None
+
+        rest, sequences, benchmarks = [], [], set()
+        for item, folder in located:
+            unit = replace(item, frame=None).name
+            in_natives = (
+                item.role == "structure" and folder and _NATIVES_FOLDER.fullmatch(folder[-1])
+            )
+            records = fasta_records(item.text) if item.text and item.role == "fasta" else []
+            if in_natives and (
+                home := home_of(re.sub(r"-D\d+$", "", unit), folder[:-1])
+                or home_of(unit, folder[:-1])
+            ):
+                self.marked.add(home)
+                self.datasets[home] = folder[-2] if len(folder) > 1 else "default"
+                benchmarks.add(folder[:-1])
+                self._place_native(self._key(home), unit, item)
+            elif not _is_casp_fasta(item, folder) and (
+                named := [(h, r) for r in records if (h := home_of(record_id(r[0]), folder))]
+            ):
+                sequences += [(home, _record(item, *record)) for home, record in named]
+            else:
+                rest.append((item, folder))
+        for home, record in sequences:
+            self.marked.add(home)
+            self.layout.targets[self._key(home)].texts["fasta"] = record
+        rest = self._without(
+            rest, lambda _, f: f[:-1] in benchmarks and bool(_NATIVES_FOLDER.fullmatch(f[-1]))
+        )
+        for item, folder in rest:
+            for depth in range(len(self.above), len(folder)):
+                # In models/T1/ with natives/T1.pdb, the target is T1.
+                if folder[depth].lower() == "models" and folder[:depth] not in benchmarks:
+                    self.with_models_folder.add(folder[:depth])
+            if NATIVE_FILE.fullmatch(item.parts[-1]) or item.parts[-1].lower().startswith(
+                "sequence."
+            ):
+                self.marked.add(folder)
+        self.marked |= self.with_models_folder
+        return rest
+
+    def _key(self, home: Folder) -> tuple[str, str]:
+        dataset = self.datasets.get(home) or (home[-2] if len(home) > 1 else "default")
+        return self.dataset or dataset, home[-1] if home else "target"
+
     def _round(self, folder: Folder, item: Item) -> str:
-        rounds = (m[0].upper() for p in (*folder, *item.parts) if (m := _CASP_ROUND.match(p)))
-        top = item.parts[0] if len(item.parts) > 1 and _folder(item)[0] == item.parts[0] else None
-        return self.dataset or next(rounds, None) or top or (self.above or ("default",))[-1]
+        """Name a CASP round after its folder, so that all its files share a dataset."""
+        on_disk = [
+            *self.above,
+            *takewhile(lambda p: not _ARCHIVE_SUFFIX.search(p), item.parts[:-1]),
+        ]
+        rounds = [name.upper() for name in folder if _CASP_ROUND.fullmatch(name)]
+        sections = [
+            k
+            for k, name in enumerate(folder)
+            if name in _CASP_SECTIONS and k >= len(self.above) - 1
+        ]
+        holders = folder[: sections[0]] if sections else on_disk
+        return self.dataset or ["default", *holders, *rounds][-1]
 
     def _set_aside(self, dataset: str, item: Item, cause: str | None = None) -> None:
         self.layout.unusable.append((dataset, replace(item, problem=cause or item.problem)))
@@ -103,12 +170,12 @@ class _Arranger:
         if any(home == folder[: len(home)] for home in self.marked if len(home) >= len(self.above)):
             return False
         dataset = self._round(folder, item)
-        if item.role == "fasta" and ("sequences" in near or _CASP_ROUND.match(item.parts[-1])):
+        if _is_casp_fasta(item, near):
             if item.text is None:
                 self._set_aside(dataset, item)
             for header, body in fasta_records(item.text or ""):
                 if header:
-                    own = replace(item, text=f">{header}\n{body.strip()}\n")
+                    own = _record(item, header, body)
                     self.layout.targets[dataset, record_id(header)].texts.setdefault("fasta", own)
             return True
         unit = _CASP_UNIT.fullmatch(replace(item, frame=None).name)
@@ -132,9 +199,12 @@ class _Arranger:
         homes = (folder[:depth] for depth in range(len(folder), -1, -1))
         home = next((home for home in homes if home in self.marked), folder)
         inside = [name.lower() for name in folder[len(home) :]]
-        dataset = self.dataset or (home[-2] if len(home) > 1 else "default")
-        key = dataset, home[-1] if home else "target"
-        native = None if inside else NATIVE_FILE.fullmatch(item.parts[-1])
+        dataset, target = key = self._key(home)
+        words = re.split(r"[-_. ]", item.name.lower().replace(target.lower(), ""))
+        named_so = [word for word in words if word] == ["native"] or (
+            not any(words) and home in self.with_models_folder
+        )
+        native = None if inside else NATIVE_FILE.fullmatch("native" if named_so else item.parts[-1])
         is_extra = home in self.with_models_folder and inside[:1] != ["models"]
         if (item.role != "structure" and inside) or (
             item.role == "structure" and is_extra and not native
@@ -151,6 +221,9 @@ class _Arranger:
             self._place_native(key, f"{key[1]}-{native[1].upper()}" if native[1] else key[1], item)
         else:
             self.models[key].append((item, "all"))
+            if "native" in words or not any(words):
+                warning = f"{item.path} is scored as a model. If it is the native, call it native.*"
+                self.layout.warnings.append(f"{warning} in the target's folder.")
 
     def _place_native(self, key: tuple[str, str], unit: str, item: Item) -> None:
         if (item.frame or 1) > 1:
@@ -163,3 +236,12 @@ class _Arranger:
 
 def _holds_models(folder: Folder) -> bool:
     return bool(_CASP_POOL.fullmatch(folder[-1])) and not any("result" in name for name in folder)
+
+
+def _is_casp_fasta(item: Item, folder: Folder) -> bool:
+    in_section = folder[-1:] == ("sequences",)
+    return item.role == "fasta" and (in_section or bool(_CASP_ROUND.match(item.parts[-1])))
+
+
+def _record(item: Item, header: str, body: str) -> Item:
+    return replace(item, text=f">{header}\n{body.strip()}\n")

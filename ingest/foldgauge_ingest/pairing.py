@@ -1,21 +1,18 @@
 """Pairing the residues of a chain with those of a target sequence."""
 
-import functools
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import gemmi
 import numpy as np
 
-from foldgauge_ingest.chains import MAX_CA_STEP
+from foldgauge_ingest.alignment import Breaks, align_pieces, align_relatives
+from foldgauge_ingest.continuity import possible_gaps
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain, ReadOnlyArrays, Structure
-from foldgauge_schemas.residues import ATOM_NAMES, CA, RESIDUE_NAMES, SLOTS, UNKNOWN, residue_types
+from foldgauge_schemas.residues import ATOM_NAMES, SLOTS, UNKNOWN, residue_types
 
 MIN_IDENTITY = 0.9
 _FEWEST_PAIRS, _ENOUGH_PAIRS = 8, 20
-_GAP_OPENING = -10
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +35,9 @@ class Pairing(ReadOnlyArrays):
         return self.identity >= min_identity and self.matches + self.mismatches >= self.needed
 
 
-def chain_breaks(chain: Chain) -> np.ndarray:
-    """Mark each step between neighbours, shape (n - 1,), that is too long to be a bond."""
-    breaks: np.ndarray = np.linalg.norm(np.diff(chain.atoms[:, CA], axis=0), axis=1) > MAX_CA_STEP
-    return breaks
-
-
-def pair(chain: Chain, sequence: str, first_residue: int = 1) -> Pairing:
+def pair(
+    chain: Chain, sequence: str, first_residue: int = 1, sequence_gaps: Breaks = ()
+) -> Pairing:
     """Pair by residue number where the amino acids bear that out, else by alignment."""
     own, theirs = residue_types(chain.sequence), residue_types(sequence)
     needed = min(len(sequence), max(_FEWEST_PAIRS, min(_ENOUGH_PAIRS, len(own))))
@@ -60,37 +53,28 @@ def pair(chain: Chain, sequence: str, first_residue: int = 1) -> Pairing:
     numbers = chain.numbers.astype(np.int64)
     numbered = len(set(numbers.tolist())) == len(numbers)
     by_number = judged(numbers - first_residue, "number")
-    if numbered and by_number.mismatches == 0 and by_number.positions.min() >= 0:
+    if numbered and by_number.matches == len(own):
         return by_number
 
-    gaps = np.flatnonzero(chain_breaks(chain) | (np.diff(numbers) > 1)) + 1
-    aligned = judged(_align(sequence, chain.sequence, tuple(gaps.tolist())), "alignment")
+    gaps = possible_gaps(chain)
+    aligned = judged(align_relatives(sequence, chain.sequence, gaps), "alignment")
+    if aligned.matches < len(own):
+        pieces = judged(align_pieces(sequence, chain.sequence, gaps, sequence_gaps), "alignment")
+        if pieces.holds() and pieces.matches >= MIN_IDENTITY * aligned.matches:
+            aligned = pieces
     paired = aligned.positions >= 0
     if numbered and paired.any():
         # An alignment can misplace residues beside a gap; numbers that are merely shifted cannot.
         shifts, counts = np.unique((aligned.positions - numbers)[paired], return_counts=True)
+        # A break that the numbers run through may hide a gap, so then they must do as well.
+        doubtful = sequence_gaps or any(numbers[at] - numbers[at - 1] == 1 for at in gaps)
         for candidate in (by_number, judged(numbers + shifts[counts.argmax()], "alignment")):
             cleaner = candidate.mismatches <= aligned.mismatches
-            if candidate.matches >= aligned.matches * (0.8 if cleaner else 1):
+            as_many = candidate.matches >= aligned.matches
+            nearly = candidate.matches >= 0.8 * aligned.matches
+            if (cleaner and as_many) or (not doubtful and (as_many or (cleaner and nearly))):
                 return candidate
     return aligned
-
-
-@functools.lru_cache(maxsize=256)
-def _align(sequence: str, own: str, gaps: tuple[int, ...]) -> np.ndarray:
-    opening = [0 if i in (0, len(own), *gaps) else _GAP_OPENING for i in range(len(own) + 1)]
-    query, target = (
-        [RESIDUE_NAMES[t] for t in residue_types(letters)] for letters in (sequence, own)
-    )
-    result = gemmi.align_string_sequences(query, target, opening, gemmi.AlignmentScoring("b"))
-    positions: list[int] = []
-    at = 0
-    for count, step in re.findall(r"(\d+)(\D)", result.cigar_str()):
-        if step != "I":
-            positions.extend(range(at, at + int(count)) if step == "M" else [-1] * int(count))
-        if step != "D":
-            at += int(count)
-    return np.array(positions)
 
 
 def choose_chain(

@@ -119,7 +119,7 @@ def load_natives(connection: DuckDBPyConnection, dataset: str, target: str) -> d
         target,
     )
     return {
-        unit: Native(Structure(chain.sequence, chain.atoms), positions)
+        unit: Native.of(chain, positions)
         for unit, (chain, positions) in zip(
             rows["unit"], _paired_chains(connection, rows), strict=True
         )

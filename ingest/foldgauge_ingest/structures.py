@@ -10,6 +10,7 @@ import numpy as np
 from foldgauge_ingest import limits
 from foldgauge_ingest.chains import AtomTable, Frame, protein_chains
 from foldgauge_schemas.errors import InputError
+from foldgauge_schemas.residues import RESIDUE_NAMES
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _FRAME_END = re.compile(rb"\n(?:END|MODEL)")
@@ -19,6 +20,7 @@ _UNUSUAL_COORDINATES = re.compile(
     rb"(?: {3}| {2}[-\d]| [-\d]\d|[-\d]\d\d)\d\.\d{3}"
     rb"(?: {3}| {2}[-\d]| [-\d]\d|[-\d]\d\d)\d\.\d{3})([^\n]*)"
 )
+_FOURTH_LETTER = re.compile(rb"(\nATOM.{13})([A-Z]{3}[A-Z\d])")
 # gemmi reads no atoms, and says nothing, from a table that lacks one of these.
 _CIF_DEFAULTS = {"label_alt_id": ".", "label_asym_id": ".", "type_symbol": "X", "id": "0"}
 
@@ -28,6 +30,8 @@ def read_structure(data: bytes) -> list[Frame]:
     text = b"\n" + data.removeprefix(_BYTE_ORDER_MARK)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\0" in text and _ATOM_LINE.search(text):
+        raise InputError("part of it is NUL bytes, as a crash leaves them. Copy it again.")
     try:
         tables = _cif_tables(text) if b"_atom_site." in text else _pdb_tables(text)
         frames = [protein_chains(table) for table in tables]
@@ -63,6 +67,16 @@ def _pdb_tables(text: bytes) -> Iterator[AtomTable]:
                 f"line {number}: the coordinates {shown!r} are not three finite numbers "
                 "in columns 31-54. Write the model again."
             )
+    before, last = text.rsplit(b"\n", 2)[-2:]
+    if (
+        last
+        and before[:4] == last[:4] in (b"ATOM", b"HETA")
+        and len(last) < len(before.rstrip()) - 2
+    ):
+        raise InputError("it is truncated: its last line is cut short. Copy it again.")
+    # gemmi would take the fourth letter of a force field's residue name for a chain ID.
+    if (long := len(_FOURTH_LETTER.findall(text))) and 2 * long < text.count(b"\nATOM"):
+        text = _FOURTH_LETTER.sub(_three_letters, text)
     # gemmi stops at END, which closes each model of a CASP submission.
     for count, part in enumerate(_FRAME_END.split(text)):
         if count > 2 * limits.MAX_POOL_MODELS:
@@ -76,6 +90,11 @@ def _pdb_tables(text: bytes) -> Iterator[AtomTable]:
                     gemmi.read_pdb_string(b"\n".join([*lines, b""]))
                 ).in_serial_order()
             yield table
+
+
+def _three_letters(match: re.Match[bytes]) -> bytes:
+    name = match[2]
+    return match[1] + (name[:3] if name[:3].decode("latin-1") in RESIDUE_NAMES else name[1:]) + b" "
 
 
 def _has_coordinates(line: bytes) -> bool:
@@ -100,12 +119,19 @@ def _cif_tables(text: bytes) -> Iterator[AtomTable]:
 
 
 def _atom_table(structure: gemmi.Structure) -> AtomTable:
+    chains = [chain for model in structure for chain in model]
+    names = np.repeat([c.name.encode() for c in chains], [c.count_atom_sites() for c in chains])
+    for chain in chains:
+        if len(chain.name) > 4:  # Predictors let users name chains; the flat table has no room.
+            chain.name = ""
+            for residue in chain:
+                residue.subchain = ""
     flat = gemmi.FlatStructure(structure)
     flat.strings_as_numbers = False
     table = AtomTable(
         models=flat.model_num,
         serials=flat.serials,
-        chains=np.asarray(flat.chain_ids),
+        chains=names,
         numbers=flat.resnums,
         insertion_codes=flat.icodes,
         residue_names=np.asarray(flat.residue_names),

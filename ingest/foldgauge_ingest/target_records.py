@@ -39,14 +39,10 @@ _DROP_OUTDATED_TRUTH = (
     f"""DELETE FROM true_residues WHERE {_OF_TARGET} AND (unit, model) NOT IN (
         SELECT (unit, model) FROM true_scores WHERE {_OF_TARGET} AND NOT imported)""",
 )
-_DROP_SCORES_OF_CHANGED = (
-    f"""DELETE FROM decisions WHERE {_OF_TARGET} AND pool IN (
-        SELECT pool FROM predicted_scores WHERE {_OF_TARGET} AND model IN $changed)""",
-    f"""DELETE FROM predicted_scores WHERE {_OF_TARGET} AND model IN $changed
-        AND input_key IS NOT NULL""",
-    f"""DELETE FROM predicted_residues WHERE {_OF_TARGET} AND model IN $changed
-        AND method NOT LIKE 'imported/%'""",
-)
+# So does the consensus of a pool that such a model was in.
+_OUTDATED = f"""{_OF_TARGET} AND method NOT LIKE 'imported/%' AND list_contains($pools, pool) AND (
+    list_contains($members, pool || '/' || model)
+    OR method NOT IN (SELECT method FROM method_records WHERE kind = 'single'))"""
 _SHAPES = f"(SELECT shape_key FROM models WHERE {_OF_TARGET} AND problem IS NULL)"
 _DROP_OUTDATED_PAIRS = f"""DELETE FROM pair_searches WHERE {_OF_TARGET}
     AND NOT (shape IN {_SHAPES} AND reference IN {_SHAPES})"""
@@ -92,8 +88,13 @@ def read_sources(writer: StoreWriter, dataset: str, target: str) -> TargetSource
     return TargetSources(models, natives, texts, set(rows("pool, model", "pools")))
 
 
-def write_target(writer: StoreWriter, dataset: str, target: str, sources: TargetSources) -> None:
-    """Pair a target's files anew, rewrite its rows, and drop the scores that no longer hold."""
+def write_target(
+    writer: StoreWriter, dataset: str, target: str, sources: TargetSources
+) -> list[str]:
+    """Pair a target's files anew, rewrite its rows, and drop the scores that no longer hold.
+
+    Return the models that now have other coordinates under the same name.
+    """
     problems = {role: text.problem for role, text in sources.texts.items()}
     fasta = profile = None
     try:
@@ -141,21 +142,42 @@ def write_target(writer: StoreWriter, dataset: str, target: str, sources: Target
             }
         )
 
-    key: dict[str, object] = {"dataset": dataset, "target": target}
-    query = f"SELECT model, content_key FROM models WHERE {_OF_TARGET}"
-    before = set(writer.connection.execute(query, key).fetchall())
-    had_natives = writer.connection.execute(f"FROM units WHERE {_OF_TARGET}", key).fetchall()
+    return _swap_rows(writer, {"dataset": dataset, "target": target}, tables)
+
+
+def _swap_rows(
+    writer: StoreWriter, key: dict[str, object], tables: dict[str, pl.DataFrame]
+) -> list[str]:
+    def members() -> set[tuple[str, str, str]]:
+        query = f"""SELECT pool, model, content_key FROM pools
+            JOIN models USING (dataset, target, model) WHERE {_OF_TARGET} AND problem IS NULL"""
+        return set(writer.connection.execute(query, key).fetchall())
+
+    before = members()
+    query = f"SELECT model, structure, shape_key FROM models WHERE {_OF_TARGET}"
+    earlier = {name: rest for name, *rest in writer.connection.execute(query, key).fetchall()}
     for table, rows in tables.items():
         writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_TARGET}", key)
         if rows.height:
-            writer.append(table, rows.with_columns(dataset=pl.lit(dataset), target=pl.lit(target)))
-    changed = [name for name, _ in before - set(models.select("model", "content_key").rows())]
-    for statement in _DROP_OUTDATED_TRUTH if before and had_natives else ():
+            writer.append(table, rows.with_columns(**{k: pl.lit(v) for k, v in key.items()}))
+    for statement in _DROP_OUTDATED_TRUTH if earlier else ():
         writer.edit().execute(statement, key)
-    if changed:
-        for statement in _DROP_SCORES_OF_CHANGED:
-            writer.edit().execute(statement, key | {"changed": changed})
+    if gone := before - members():
+        names = [f"{pool}/{model}" for pool, model, _ in gone]
+        which = key | {"pools": list({pool for pool, _, _ in gone}), "members": names}
+        for table in ("predicted_scores", "predicted_residues", "decisions"):
+            writer.edit().execute(f"DELETE FROM {table} WHERE {_OUTDATED}", which)
         writer.edit().execute(_DROP_OUTDATED_PAIRS, key)
+    return [
+        name
+        for name, structure, shape in tables["models"]
+        .select("model", "structure", "shape_key")
+        .rows()
+        if name in earlier
+        and None not in (shape, earlier[name][1])
+        and structure != earlier[name][0]
+        and shape != earlier[name][1]
+    ]
 
 
 def _assemble(writer: StoreWriter, sources: TargetSources, fasta: str | None) -> Assembly:
@@ -185,7 +207,9 @@ def _rows(name_column: str, files: dict[str, Source], assembly: Assembly) -> pl.
         if isinstance(paired, Paired):
             row |= {
                 "chain": paired.chain_index,
-                "length": paired.length if name_column == "model" else len(paired.chain.sequence),
+                "length": paired.length
+                if name_column == "model"
+                else int(paired.as_native().structure.present.sum()),
                 "pairing": paired.pairing.way,
                 "coverage": paired.length / len(paired.sequence),
                 "mismatches": paired.pairing.mismatches,

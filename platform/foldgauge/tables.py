@@ -22,6 +22,11 @@ def to_csv(frame: pl.DataFrame) -> str:
     return safe.write_csv()
 
 
+def to_json(frame: pl.DataFrame) -> str:
+    """Return a list of objects. Bytes are written in hexadecimal."""
+    return frame.with_columns(cs.binary().bin.encode("hex")).write_json()
+
+
 def to_text(frame: pl.DataFrame) -> str:
     """Return every row and column, aligned for reading."""
     shown = _flattened(frame).with_columns(cs.string().str.replace_all(_CONTROL, " "))

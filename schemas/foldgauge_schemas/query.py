@@ -39,6 +39,7 @@ def run_query(
         except duckdb.InterruptException:
             raise StoreError(f"The query was stopped after {max_seconds} s.") from None
         except duckdb.Error as error:
-            raise StoreError(f"The query failed: {error}") from None
+            cause = re.split(r"\s*LINE 1: [^\n]*query\(\?\)", str(error))[0]
+            raise StoreError(f"The query failed: {cause}") from None
         finally:
             timer.cancel()

@@ -102,11 +102,14 @@ def test_store_works_on_after_its_sources_vanish(target, store):
 
 
 def test_replaced_model_shows_no_old_score(target, store):
-    foldgauge.run(target, methods=["apollo"], store=store)
+    foldgauge.run(target, methods=["apollo", "dfire2"], store=store)
     first = min((target / "models").iterdir())
     shutil.copy(target / "native.pdb", first)
     foldgauge.ingest(target, store=store)
-    for view in ("model_scores", "model_truth", "residue_scores", "residue_truth"):
+    # The consensus rested on the old model, so it goes for all.
+    assert rows(store, "SELECT DISTINCT method FROM model_scores") == [("dfire2",)]
+    assert rows(store, "FROM residue_scores WHERE method = 'apollo'") == []
+    for view in ("model_scores", "model_truth", "residue_truth"):
         models = {model for (model,) in rows(store, f"SELECT model FROM {view}")}
         assert len(models) == 19
         assert first.name not in models

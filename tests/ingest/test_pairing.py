@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foldgauge
+from foldgauge_ingest.model_sequence import sequence_of_models
 from foldgauge_ingest.pairing import choose_chain, pair
-from foldgauge_ingest.sequences import read_fasta, sequence_of_models
+from foldgauge_ingest.sequences import read_fasta
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain
 from foldgauge_schemas.residues import AMINO_ACIDS, CA
@@ -58,7 +59,7 @@ def test_sequence_comes_from_models_in_any_order_and_not_from_the_native():
     st.text(AMINO_ACIDS, min_size=1, max_size=200),
     st.integers(1, 80),
     st.sampled_from(["\n", "\r\n", "\r", " \n\n"]),
-    st.sampled_from(["", ">x y|z", "My protein\n>x", "; note\n>x"]),
+    st.sampled_from(["", ">x y|z", ">P1;x\nsome words", "My protein\n>x", "; note\n>x"]),
     st.sampled_from([str.upper, str.lower, lambda s: f"10 {s}", lambda s: f'"{s}"']),
     st.sampled_from(["", "*"]),
 )
@@ -72,6 +73,8 @@ def test_fasta_as_people_save_it(sequence, width, line_end, header, spell, stop)
     [
         (">a\nAAA\n>b\nCCC", "2 different"),
         (">a\n", "no sequence"),
+        ("my protein\nACDEF", "title"),
+        ("T1006\nACDEF", "title"),
         (">a\nAA:CC", "one chain"),
         ("A" * 5001, "limit"),
     ],

@@ -13,7 +13,7 @@ import foldgauge
 from foldgauge_ingest import limits
 from foldgauge_ingest.structures import read_structure
 from foldgauge_schemas.errors import InputError
-from foldgauge_schemas.residues import CA
+from foldgauge_schemas.residues import CA, RESIDUE_NAMES
 
 CAUSES = {
     "empty": "empty",
@@ -170,3 +170,42 @@ def test_damage_gives_finite_atoms_or_a_clear_error(edits):
         for chain in (chain for frame in read_structure(data) for chain in frame.chains):
             assert np.isfinite(chain.atoms[:, CA]).all()
             assert len(chain.sequence) == len(chain.numbers) == len(chain.insertion_codes)
+
+
+def test_four_letter_residue_names():
+    lines = [atom(n, chain=" ") for n in range(1, 8)]
+    lines[0], lines[3] = lines[0].replace("ALA ", "NASP"), lines[3].replace("ALA ", "HISE")
+    assert [chain.sequence for chain in chains_of(*lines)] == ["DAAHAAA"]
+
+
+def test_residues_written_out_of_order_are_sorted():
+    assert chains_of(*map(atom, [4, 5, 6, 1, 2, 3]))[0].numbers.tolist() == [1, 2, 3, 4, 5, 6]
+
+
+def test_copy_numbered_on_under_one_id_is_another_chain():
+    def copy(first, x):
+        return [atom(first + i, residue=r, x=x + 3.8 * i) for i, r in enumerate(RESIDUE_NAMES[:20])]
+
+    assert len(chains_of(*copy(1, 0), *copy(221, 500))) == 2
+    assert len(chains_of(*copy(1, 0), *copy(21, 76))) == 1  # A tandem repeat is unbroken.
+
+
+def test_long_chain_names_are_kept():
+    tags = [
+        "label_atom_id",
+        "label_comp_id",
+        "label_asym_id",
+        "auth_seq_id",
+        "Cartn_x",
+        "Cartn_y",
+        "Cartn_z",
+    ]
+    header = "data_x\nloop_\n" + "".join(f"_atom_site.{tag}\n" for tag in tags)
+    chains = chains_of(header, "CA GLY receptor_one 1 0 0 0\nCA TRP receptor_two 1 9 0 0\n")
+    assert [(c.name, c.sequence) for c in chains] == [("receptor_one", "G"), ("receptor_two", "W")]
+
+
+@pytest.mark.parametrize(("tail", "cause"), [("\0" * 99, "NUL"), (atom(3)[:58], "truncated")])
+def test_interrupted_copy_is_refused(tail, cause):
+    with pytest.raises(InputError, match=cause):
+        chains_of(atom(1), atom(2), tail)

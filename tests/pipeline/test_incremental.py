@@ -93,6 +93,20 @@ def test_each_change_costs_only_its_own_work(target, store, tmp_path, monkeypatc
     assert computed(target, store, ["qapro", *METHODS]) == {"scores": 2 * 10}
 
 
+def test_consensus_is_not_judged_on_a_protein_that_a_member_was_trained_on(
+    target, store, monkeypatch
+):
+    methods = dict(built_in_methods())
+    methods["proq2"] = replace(methods["proq2"], trained_on=lambda sequence: True)
+    monkeypatch.setattr(choosing, "built_in_methods", lambda: methods)
+    board = foldgauge.run(target, methods="proq2-apollo", store=store)
+    assert dict(board.select("method", "targets").rows()) == {
+        "apollo": 1,
+        "proq2": 0,
+        "proq2-apollo": 0,
+    }
+
+
 def test_repacked_scores_stand_beside_the_plain_ones(target, store):
     foldgauge.run(target, methods=["dfire2"], repack=True, store=store)
     query = "SELECT method, sum(raw_score) FROM model_scores GROUP BY 1"

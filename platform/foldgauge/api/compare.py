@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from foldgauge.names import listed
 from foldgauge.pipeline.notes import report_notes, report_rejections
 from foldgauge.pipeline.truth import MEASURES, Judge, Truth
 from foldgauge.progress import progress_bar
@@ -61,7 +62,7 @@ def compare_files(
     min_identity: float | None,
 ) -> tuple[pl.DataFrame, list[Rejection]]:
     """As `compare`, but also return the files that got no score."""
-    chosen = list(dict.fromkeys(m.lower().replace("-", "_") for m in measures or MEASURES))
+    chosen = list(dict.fromkeys(m.lower().replace("-", "_") for m in listed(measures or MEASURES)))
     if unknown := set(chosen) - set(MEASURES):
         raise UsageError(f"There is no measure {min(unknown)}. Choose from {', '.join(MEASURES)}.")
     identity = MIN_IDENTITY if min_identity is None else min_identity

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from foldgauge.importing.linking import forget_imports, link_imports
+from foldgauge.names import listed
 from foldgauge.pipeline.runs import tracked_run
 from foldgauge.pipeline.user_consensus import refresh_consensus
 from foldgauge_ingest.removal import remove_data, remove_methods
@@ -27,6 +28,8 @@ def remove(
     and `natives` (by unit) narrow it to those of the target, and `methods` to their scores. The
     leaderboards of earlier runs stay. Call `score` next: the remaining pool has changed.
     """
+    models, natives = ([names] if isinstance(names, str) else names for names in (models, natives))
+    methods = listed(methods)
     if (models or natives) and (target is None or methods):
         raise UsageError("Models and natives are removed with --target, and without --method.")
     with read_store(store):

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
+from foldgauge.names import listed
+
 
 class Format(StrEnum):
     table = "table"
@@ -43,4 +45,4 @@ Note = Annotated[str | None, Option("--note", help="A note to keep with this run
 
 def split_names(names: str | None) -> list[str] | None:
     """Split a list that was typed with commas."""
-    return None if names is None else [name.strip() for name in names.split(",") if name.strip()]
+    return None if names is None else listed(names)

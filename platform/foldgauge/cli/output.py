@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 def print_frame(frame: "pl.DataFrame", output_format: Format) -> None:
     """Print a whole frame."""
-    from foldgauge.tables import to_csv, to_text
+    from foldgauge.tables import to_csv, to_json, to_text
 
     if output_format is Format.json:
-        sys.stdout.write(frame.write_json() + "\n")
+        sys.stdout.write(to_json(frame) + "\n")
     else:
         sys.stdout.write(to_csv(frame) if output_format is Format.csv else to_text(frame))
 
@@ -27,8 +27,8 @@ def print_leaderboard(leaderboard: "pl.DataFrame", output_format: Format) -> Non
     log = logging.getLogger("foldgauge")
     if leaderboard.is_empty():
         log.info(
-            "There is no leaderboard, which needs a pool with a native. The scores are in the "
-            'store: foldgauge sql "FROM model_scores"'
+            "There is no leaderboard, which needs scored models and a file native.* beside them. "
+            'For the scores alone: foldgauge sql "FROM model_scores"'
         )
     if output_format is not Format.table:
         print_frame(leaderboard, output_format)

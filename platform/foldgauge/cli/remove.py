@@ -1,5 +1,6 @@
 """`foldgauge remove`."""
 
+import logging
 from typing import Annotated
 
 from typer import Option
@@ -28,3 +29,5 @@ def remove(
         store=store,
     )
     print_frame(removed, output_format)
+    if model:
+        logging.getLogger("foldgauge").info("Run `foldgauge score` to renew the pool's consensus.")

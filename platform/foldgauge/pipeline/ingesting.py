@@ -6,13 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
-from foldgauge.importing.linking import link_imports
+from foldgauge.importing.linking import link_imports, outdate_imports
 from foldgauge.importing.rounds import import_round_files
 from foldgauge.pipeline.notes import report_notes, report_rejections
 from foldgauge.pipeline.runs import Run
 from foldgauge.progress import progress_bar
 from foldgauge_ingest.layout import Layout
-from foldgauge_ingest.loading import load_path
+from foldgauge_ingest.loading import Loaded, load_path
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Rejection
 from foldgauge_schemas.store import fetch_frame
@@ -30,6 +30,10 @@ SELECT dataset, target, len(sequence) AS length, sequence_source,
     count(*) FILTER (role = 'native' AND problem IS NULL) AS natives,
     count(problem) AS set_aside
 FROM files LEFT JOIN targets USING (dataset, target) GROUP BY ALL ORDER BY dataset, target
+"""
+_COPIES = """
+SELECT dataset, target, count(shape_key) - count(DISTINCT shape_key) AS copies
+FROM models GROUP BY ALL
 """
 
 
@@ -60,6 +64,7 @@ def ingest_path(
         if loaded.changed:
             run.touched.update(name for name, _ in loaded.changed)
             run.computed["targets ingested"] += len(loaded.changed)
+            outdate_imports(run, loaded.replaced)
             link_imports(run)
         import_round_files(run, path, dataset)
 
@@ -75,8 +80,27 @@ def ingest_path(
         report_notes(
             of(loaded.changed, "FROM pairings ORDER BY path").select("path", "note").rows()
         )
+        _report_doubts(loaded, of(loaded.changed, _COPIES)["copies"].sum())
         _report(path, layout, targets, [Rejection(*row) for row in rejected.rows()])
     return targets
+
+
+def _report_doubts(loaded: Loaded, copies: float) -> None:
+    for warning in loaded.layout.warnings[:_MOST_LINES]:
+        log.warning("%s", warning)
+    if copies:
+        log.info("Note: %d model(s) repeat another's CA atoms. Each counts in a consensus.", copies)
+    if loaded.replaced:
+        log.info(
+            "Note: %d model(s) were replaced, and their old scores dropped.", len(loaded.replaced)
+        )
+    if loaded.vanished:
+        log.warning(
+            "%d stored model(s) are no longer on disk, such as %s. They stay in their pools until "
+            "`foldgauge remove` takes them out.",
+            len(loaded.vanished),
+            loaded.vanished[0],
+        )
 
 
 def _report(path: Path, layout: Layout, targets: pl.DataFrame, rejected: list[Rejection]) -> None:

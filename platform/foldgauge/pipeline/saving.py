@@ -72,10 +72,6 @@ def _rows(plan: Plan, rows: Sequence[Sequence[object]], schema: Any) -> pl.DataF
 
 
 def _save_outcomes(run: Run, plan: Plan, outcomes: Outcomes) -> None:
-    methods = {method.name: method for method in plan.methods}
-    trained = {
-        n: bool(m.trained_on and m.trained_on(plan.target.sequence)) for n, m in methods.items()
-    }
     shaky = {
         key
         for key, found in outcomes.items()
@@ -100,11 +96,13 @@ def _save_outcomes(run: Run, plan: Plan, outcomes: Outcomes) -> None:
             )
             if isinstance(outcome, Estimate):
                 details = json.dumps(outcome.details) if outcome.details else None
-                rows.append((*key, details, None, outcome.score, outcome.raw_score, trained[name]))
+                rows.append(
+                    (*key, details, None, outcome.score, outcome.raw_score, name in plan.trained_on)
+                )
                 if outcome.errors is not None:
                     local.append(((pool, name, model), outcome))
             else:
-                rows.append((*key, None, str(outcome), None, None, trained[name]))
+                rows.append((*key, None, str(outcome), None, None, name in plan.trained_on))
     numbers = {"score": pl.Float64, "raw_score": pl.Float64, "trained_on": pl.Boolean}
     scores = _rows(plan, rows, _SCORE_COLUMNS | numbers).with_columns(run=run.number)
     run.writer.replace("predicted_scores", scores, _SCORE_KEY)

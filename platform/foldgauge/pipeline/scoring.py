@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from foldgauge.methods.base import Method
+from foldgauge.names import listed
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.graph import build_graph
 from foldgauge.pipeline.jobs import load_job
@@ -40,9 +41,11 @@ class Scoring:
 
     def choose(self) -> list[Method]:
         """Return the methods to run. One named in `plugins` runs even if `methods` omits it."""
-        named = load_plugins(self.plugins, self.plugin_timeout)
+        named = load_plugins(
+            [self.plugins] if isinstance(self.plugins, str) else self.plugins, self.plugin_timeout
+        )
         users = installed_plugins(self.plugin_timeout) | named
-        names = None if self.methods is None else [*self.methods, *named]
+        names = None if self.methods is None else [*listed(self.methods), *named]
         return choose_methods(names, users=users, repack=self.repack)
 
 

@@ -44,6 +44,17 @@ class Plan:
     pooled: Mapping[str, Sequence[PoolMethod]]
     truths: Mapping[str, Sequence[str]]
     keys: Mapping[tuple[str, str], str]
+    chosen: Sequence[Method]
+
+    @cached_property
+    def trained_on(self) -> set[str]:
+        """The methods that were fitted on this protein, or that need one which was."""
+        names: set[str] = set()
+        for method in self.chosen:
+            inherits = isinstance(method, PoolMethod) and names.intersection(method.needs)
+            if inherits or (method.trained_on and method.trained_on(self.target.sequence)):
+                names.add(method.name)
+        return names
 
     @cached_property
     def methods(self) -> list[Method]:
@@ -139,7 +150,7 @@ def plan_target(
 
     truths: dict[str, list[str]] = {}
     by_model = {model: list(singles[model].values()) for model in sorted(singles)}
-    plan = Plan(dataset, target, contents, units, pools, by_model, pooled, truths, keys)
+    plan = Plan(dataset, target, contents, units, pools, by_model, pooled, truths, keys, methods)
     judged = set(rows(f"SELECT DISTINCT unit, model, input_key FROM true_scores WHERE {here}"))
     for unit in units:
         if due := [m for m in sorted(contents) if (unit, m, plan.truth_key(unit, m)) not in judged]:

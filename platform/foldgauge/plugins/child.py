@@ -87,6 +87,7 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What the user's code prints must not get into the replies.
+    sys.path.append(str(Path.cwd()))  # Last, so that no file there hides a library.
     loaded = None
     while requests.peek(1):
         code, subject = pickle.load(requests)
@@ -94,9 +95,11 @@ def main() -> None:
         reply: object
         try:
             method, source = loaded = loaded or _load(code)
+            if method.trained_on:
+                raise CannotScore("trained_on is for built-in methods only")
             if subject is None:
                 declared = {f.name: getattr(method, f.name) for f in fields(method)}
-                reply = declared | {"score": None, "trained_on": None}, source
+                reply = declared | {"score": None}, source
             else:
                 reply = _score(method, subject)
         except CannotScore as cause:

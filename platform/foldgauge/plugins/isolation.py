@@ -107,7 +107,7 @@ class Isolated:
             child = idle.pop()
         except IndexError:
             pipe = subprocess.PIPE
-            command = [sys.executable, "-c", _START]
+            command = [sys.executable, "-P", "-c", _START]
             child = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
             reply = self._ask(child, None, replace(self.limit, token=""), _START_SECONDS)
         if subject is not None:

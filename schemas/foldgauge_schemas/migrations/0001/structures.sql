@@ -19,7 +19,7 @@ CREATE TABLE units (
     path VARCHAR,
     structure VARCHAR,
     chain INTEGER,
-    positions INTEGER[],      -- each residue's index in the target sequence, or -1
+    positions INTEGER[],      -- each residue's index in the target sequence; negative if none
     length INTEGER,
     pairing VARCHAR,
     coverage DOUBLE,
