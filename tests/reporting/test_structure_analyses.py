@@ -1,7 +1,7 @@
 """Analyses that need coordinates, on real pools, against the store's own SQL views."""
 
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,8 @@ from foldgauge.geometry.superposition import superpose
 from foldgauge.pipeline.runs import tracked_run
 from foldgauge.reporting.catalog import ANALYSES
 from foldgauge.selection.shortlist import make_shortlist
+from foldgauge.simulation import simulate_target, write_target
+from foldgauge_schemas.records import Structure
 
 TARGETS = ("T0759", "T0759-D1", "T0892-D1", "T0922-D1")
 RESIDUES = """
@@ -100,6 +102,24 @@ def test_a_methods_own_five_and_their_combination_are_reported(pools, load_pool,
     assert five["true"].to_list() == pytest.approx(true[shortlist.chosen])
     best = (true[shortlist.chosen].max() - true.mean()) / true.std()
     assert foldgauge.report("method-z", store=store)["z_best_of_five"].item() == pytest.approx(best)
+
+
+def test_combination_starts_from_the_stored_truth_when_the_native_is_longer(tmp_path):
+    simulated = simulate_target(length=60, models=5, difficulty=0)
+    tail = (np.arange(60) >= 45)[:, None, None]
+    cut = [Structure(s.sequence, np.where(tail, np.nan, s.atoms)) for s in simulated.structures]
+    folder = write_target(replace(simulated, structures=cut), tmp_path)
+    (folder / "sequence.fasta").write_text(f">x\n{simulated.target.sequence[:45]}\n")
+    store = tmp_path / "s.duckdb"
+    foldgauge.run(folder, dataset="d", methods=["apollo"], store=store)
+    key = {"dataset": "d", "target": "SIM001", "pool": "all", "method": "apollo", "position": 1}
+    kept = {"step": "combination", "model": simulated.names[0], "outcome": "seed kept"}
+    with tracked_run(store, "test") as run:
+        run.writer.append("decisions", pl.DataFrame([key | kept | {"reason": "test"}]))
+
+    true = foldgauge.sql("FROM model_truth ORDER BY model", store=store)["gdt_ts"][0]
+    assert true <= 45 / 60
+    assert foldgauge.report("combination", store=store)["before"].item() == pytest.approx(true)
 
 
 def test_every_figure_that_real_pools_allow_is_drawn(store, tmp_path):

@@ -9,7 +9,8 @@ from foldgauge.evaluation.study import Focus, Study
 from foldgauge.geometry.superposition import superpose
 from foldgauge.selection.combination import SEED_KEPT, combine
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.stored import load_native, load_structures, load_target
+from foldgauge_ingest.assembly import Native
+from foldgauge_ingest.stored import load_native, load_natives, load_structures, load_target
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.records import Structure
 
@@ -54,9 +55,10 @@ def overlay(
     return structure_text(model, b_factors=errors, first_residue=first), native_text
 
 
-def _gdt_ts(model: Structure, natives: list[Structure]) -> float:
-    scores = [superpose(model.ca, native.ca).gdt_ts for native in natives]
-    return float(np.average(scores, weights=[native.present.sum() for native in natives]))
+def _gdt_ts(model: Structure, natives: list[Native]) -> float:
+    """Return the true score as the store has it: over each native's whole length."""
+    scores = [superpose(n.rows_of(model).ca, n.structure.ca).gdt_ts for n in natives]
+    return float(np.average(scores, weights=[n.structure.present.sum() for n in natives]))
 
 
 def combination(study: Study, focus: Focus) -> pl.DataFrame:
@@ -75,13 +77,11 @@ def combination(study: Study, focus: Focus) -> pl.DataFrame:
     ).drop_nulls("outcome")
     rows, judged = [], pool.untrained_pairs()
     for target, method, name, outcome, templates in choices.iter_rows():
-        if (target, method) not in judged or not (units := native_units(study, target)):
+        if (target, method) not in judged:
             continue
-        found = [
-            read(load_native, study.dataset, target, u)
-            for u in ([target] if target in units else units)
-        ]
-        natives = [native for native in found if native is not None]
+        if not (units := read(load_natives, study.dataset, target)):
+            continue
+        natives = [units[target]] if target in units else list(units.values())
         models = read(load_structures, study.dataset, target, [name, *templates])
         if len(models) <= len(templates):
             continue  # A model was removed since the choice was made.
