@@ -16,6 +16,8 @@ def test_another_file_changes_the_truth_only_when_told_to(load, query):
     load({"rounded.csv": table("gdt_ts", 0.12)})
     with pytest.raises(UsageError, match=r"1 true gdt_ts values of .*rounded\.csv"):
         load({"mine.csv": table("GDT", 0.5, target="t1")})
+    with pytest.raises(UsageError, match="1 true gdt_ts"):
+        load({"mine.csv": table("GDT", -1, 0.5)})
     assert query(TRUTH) == [("gdt_ts", "a", 0.12)]
     load({"mine.csv": table("GDT", 0.5)}, columns={"GDT": "gdt_ts"})
     assert query(TRUTH) == [("gdt_ts", "a", 0.5)]
@@ -70,3 +72,8 @@ def test_whole_tables_stay_apart_and_say_how_to_join_them(load, query, caplog):
     ]
     assert "give --dataset 'results'" in caplog.text
     assert summary["targets"].to_list() == [1, 1]
+
+
+def test_a_rounded_copy_of_the_truth_is_no_contradiction(load, query):
+    load({"a.csv": table("gdt_ts", 0.1234, 0.2), "b.csv": table("gdt_ts", 0.12, 0.3)}, dataset="d")
+    assert query(TRUTH) == [("gdt_ts", "a", 0.1234)]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from foldgauge_ingest.catalogue import MODEL_SUFFIXES
-from foldgauge_ingest.scores.records import ReadOptions
+from foldgauge_ingest.scores.records import ReadOptions, repeated
 from foldgauge_schemas.errors import InputError
 
 _TARGET = r"(?:TR\d{3}|[THRML]\d{4})(?:s\d+)?(?:v\d+)?"
@@ -66,7 +66,7 @@ def targets_of(models: pl.Series, parts: Sequence[str], options: ReadOptions) ->
             "nothing says which target the models are of. Add a column named target, or give "
             "--column NAME=target, --target NAME, or --target '{file}' to use the file's name."
         )
-    return pl.repeat(target, len(models), dtype=pl.String, eager=True)
+    return repeated(target, len(models))
 
 
 def model_names(names: pl.Expr) -> pl.Expr:

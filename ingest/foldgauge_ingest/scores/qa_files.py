@@ -13,7 +13,7 @@ from foldgauge_ingest.catalogue import MODEL_SUFFIXES
 from foldgauge_ingest.scores import names
 from foldgauge_ingest.scores.columns import Meaning
 from foldgauge_ingest.scores.grids import NUMBER
-from foldgauge_ingest.scores.records import VALUES, Content, LocalScale, ReadOptions, repeated
+from foldgauge_ingest.scores.records import Content, LocalScale, ReadOptions, repeated, value_rows
 from foldgauge_ingest.scores.scales import reading
 from foldgauge_schemas.errors import InputError
 
@@ -108,7 +108,7 @@ def _rows(
     bare = (MODEL_SUFFIXES.sub("", name) if "." in name else name for name in block.models)
     models = pl.Series(list(map(plain, bare)))
     target = names.given_target(parts, options) or block.header.get("TARGET", "T0XXX").split()[0]
-    targets = pl.Series([plain(target)] * len(models))
+    targets = repeated(plain(target), len(models))
     if re.fullmatch(r"(?i)T\d*X+", target):
         targets = names.targets_of(models, parts, options)
     pool = names.pool_name(options.pool or (plain(own[1]) if own else _stage(block)))
@@ -125,19 +125,17 @@ def _rows(
         if raw.has_nulls():
             unreadable = raw.is_null() & ~text.is_in(["X", "x"])
             causes = ("not a number: " + text.str.head(40)).zip_with(unreadable, causes)
-        columns = {
-            "dataset": repeated(None, len(raw)),
-            "target": targets,
-            "pool": repeated(pool, len(raw)),
-            "model": models,
-            "role": repeated("predicted", len(raw)),
-            "name": repeated(name, len(raw)),
-            "value": values,
-            "raw": raw,
-            "errors": repeated(None, len(raw), VALUES["errors"]),
-            "cause": causes,
-        }
-        return pl.DataFrame(columns)
+        pools = repeated(pool, len(raw))
+        return value_rows(
+            "predicted",
+            name,
+            target=targets,
+            pool=pools,
+            model=models,
+            value=values,
+            raw=raw,
+            cause=causes,
+        )
 
     if block.header.get("QMODE") == "3":
         notes.append(

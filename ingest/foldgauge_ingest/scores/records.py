@@ -31,6 +31,18 @@ def repeated(value: str | None, length: int, dtype: pl.DataType = VALUES["name"]
     return pl.repeat(value, length, dtype=dtype, eager=True)
 
 
+def value_rows(role: str, name: str, **columns: pl.Series) -> pl.DataFrame:
+    """Return the rows of one method or measure. The columns of `VALUES` not given are null."""
+    height = len(columns["model"])
+    columns |= {"role": repeated(role, height), "name": repeated(name, height)}
+    return pl.DataFrame(
+        [
+            (columns[key] if key in columns else repeated(None, height, dtype)).alias(key)
+            for key, dtype in VALUES.items()
+        ]
+    )
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """What the user settled. See `foldgauge.import_scores`."""

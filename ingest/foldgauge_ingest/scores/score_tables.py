@@ -8,7 +8,7 @@ import polars as pl
 from foldgauge_ingest.scores import columns, names
 from foldgauge_ingest.scores.columns import Meaning, squeezed
 from foldgauge_ingest.scores.grids import Grid, as_numbers, as_text
-from foldgauge_ingest.scores.records import VALUES, Content, ReadOptions
+from foldgauge_ingest.scores.records import Content, ReadOptions, repeated, value_rows
 from foldgauge_ingest.scores.scales import reading
 from foldgauge_schemas.errors import InputError
 
@@ -42,7 +42,7 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
         elif label in numeric:
             raise InputError(f"two columns are named '{label}'. Rename or remove one.")
         else:
-            numeric[label] = rows.with_columns(raw=numbers, unreadable=unreadable)
+            numeric[label] = rows.hstack([numbers.alias("raw"), unreadable.alias("unreadable")])
 
     series: Iterable[_Series] = [(label, label, cells) for label, cells in numeric.items()]
     if "method" in keys and _is_long(rows, numeric):
@@ -211,8 +211,9 @@ def _values(
     options: ReadOptions,
     noted: dict[str, list[str]],
 ) -> pl.DataFrame:
-    named = pl.col("unnamed").is_null()
-    rows = rows.filter(pl.col("raw").is_not_null() | (pl.col("unreadable").is_not_null() & named))
+    if rows["raw"].has_nulls():
+        is_garbled = pl.col("unreadable").is_not_null() & pl.col("unnamed").is_null()
+        rows = rows.filter(pl.col("raw").is_not_null() | is_garbled)
     raw = rows["raw"].set(rows["unnamed"].is_not_null(), None)
     shown = meaning.name if columns.is_generic(label) else label
     how = reading(shown, meaning, raw, rows["target"], options, column=column)
@@ -221,18 +222,17 @@ def _values(
     elif how.divisor != 1:
         noted[f"Read on 0-{how.divisor:g}"].append(shown)
     values, causes = how.values_and_causes(raw, options)
-    return (
-        rows.lazy()
-        .with_columns(
-            pool=pl.col("pool") if meaning.role == "predicted" else pl.lit(""),
-            role=pl.lit(meaning.role),
-            name=pl.lit(meaning.name),
-            value=values,
-            errors=pl.lit(None, VALUES["errors"]),
-            cause=pl.coalesce(
-                "unnamed", pl.format("not a number: {}", pl.col("unreadable").str.head(40)), causes
-            ),
-        )
-        .select(VALUES.names())
-        .collect()
+    if rows["unnamed"].count() or rows["unreadable"].count():
+        unreadable = "not a number: " + rows["unreadable"].str.head(40)
+        causes = rows["unnamed"].fill_null(unreadable).fill_null(causes)
+    return value_rows(
+        meaning.role,
+        meaning.name,
+        dataset=rows["dataset"],
+        target=rows["target"],
+        pool=rows["pool"] if meaning.role == "predicted" else repeated("", rows.height),
+        model=rows["model"],
+        value=values,
+        raw=raw,
+        cause=causes,
     )

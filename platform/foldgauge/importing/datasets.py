@@ -124,8 +124,10 @@ def _own_dataset(file: ScoreFile, known: pl.DataFrame) -> str:
 
 
 def _stored_names(connection: duckdb.DuckDBPyConnection) -> pl.DataFrame:
-    query = "SELECT dataset, target, model FROM {}"
-    union = " UNION ".join(query.format(table) for table in ("models", "imported_values"))
+    union = (
+        "SELECT dataset, target, model FROM models "
+        "UNION SELECT dataset, target, model FROM imported_values"
+    )
     return fetch_frame(connection, union).with_columns(_BARE)
 
 

@@ -63,7 +63,7 @@ WITH varied AS (
         SELECT target, model, role, name, pool FROM given
         UNION ALL SELECT target, model, 'file', '', '' FROM files
     ) AS source
-    ON (source.target, source.model, source.role) = (given_target, given_model, varied.role)
+    ON source.target = given_target AND source.model = given_model AND source.role = varied.role
     GROUP BY varied.target, key, given_target, varied.role, name, pool
     HAVING count(DISTINCT spelling) > 1
 ), merged AS (
@@ -77,5 +77,5 @@ CREATE OR REPLACE TEMP VIEW named AS
 SELECT id, given.role, names.target, unit, names.model, pool AS stated, value, raw, cause, run,
     coalesce(groups.name, given.name) AS name, residues, if(residues > 0, path, NULL) AS path
 FROM given JOIN model_names AS names
-    ON (given_target, given_model, names.role) = (given.target, given.model, given.role)
+    ON given_target = given.target AND given_model = given.model AND names.role = given.role
 LEFT JOIN groups ON 'QA' || groups.code = given.name;

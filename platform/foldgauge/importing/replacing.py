@@ -16,7 +16,7 @@ from foldgauge_schemas.store import fetch_frame
 VALUE_KEYS = ["dataset", *KEYS_OF_TABLE["imported_values"]]
 _SERIES = ["dataset", "path", "role", "name"]
 # Two tables of one truth may be rounded, to as few as two decimals.
-_ROUNDING = 0.0051
+ROUNDING = 0.0051
 log = logging.getLogger("foldgauge")
 
 
@@ -43,7 +43,7 @@ def refuse_overwriting(
     stored = fetch_frame(
         connection,
         f"SELECT {', '.join(VALUE_KEYS)}, value, path FROM imported_values "
-        "WHERE dataset IN ? AND name IN ? AND cause IS NULL",
+        "WHERE dataset IN ? AND name IN ? AND cause IS NULL AND value IS NOT NULL",
         unsure["dataset"].unique().to_list(),
         unsure["name"].unique().to_list(),
     )
@@ -55,7 +55,7 @@ def refuse_overwriting(
         .join(stored.with_columns(folded), on=VALUE_KEYS, suffix="_old")
         .filter(
             pl.col("path") != pl.col("path_old"),
-            (pl.col("value") - pl.col("value_old")).abs() > _ROUNDING,
+            ((pl.col("value") - pl.col("value_old")).abs() > ROUNDING).fill_null(True),
         )
     )
     if clashes.is_empty():

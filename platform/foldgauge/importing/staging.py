@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 import polars as pl
 
 from foldgauge.importing.datasets import KEYS_OF_TABLE
-from foldgauge.importing.replacing import VALUE_KEYS, settle_leftovers
+from foldgauge.importing.replacing import ROUNDING, VALUE_KEYS, settle_leftovers
 from foldgauge.pipeline.runs import Run
 from foldgauge_ingest.scores.files import ScoreFile
 from foldgauge_schemas.store import fetch_frame
@@ -50,7 +50,10 @@ def _without_repeats(rows: pl.DataFrame) -> pl.DataFrame:
     repeated = rows.select(pl.struct(VALUE_KEYS).hash().is_duplicated()).to_series()
     if not repeated.any():
         return rows
-    differs = pl.struct("value", "errors").hash().n_unique().over(VALUE_KEYS) > 1
+    value = pl.col("value")
+    one_truth = (pl.col("role") == "true") & (value.max() - value.min() <= ROUNDING)
+    agree = (pl.struct(value, "errors").hash().n_unique() == 1) | (one_truth & ~value.has_nulls())
+    differs = ~agree.over(VALUE_KEYS)
     settled = (
         rows.filter(repeated)
         .with_columns(

@@ -18,6 +18,7 @@ log = logging.getLogger("foldgauge")
 
 def values_set_aside(connection: duckdb.DuckDBPyConnection, offered: pl.DataFrame) -> pl.DataFrame:
     """Return the values of this import that are not used, whether reading or linking found it."""
+    # The store knows a value that it already had by its first path, so `offered` speaks for those.
     causes = offered.filter(pl.col("cause").is_not_null()).rename({"raw": "given"})
     in_store = fetch_frame(
         connection,
