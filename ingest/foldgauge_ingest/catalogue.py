@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from foldgauge_ingest.chains import Frame
@@ -39,7 +40,7 @@ class Item:
     problem: str | None = None
     spoils_archive: bool = False
 
-    @property
+    @cached_property
     def role(self) -> str:
         """What the file's name says it is: fasta, profile, side or structure."""
         name = self.parts[-1]
@@ -50,10 +51,14 @@ class Item:
         )
 
     @property
+    def stem(self) -> str:
+        """The file's name less its extensions."""
+        return MODEL_SUFFIXES.sub("", self.parts[-1]) or self.parts[-1]
+
+    @property
     def name(self) -> str:
-        """The file's name less its extensions, and the number of the MODEL if it has several."""
-        stem = MODEL_SUFFIXES.sub("", self.parts[-1]) or self.parts[-1]
-        return stem if self.frame is None else f"{stem}_{self.frame}"
+        """The stem, and the number of the MODEL if the file has several."""
+        return self.stem if self.frame is None else f"{self.stem}_{self.frame}"
 
 
 def read_items(entries: Iterable[Entry], frames: dict[str, Frame]) -> list[Item]:

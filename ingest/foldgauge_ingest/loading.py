@@ -9,7 +9,8 @@ import polars as pl
 
 from foldgauge_ingest import limits
 from foldgauge_ingest.catalogue import Item
-from foldgauge_ingest.layout import Layout, TargetFiles, arrange
+from foldgauge_ingest.layout import arrange
+from foldgauge_ingest.placement import Layout, TargetFiles
 from foldgauge_ingest.scanning import scan
 from foldgauge_ingest.sources import printable
 from foldgauge_ingest.target_folder import pool_too_large

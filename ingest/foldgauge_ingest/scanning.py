@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 import polars as pl
@@ -66,7 +67,7 @@ def scan(
             if _signature(file)[0] == signature:
                 items += read
                 new_rows += [
-                    {**vars(item), "source": source, "signature": signature}
+                    {**asdict(item), "source": source, "signature": signature}
                     | {"members": list(item.parts[len(parts) :])}
                     for item in read
                 ]

@@ -191,15 +191,8 @@ def test_copy_numbered_on_under_one_id_is_another_chain():
 
 
 def test_long_chain_names_are_kept():
-    tags = [
-        "label_atom_id",
-        "label_comp_id",
-        "label_asym_id",
-        "auth_seq_id",
-        "Cartn_x",
-        "Cartn_y",
-        "Cartn_z",
-    ]
+    tags = ["label_atom_id", "label_comp_id", "label_asym_id", "auth_seq_id"]
+    tags += ["Cartn_x", "Cartn_y", "Cartn_z"]
     header = "data_x\nloop_\n" + "".join(f"_atom_site.{tag}\n" for tag in tags)
     chains = chains_of(header, "CA GLY receptor_one 1 0 0 0\nCA TRP receptor_two 1 9 0 0\n")
     assert [(c.name, c.sequence) for c in chains] == [("receptor_one", "G"), ("receptor_two", "W")]

@@ -11,8 +11,8 @@ from foldgauge.importing.rounds import import_round_files
 from foldgauge.pipeline.notes import report_notes, report_rejections
 from foldgauge.pipeline.runs import Run
 from foldgauge.progress import progress_bar
-from foldgauge_ingest.layout import Layout
 from foldgauge_ingest.loading import Loaded, load_path
+from foldgauge_ingest.placement import Layout
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Rejection
 from foldgauge_schemas.store import fetch_frame
