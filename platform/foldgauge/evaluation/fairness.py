@@ -27,6 +27,8 @@ def share(has: np.ndarray, kept_share: float, at_least: int) -> tuple[np.ndarray
     joined : ndarray of bool, shape (methods,)
     shared : ndarray of bool, shape (items,)
     """
+    if has.size and has.shape[1] >= at_least and has.all():
+        return np.ones(len(has), bool), np.ones(has.shape[1], bool)
     counts = has.sum(axis=1)
     needed = max(at_least, kept_share * counts.max(initial=0))
     joined = (counts == has.shape[1]) & (counts >= needed)

@@ -28,8 +28,10 @@ def bootstrap_draws(targets: int) -> np.ndarray:
 
 def weighted_means(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return the mean of each column of `values` (T, K) under each row of `weights` (..., T)."""
+    gaps = np.isnan(values)
+    totals = weights @ ~gaps if gaps.any() else weights.sum(axis=-1, keepdims=True)
     with np.errstate(invalid="ignore"):
-        means: np.ndarray = (weights @ np.nan_to_num(values)) / (weights @ ~np.isnan(values))
+        means: np.ndarray = (weights @ np.where(gaps, 0, values)) / totals
     return means
 
 
