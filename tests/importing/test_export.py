@@ -74,3 +74,9 @@ def test_options_narrow_what_is_written(load, store, tmp_path, cli):
         foldgauge.export("qa", out=tmp_path, methods=["C"], store=store)
     with pytest.raises(UsageError, match="coordinates"):
         foldgauge.export("pdb", out=tmp_path, store=store)
+
+
+def test_a_re_derived_method_is_not_exported_as_the_original(pools, store, tmp_path):
+    foldgauge.run(pools / "T0759", methods=["dope"], workers=1, store=store)
+    (path,) = foldgauge.export("qa", out=tmp_path, methods=["dope"], store=store)["path"]
+    assert "\nAUTHOR dope-rederived\n" in (tmp_path / path).read_text()

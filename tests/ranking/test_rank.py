@@ -197,7 +197,7 @@ def test_a_file_name_stays_text_in_the_page_and_the_table(folder, tmp_path):
     assert "<img src=x" not in page
     assert "=&lt;img src=x" in page
     assert "'=<img" in (tmp_path / "out" / "ranking.csv").read_text()
-    assert (tmp_path / "out" / "top1__img_src_x_onerror_a_.pdb").exists()
+    assert len(list((tmp_path / "out").glob("top1___img_src_x_onerror_a___~*.pdb"))) == 1
 
 
 def test_unreliable_regions_are_runs_of_three_in_the_targets_numbering():

@@ -115,7 +115,8 @@ def _named_like_siblings(files: list[ScoreFile]) -> list[ScoreFile]:
         return file.path.removesuffix(file.parts[-1]), names.without_target(file.parts[-1])
 
     def series(file: ScoreFile) -> set[tuple[str, ...]]:
-        return set(file.content.rows.select("role", "name", "pool").unique().rows())
+        rows = file.content.rows
+        return set(zip(*(rows[key].to_list() for key in ("role", "name", "pool")), strict=True))
 
     scored = [file for file in files if file.content.kind == "values"]
     nameless = {

@@ -63,7 +63,7 @@ def read_qa_file(text: str, parts: Sequence[str], options: ReadOptions) -> Conte
 
 def _blocks(text: str) -> Iterator[_Block]:
     # A spreadsheet pads lines with its separator; a comma between digits is a decimal comma.
-    if re.search(r'(?im)^"?(PFRMAT|QMODE)"?,', text) and ";" not in text[:200]:
+    if "," in text and re.search(r'(?im)^"?(PFRMAT|QMODE)"?,', text) and ";" not in text[:200]:
         text = text.replace(",", " ")
     text = text.replace(";", " ").replace('"', " ")
     block, started = _Block(), False

@@ -27,8 +27,8 @@ VALUES = pl.Schema(
 
 @functools.lru_cache(maxsize=32)
 def repeated(value: str | None, length: int, dtype: pl.DataType = VALUES["name"]) -> pl.Series:
-    """Return a column of one value. Making one costs more than parsing a small file does."""
-    return pl.repeat(value, length, dtype=dtype, eager=True)
+    """Return a column of one value. `pl.repeat` costs more than parsing a small file does."""
+    return pl.Series([value], dtype=dtype).new_from_index(0, length)
 
 
 def value_rows(role: str, name: str, **columns: pl.Series) -> pl.DataFrame:

@@ -10,7 +10,7 @@ import polars as pl
 
 from foldgauge.exporting.parquet import write_parquet_files
 from foldgauge.exporting.qa import write_qa_files
-from foldgauge.exporting.selection import select
+from foldgauge.exporting.scope import scope_of
 from foldgauge.exporting.structures import write_structures
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.store import StorePath, read_store
@@ -43,7 +43,7 @@ def export(
     if top is not None and (top < 1 or kind not in ("pdb", "cif")):
         raise UsageError("--top takes a number of 1 or more, and goes with pdb or cif.")
     with read_store(store) as connection:
-        selection = select(
+        scope = scope_of(
             connection,
             dataset=[dataset] if dataset else None,
             target=targets,
@@ -51,11 +51,11 @@ def export(
             method=methods,
         )
         if kind == "qa":
-            files = write_qa_files(connection, selection, folder)
+            files = write_qa_files(connection, scope, folder)
         elif kind == "parquet":
-            files = write_parquet_files(connection, selection, folder)
+            files = write_parquet_files(connection, scope, folder)
         elif kind in ("pdb", "cif"):
-            files = write_structures(connection, selection, folder, kind, top)
+            files = write_structures(connection, scope, folder, kind, top)
         else:
             raise UsageError(f"Export writes qa, parquet, pdb or cif; not '{kind}'.")
         try:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foldgauge.exporting.files import whole_file
-from foldgauge.exporting.selection import Connection, Selection
+from foldgauge.exporting.scope import Connection, Scope
 
 VIEWS = (
     "model_scores",
@@ -17,10 +17,10 @@ VIEWS = (
 )
 
 
-def write_parquet_files(connection: Connection, selection: Selection, out: Path) -> Iterator[Path]:
+def write_parquet_files(connection: Connection, scope: Scope, out: Path) -> Iterator[Path]:
     """Write OUT/view.parquet. The rows stream through, so any number of them fits in memory."""
     for view in VIEWS:
-        condition, parameters = selection.where(connection.view(view).columns)
+        condition, parameters = scope.where(connection.view(view).columns)
         path = out / f"{view}.parquet"
         with whole_file(path) as draft:
             connection.execute(

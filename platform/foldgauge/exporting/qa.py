@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from foldgauge.exporting.files import method_folder, safe_name, whole_file
-from foldgauge.exporting.selection import Connection, Selection
+from foldgauge.exporting.scope import Connection, Scope
 from foldgauge_ingest.scores.qa_files import KEYWORDS, VALUE
 from foldgauge_schemas.store import fetch_frame
 
@@ -23,9 +23,9 @@ ORDER BY pool, method, score DESC, model
 """
 
 
-def write_qa_files(connection: Connection, selection: Selection, out: Path) -> Iterator[Path]:
+def write_qa_files(connection: Connection, scope: Scope, out: Path) -> Iterator[Path]:
     """Write OUT/dataset/method/target.pool.qa, reading one target at a time."""
-    condition, parameters = selection.where()
+    condition, parameters = scope.where()
     targets = fetch_frame(
         connection,
         "SELECT dataset, target, coalesce(min(first_residue), 1), list(DISTINCT method), "
@@ -36,18 +36,21 @@ def write_qa_files(connection: Connection, selection: Selection, out: Path) -> I
     methods = fetch_frame(
         connection,
         "SELECT dataset, method, min(score) AS low, max(score) AS high, "
-        "concat(any_value(title), ' (' || any_value(origin) || ')') AS title "
+        "concat(any_value(title), ' (' || any_value(origin) || ')') AS title, "
+        "any_value(origin) AS origin "
         "FROM predicted_scores LEFT JOIN method_records USING (method) GROUP BY ALL",
     ).rows_by_key(["dataset", "method"], unique=True)
     for dataset, target, first_residue, *wanted in targets.iter_rows():
         scores = fetch_frame(connection, _SCORES, dataset, target, *wanted)
         scores = scores.with_columns(errors=_error_text(first_residue))
         for (pool, method), rows in scores.group_by("pool", "method", maintain_order=True):
-            low, high, title = methods[dataset, method]
+            low, high, title, origin = methods[dataset, method]
             # The format allows 0-1 only. Other scores are mapped onto it, and a remark undoes that.
             span = None if low is None or 0 <= low <= high <= 1 else (min(low, 0), max(high, 1))
             author = method.removeprefix("imported/")
             author = method if (dataset, author) in methods else author
+            # CASP's archived copies drop the METHOD line, and an import keeps only AUTHOR.
+            author += "-rederived" if origin == "re-derived" else ""
             header = [
                 "PFRMAT QA",
                 f"TARGET {_token(target)}",

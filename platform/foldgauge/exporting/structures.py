@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foldgauge.exporting.files import method_folder, safe_name, whole_file
-from foldgauge.exporting.selection import Connection, Selection
+from foldgauge.exporting.scope import Connection, Scope
 from foldgauge.structure_files import FileFormat, structure_text
 from foldgauge_ingest.stored import load_structures, load_target
 from foldgauge_schemas.columns import column_arrays
@@ -24,17 +24,17 @@ ORDER BY pool, method, model
 
 
 def write_structures(
-    connection: Connection, selection: Selection, out: Path, kind: FileFormat, top: int | None
+    connection: Connection, scope: Scope, out: Path, kind: FileFormat, top: int | None
 ) -> Iterator[Path]:
     """Write OUT/dataset/method/target.pool/model.pdb, for the `top` models of each pool or all."""
-    condition, parameters = selection.where()
+    condition, parameters = scope.where()
     found = fetch_frame(
         connection,
         "SELECT DISTINCT dataset, target, pool, method FROM predicted_residues SEMI JOIN "
         f"(FROM models WHERE problem IS NULL) USING (dataset, target, model) WHERE {condition}",
         *parameters,
     )
-    methods = _methods(sorted(set(found["method"])), selection)
+    methods = _methods(sorted(set(found["method"])), scope)
     for (dataset, name), group in found.sort(found.columns).group_by(
         "dataset", "target", maintain_order=True
     ):
@@ -65,9 +65,9 @@ def write_structures(
             yield path
 
 
-def _methods(available: list[str], selection: Selection) -> list[str]:
+def _methods(available: list[str], scope: Scope) -> list[str]:
     """Return the methods asked for, or the one that a user would want."""
-    asked = selection.names.get("method")
+    asked = scope.names.get("method")
     if lacking := sorted(set(asked or ()) - set(available)):
         raise UsageError(f"{lacking[0]} has no per-residue errors for models with coordinates.")
     if not available:

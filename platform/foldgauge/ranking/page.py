@@ -1,17 +1,16 @@
 """One page to look at a ranking. It holds everything that it shows, and needs no network."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 
-import jinja2
 import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.local_measures import WRONG_BEYOND
+from foldgauge.exporting.files import safe_name
 from foldgauge.ranking.findings import unreliable_regions, verdict
 from foldgauge.ranking.ranked_pool import RankedPool
+from foldgauge.reporting.pages import render, viewer_library
 from foldgauge.selection.combination import SEED_KEPT, Combination
 from foldgauge.structure_files import structure_text
 from foldgauge_ingest.confidence import RESULT_MARK
@@ -55,8 +54,7 @@ class Pick:
 
     def file_name(self, kind: str) -> str:
         """Return the name of its `top` or `combined` file."""
-        plain = re.sub(r"[^\w.+-]+", "_", self.name, flags=re.ASCII)
-        return f"{kind}{self.position}_{plain[-120:]}.pdb"
+        return f"{kind}{self.position}_{safe_name(self.name)}.pdb"
 
 
 def render_page(
@@ -69,8 +67,9 @@ def render_page(
 ) -> str:
     """Return the page's HTML."""
     shown = [name for name in _HEADINGS if name in table.columns and table[name].count()]
-    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
-    return pages.get_template("ranking.html").render(
+    return render(
+        "foldgauge.ranking",
+        "ranking.html",
         mark=RESULT_MARK,
         pool=pool,
         verdict=verdict(pool),
@@ -83,7 +82,7 @@ def render_page(
         rows=table.select(shown).head(_MOST_ROWS).rows(),
         row_count=table.height,
         rejected=rejected,
-        library=(files("foldgauge") / "static" / "3Dmol-min.js").read_text(encoding="utf-8"),
+        library=viewer_library(),
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from foldgauge.exporting.files import whole_file
 from foldgauge.geometry.superposition import superpose
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.ranking.page import Pick, render_page
@@ -82,9 +83,9 @@ def write_results(
             raise UsageError(
                 f"{taken} is not foldgauge's, and would be lost. Choose another --out."
             )
-    out.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
-        (out / name).write_text(text, encoding="utf-8")
+        with whole_file(out / name) as draft:
+            draft.write_text(text, encoding="utf-8")
     for stale in (file for file in earlier if file.name not in files):
         stale.unlink()
     log.info("Wrote the tables and the models. Open %s in a browser.", out / PAGE)

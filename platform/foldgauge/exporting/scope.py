@@ -12,7 +12,7 @@ Connection = duckdb.DuckDBPyConnection
 
 
 @dataclass(frozen=True)
-class Selection:
+class Scope:
     """The names to keep for some of the columns dataset, target, pool and method."""
 
     names: dict[str, list[str]]
@@ -24,7 +24,7 @@ class Selection:
         return condition, [self.names[column] for column in used]
 
 
-def select(connection: Connection, **wanted: Sequence[str] | None) -> Selection:
+def scope_of(connection: Connection, **wanted: Sequence[str] | None) -> Scope:
     """Check that the store has each name. `imported/` may be left off a method's."""
     names = {}
     for column, given in wanted.items():
@@ -35,4 +35,4 @@ def select(connection: Connection, **wanted: Sequence[str] | None) -> Selection:
             query += f" UNION SELECT {column} FROM true_scores"
         known = set(fetch_frame(connection, query)[column])
         names[column] = [resolve(column, name, known) for name in given]
-    return Selection(names)
+    return Scope(names)
