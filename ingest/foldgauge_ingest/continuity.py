@@ -51,7 +51,7 @@ def split_copies(chain: Chain) -> list[Chain]:
     """Part the copies of a protein that are numbered on under one chain ID."""
     start = chain.sequence[:_REPEAT]
     apart = np.flatnonzero(_steps(chain) > _APART) + 1
-    cuts = [at for at in apart if at >= _REPEAT and chain.sequence.startswith(start, at)]
+    cuts = [at for at in apart.tolist() if at >= _REPEAT and chain.sequence.startswith(start, at)]
     if not cuts or len(set(start)) < 5:  # A tag or a plain repeat proves nothing.
         return [chain]
     return [_take(chain, np.arange(*ends)) for ends in pairwise([0, *cuts, len(chain.sequence)])]

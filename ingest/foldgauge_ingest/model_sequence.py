@@ -128,7 +128,7 @@ def _overlay(
     a: Sequence[_Place], b: Sequence[_Place], shift: int
 ) -> list[tuple[_Place | None, _Place | None]]:
     """Lay two pieces of one protein side by side. By their numbers, `b` starts at `a[shift]`."""
-    positions = np.arange(len(b)) + shift
+    positions: np.ndarray = np.arange(len(b)) + shift
     positions[(positions < 0) | (positions >= len(a))] = -1
     both = [(a[i].letter, place.letter) for i, place in zip(positions, b, strict=True) if i >= 0]
     agree = [old == new for old, new in both if "X" not in (old, new)]

@@ -55,7 +55,10 @@ def scan(
     for file, parts in files_under(path):
         source, shown = printable(str(file)), tuple(map(printable, parts))
         signature, changed_at = _signature(file)
-        if file.name.startswith(writer.path.name) and file.resolve().parent == writer.path.parent:
+        if (
+            f"{file.name}.".startswith(f"{writer.path.name}.")
+            and file.resolve().parent == writer.path.parent
+        ):
             continue  # The store, its draft and its lock.
         if Item(source, shown).role == "side":
             items.append(Item(source, shown))

@@ -1,6 +1,7 @@
 """List columns from and to NumPy arrays, without a Python object for each number."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -27,4 +28,5 @@ def column_arrays(column: pl.Series) -> list[np.ndarray]:
     if column.is_empty():
         return []
     lengths = column.list.len().fill_null(0).to_numpy()
-    return np.split(column.filter(lengths > 0).explode().to_numpy(), np.cumsum(lengths)[:-1])
+    values = column.filter(lengths > 0).explode().to_numpy()
+    return [values[start:end] for start, end in pairwise([0, *np.cumsum(lengths).tolist()])]

@@ -32,6 +32,17 @@ def store_path(path: StorePath = None) -> Path:
     return Path(path or os.environ.get("FOLDGAUGE_STORE") or "foldgauge.duckdb").expanduser()
 
 
+def existing_store(path: StorePath = None) -> Path:
+    """Return the store's file, refusing one that is not there."""
+    file = store_path(path)
+    if not file.exists():
+        raise StoreError(
+            f"There is no store at {file}. Make one with `foldgauge run PATH` or "
+            "`foldgauge demo`, or name another with --store."
+        )
+    return file
+
+
 def _attach(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
     # Connecting by path would reuse this process's cached instance of a replaced file.
     config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
@@ -60,12 +71,7 @@ def fetch_frame(
 @contextmanager
 def read_store(path: StorePath = None) -> Iterator[duckdb.DuckDBPyConnection]:
     """Open the store as last published, read-only. This works while a run is writing."""
-    file = store_path(path)
-    if not file.exists():
-        raise StoreError(
-            f"There is no store at {file}. Make one with `foldgauge run PATH` or "
-            "`foldgauge demo`, or name another with --store."
-        )
+    file = existing_store(path)
     with _attach(file, writable=False) as connection:
         if format_version(connection, file) == FORMAT_VERSION:
             yield connection
@@ -87,8 +93,8 @@ class StoreWriter:
         self.changed = False
         self.discard()
         if path.exists():
-            with _attach(path, writable=False) as connection:
-                self._version = format_version(connection, path)
+            self._connection = _attach(path, writable=False)
+            self._version = format_version(self._connection, path)
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:

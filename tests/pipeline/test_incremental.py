@@ -34,7 +34,7 @@ def computed(target, store, methods=METHODS, **options):
 @pytest.mark.parametrize("seed", range(4))
 def test_any_history_ends_as_one_run_from_scratch(seed, target, store, tmp_path):
     rng, live = random.Random(seed), tmp_path / "live" / "data" / "S1"
-    methods = METHODS + ["gauge", "multicom"] * (seed == 0)
+    methods = METHODS + ["gauge", "multicom", "multicom-construct"] * (seed == 0)
     (live / "models").mkdir(parents=True)
     texts = [file.read_text() for file in sorted((target / "models").iterdir())]
     halves = ["".join(text.splitlines(True)[100:]) for text in texts[:3]]

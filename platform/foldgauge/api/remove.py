@@ -10,7 +10,7 @@ from foldgauge.pipeline.runs import tracked_run
 from foldgauge.pipeline.user_consensus import refresh_consensus
 from foldgauge_ingest.removal import remove_data, remove_methods
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.store import StorePath, read_store
+from foldgauge_schemas.store import StorePath, existing_store
 
 
 def remove(
@@ -32,10 +32,10 @@ def remove(
     methods = listed(methods)
     if (models or natives) and (target is None or methods):
         raise UsageError("Models and natives are removed with --target, and without --method.")
-    with read_store(store):
-        pass  # Refuses a missing store, which a writer would make.
     parameters = {"dataset": dataset, "target": target, "models": models, "natives": natives}
-    with tracked_run(store, "remove", parameters=parameters | {"methods": methods}) as run:
+    with tracked_run(
+        existing_store(store), "remove", parameters=parameters | {"methods": methods}
+    ) as run:
         imported = forget_imports(run, dataset, target, models, natives, methods)
         if methods:
             removed = remove_methods(run.writer, dataset, target, methods)

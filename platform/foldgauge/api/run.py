@@ -11,7 +11,7 @@ from foldgauge.pipeline.runs import Run, tracked_run
 from foldgauge.pipeline.scoring import Scoring, score_store
 from foldgauge.plugins import DEFAULT_TIMEOUT
 from foldgauge_schemas.errors import InputError, UsageError
-from foldgauge_schemas.store import StorePath, fetch_frame, read_store
+from foldgauge_schemas.store import StorePath, existing_store, fetch_frame, read_store
 
 
 def ingest(
@@ -78,18 +78,16 @@ def score(
     workers, scheduler
         The cores to use (by default all), or the address of a dask scheduler.
     """
-    with read_store(store) as connection:
-        known = fetch_frame(
-            connection, "SELECT dataset FROM targets UNION SELECT dataset FROM evaluations"
-        )
-    datasets = sorted(known["dataset"]) if dataset is None else [dataset]
-    if dataset is not None and dataset not in known["dataset"]:
-        raise UsageError(f"The store has no dataset {dataset}, only {', '.join(known['dataset'])}.")
     scoring = Scoring(methods, repack, plugins, plugin_timeout, workers, scheduler)
     parameters = {"dataset": dataset, **vars(scoring)}
     with tracked_run(
-        store, "score", parameters=parameters, tag=tag, note=note, record_idle=True
+        existing_store(store), "score", parameters=parameters, tag=tag, note=note, record_idle=True
     ) as record:
+        query = "SELECT dataset FROM targets UNION SELECT dataset FROM evaluations ORDER BY 1"
+        known = fetch_frame(record.writer.connection, query)["dataset"].to_list()
+        if dataset is not None and dataset not in known:
+            raise UsageError(f"The store has no dataset {dataset}, only {', '.join(known)}.")
+        datasets = known if dataset is None else [dataset]
         score_store(record, scoring, scoring.choose(), datasets)
     return _leaderboard(record, datasets)
 

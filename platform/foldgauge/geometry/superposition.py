@@ -1,5 +1,7 @@
 """TM-score, GDT, MaxSub and RMSD of one structure against another."""
 
+import functools
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +15,7 @@ from foldgauge.geometry.workspace import (
     WITHIN_4,
     WITHIN_8,
     WITHIN_HALF,
+    Workspace,
     workspace,
 )
 from foldgauge_schemas.records import ReadOnlyArrays
@@ -55,6 +58,12 @@ def tm_scales(lengths: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
     return d0, np.clip(d0, 4.5, 8.0)
 
 
+@functools.lru_cache(maxsize=16)
+def _workspace_for(thread: int, length: int) -> Workspace:
+    """Keep a thread's workspace: making one costs as much as a small search."""
+    return workspace(length)
+
+
 def superpose(model: np.ndarray, reference: np.ndarray) -> Superposition:
     """Run the TMscore program's search for `model` on `reference`.
 
@@ -71,11 +80,11 @@ def superpose(model: np.ndarray, reference: np.ndarray) -> Superposition:
     model, reference = (np.array(ca, dtype=np.float32, order="C") for ca in (model, reference))
     length = max(1, int(np.isfinite(reference[:, 0]).sum()))
     d0, d0_search = map(float, tm_scales(length))
-    work = workspace(len(model))
+    work = _workspace_for(threading.get_ident(), len(model))
     search(model, reference, (d0, 0.0, 0.0), d0_search, True, work)
     best = work.best.tolist()
     within_4 = best[WITHIN_1] + best[WITHIN_2] + best[WITHIN_4]
-    rotation, translation = work.best_fits[0, :, :3], work.best_fits[0, :, 3]
+    rotation, translation = work.best_fits[0, :, :3].copy(), work.best_fits[0, :, 3].copy()
     return Superposition(
         gdt_ts=(within_4 + best[WITHIN_8]) / (4 * length),
         gdt_ha=(within_4 + best[WITHIN_HALF]) / (4 * length),

@@ -139,12 +139,17 @@ class SingleMethod(MethodInfo):
 
 @dataclass(frozen=True, kw_only=True)
 class PoolMethod(MethodInfo):
-    """A method that scores a pool, from its pairs or from the methods named in `needs`."""
+    """A method that scores a pool, from its pairs or from the methods named in `needs`.
+
+    With `remembers`, the pool's `estimates` also hold the method's own earlier ones, for the
+    models that have not changed. It may reuse what depends on the model alone.
+    """
 
     score: Callable[[Pool], PoolResult]
     kind: Kind = "pairwise"
     needs_pairs: bool = True
     needs: tuple[str, ...] = ()
+    remembers: bool = False
 
 
 Method = SingleMethod | PoolMethod

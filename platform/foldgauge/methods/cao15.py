@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldgauge.geometry.pair_search import GDT_RESIDUES
 from foldgauge.geometry.pairs import PairTable
 from foldgauge.methods.base import CannotScore, Pool, PoolMethod, PoolResult, TryAgain, shared
 from foldgauge.methods.registry import built_in_methods
@@ -83,7 +84,13 @@ def filter_pool(pool: Pool) -> Filtered:
 
 @shared
 def _redundant(pool: Pool) -> tuple[dict[int, int], list[Decision]]:
-    return redundancy.find_redundant(pool.names, pool.structures)
+    pairs, searched = pool.pairs, None
+    if len(pairs.references) == len(pool.names):
+        lengths = np.isfinite(pairs.ca[:, :, 0]).sum(axis=1)
+        searched = pairs.values[:, :, GDT_RESIDUES].astype(float) / np.maximum.outer(
+            lengths, lengths
+        )
+    return redundancy.find_redundant(pool.names, pool.structures, searched)
 
 
 def require_members(pool: Pool, members: Sequence[str]) -> None:

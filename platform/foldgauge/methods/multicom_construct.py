@@ -8,10 +8,17 @@ from foldgauge.methods.qapro import weighted_gdt_ts
 from foldgauge.methods.training_record import trained_on
 from foldgauge_schemas.records import Estimate, Structure
 
+NAME = "multicom-construct"
+
 
 def score(pool: Pool) -> PoolResult:
-    rows = zip(weighted_gdt_ts(pool), pool.names, pool.structures, strict=True)
-    return PoolResult([Estimate(value, errors=_errors(pool, *model)) for value, *model in rows])
+    scores = weighted_gdt_ts(pool)
+    earlier = pool.estimates.get(NAME) or [None] * len(scores)
+    errors = (
+        known.errors if isinstance(known, Estimate) else _errors(pool, name, structure)
+        for known, name, structure in zip(earlier, pool.names, pool.structures, strict=True)
+    )
+    return PoolResult([Estimate(s, errors=e) for s, e in zip(scores, errors, strict=True)])
 
 
 def _errors(pool: Pool, name: str, structure: Structure) -> np.ndarray | None:
@@ -23,12 +30,13 @@ def _errors(pool: Pool, name: str, structure: Structure) -> np.ndarray | None:
 
 
 METHOD = PoolMethod(
-    name="multicom-construct",
+    name=NAME,
     title="MULTICOM-CONSTRUCT: QApro, with a per-residue SVM on profile and SOV",
     origin="re-derived",
     citation=smoq.CITATION,
     kind="hybrid",
     needs=("modelevaluator",),
+    remembers=True,
     needs_sequence=True,
     trained_on=trained_on,
     score=score,

@@ -80,12 +80,12 @@ def ingest_path(
         report_notes(
             of(loaded.changed, "FROM pairings ORDER BY path").select("path", "note").rows()
         )
-        _report_doubts(loaded, of(loaded.changed, _COPIES)["copies"].sum())
+        _report_doubts(loaded, sum(of(loaded.changed, _COPIES)["copies"]))
         _report(path, layout, targets, [Rejection(*row) for row in rejected.rows()])
     return targets
 
 
-def _report_doubts(loaded: Loaded, copies: float) -> None:
+def _report_doubts(loaded: Loaded, copies: int) -> None:
     for warning in loaded.layout.warnings[:_MOST_LINES]:
         log.warning("%s", warning)
     if copies:

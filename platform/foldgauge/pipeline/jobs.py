@@ -5,13 +5,14 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 from duckdb import DuckDBPyConnection
 
 from foldgauge.geometry.pair_search import Searches
 from foldgauge.methods.base import CannotScore, Outcome
 from foldgauge.pipeline.graph import Job, PoolJob
 from foldgauge.pipeline.runs import Run
-from foldgauge.pipeline.staleness import Plan
+from foldgauge.pipeline.staleness import POOL_PART, Plan
 from foldgauge.pipeline.tasks import Context, Done
 from foldgauge_ingest.stored import load_natives, load_structures
 from foldgauge_schemas.columns import column_arrays
@@ -30,6 +31,7 @@ def load_job(run: Run, plan: Plan, prediction: "SequencePrediction | CannotScore
     pools = {}
     for pool, methods in plan.pooled.items():
         needs = {need for method in methods for need in method.needs} - {m.name for m in methods}
+        needs |= {method.name for method in methods if method.remembers}
         known = Done(_stored_outcomes(connection, plan, pool, needs))
         pools[pool] = PoolJob(plan.pools[pool], methods, known)
     natives = load_natives(connection, *key) if plan.truths else {}
@@ -70,6 +72,13 @@ def _stored_outcomes(
         pool,
         list(methods),
     )
+    # A method's memory of a model holds as long as the method and that model are the same.
+    remembering = [method.name for method in plan.pooled[pool] if method.remembers]
+    valid = [
+        plan.keys[pool, m][POOL_PART:] + c for m in remembering for c in plan.contents.values()
+    ]
+    is_valid = pl.col("input_key").str.slice(POOL_PART).is_in(valid)
+    rows = rows.filter(is_valid | ~pl.col("method").is_in(remembering))
     plain = rows.select("method", "model", "score", "raw_score", "details", "cause").rows()
     lists = (column_arrays(rows[name]) for name in ("errors", "errors_low", "errors_high"))
     for (method, model, score, raw, details, cause), errors, low, high in zip(

@@ -18,6 +18,9 @@ from foldgauge_schemas.records import Target
 RETRY = "retry"
 """The key of a failure that may pass, and of what was computed from it. It equals no hash."""
 
+POOL_PART = 10
+"""Only this many characters at the start of a key depend on the other models of the pool."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -85,7 +88,7 @@ class Plan:
 
 def digest(*parts: object) -> str:
     """Return a short hash of things whose `repr` says all about them."""
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
 def prediction_key(target: Target) -> str:
@@ -119,9 +122,9 @@ def plan_target(
     stored = {
         (pool, method, key): set(models)
         for pool, method, key, models in rows(
-            "SELECT pool, method, input_key[:16], list(model) FROM predicted_scores "
+            "SELECT pool, method, input_key[:20], list(model) FROM predicted_scores "
             f"JOIN models USING (dataset, target, model) WHERE {here} "
-            "AND input_key[17:] = content_key GROUP BY ALL"
+            "AND input_key[21:] = content_key GROUP BY ALL"
         )
     }
 
@@ -138,9 +141,10 @@ def plan_target(
                 known,
                 method.needs_sequence and prediction_key(target),
             ]
+            alone = digest(*inputs)
             if isinstance(method, PoolMethod):
                 inputs += [members, *(keys.get((pool, need)) for need in method.needs)]
-            key = keys[pool, method.name] = digest(*inputs)
+            key = keys[pool, method.name] = digest(*inputs)[:POOL_PART] + alone[POOL_PART:]
             stale = set(models) - stored.get((pool, method.name, key), set())
             if isinstance(method, SingleMethod):
                 for model in stale:

@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -90,7 +90,8 @@ def score_whole_pool(
     """Run `methods`, each after those it needs, on the searches and outcomes in `inputs`."""
     names = list(structures)
     estimates: dict[str, Sequence[Outcome]] = {}
-    for need in {need for method in methods for need in method.needs}:
+    own = {method.name for method in methods if method.remembers}
+    for need in own.union(*(method.needs for method in methods)):
         found = {n: o for done in inputs for n, o in done.outcomes.get(need, {}).items()}
         estimates[need] = [found.get(name, CannotScore("not run")) for name in names]
     table = None
@@ -138,7 +139,7 @@ def _checked(outcome: Outcome, subject: Subject) -> Outcome:
     if not math.isfinite(outcome.score):
         return CannotScore(f"its score was {outcome.score}")
     errors, bounds = (
-        None if array is None else np.array(array, dtype=np.float32)
+        None if array is None else np.asarray(array, dtype=np.float32)
         for array in (outcome.errors, outcome.error_bounds)
     )
     length = len(subject.target.sequence)
@@ -146,6 +147,4 @@ def _checked(outcome: Outcome, subject: Subject) -> Outcome:
         if array is not None and (array.shape != shape or ((array < 0) | np.isinf(array)).any()):
             return CannotScore(f"its errors were not {length} distances, one a target residue")
     details = {key: float(value) for key, value in outcome.details.items() if math.isfinite(value)}
-    return replace(
-        outcome, score=float(outcome.score), errors=errors, error_bounds=bounds, details=details
-    )
+    return Estimate(float(outcome.score), outcome.raw_score, errors, bounds, details)

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 from foldgauge.selection.similarity import mutual_gdt_ts
 from foldgauge_schemas.records import Decision, Structure
 
@@ -22,16 +24,17 @@ _PREDICTOR_PATTERNS = (
 
 def predictor_of(model: str) -> str | None:
     """Return the server's name or the group's number, if the model's name gives one."""
-    matches = (pattern.match(model) for pattern in _PREDICTOR_PATTERNS)
+    matches = (pattern.match(model.rpartition("/")[2]) for pattern in _PREDICTOR_PATTERNS)
     return next((match[1] for match in matches if match), None)
 
 
 def find_redundant(
-    names: Sequence[str], structures: Sequence[Structure]
+    names: Sequence[str], structures: Sequence[Structure], searched: np.ndarray | None = None
 ) -> tuple[dict[int, int], list[Decision]]:
     """Return the models to drop, each with the kept model that it repeats, and the reasons.
 
     In order of name, a model is dropped if its GDT-TS to a kept model of its server exceeds 0.95.
+    `searched` holds `mutual_gdt_ts` of all pairs, shape (N, N), where that is known.
     """
     kept: dict[str, list[int]] = defaultdict(list)
     twins, decisions = {}, []
@@ -41,7 +44,11 @@ def find_redundant(
             continue
         server = next(filter(predictor.startswith, SERVER_FAMILIES), predictor)
         for twin in kept[server][-_MOST_COMPARED:]:
-            similarity = mutual_gdt_ts(structures[model], structures[twin])
+            similarity = (
+                mutual_gdt_ts(structures[model], structures[twin])
+                if searched is None
+                else searched[model, twin]
+            )
             if similarity > SAME_STRUCTURE:
                 twins[model] = twin
                 reason = f"GDT-TS {similarity:.3f} to {names[twin]}, of the same server"
