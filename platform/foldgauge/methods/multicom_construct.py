@@ -13,7 +13,7 @@ NAME = "multicom-construct"
 
 def score(pool: Pool) -> PoolResult:
     scores = weighted_gdt_ts(pool)
-    earlier = pool.estimates.get(NAME) or [None] * len(scores)
+    earlier = pool.estimates.get(NAME) or [CannotScore("not run")] * len(scores)
     errors = (
         known.errors if isinstance(known, Estimate) else _errors(pool, name, structure)
         for known, name, structure in zip(earlier, pool.names, pool.structures, strict=True)
