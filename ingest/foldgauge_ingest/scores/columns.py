@@ -1,5 +1,6 @@
 """What a column's name says that it holds."""
 
+import functools
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -37,6 +38,7 @@ _BOOKKEEPING = re.compile(
 )
 
 
+@functools.lru_cache(maxsize=4096)
 def squeezed(name: str) -> str:
     """Return a name in lower case with only its letters and digits."""
     return re.sub(r"[\W_]+", "", name.casefold())

@@ -66,10 +66,10 @@ def _blocks(text: str) -> Iterator[_Block]:
     if "," in text and re.search(r'(?im)^"?(PFRMAT|QMODE)"?,', text) and ";" not in text[:200]:
         text = text.replace(",", " ")
     text = text.replace(";", " ").replace('"', " ")
-    block, started = _Block(), False
+    block, started, mode = _Block(), False, None
     for line in text.split("\n"):
         tokens = line.split()
-        if not tokens or tokens[0].startswith(("#", "```")):
+        if not tokens or tokens[0][0] in "#`":
             continue
         keyword = tokens[0].upper()
         if keyword in KEYWORDS:
@@ -82,11 +82,10 @@ def _blocks(text: str) -> Iterator[_Block]:
                 block.remarks.append(" ".join(tokens[1:]))
             elif len(tokens) > 1:
                 block.header[keyword] = " ".join(tokens[1:])
-            started = True
+            started, mode = True, block.header.get("QMODE")
             continue
         if "," in line:
             tokens = re.sub(r"(?<=\d),(?=\d)", ".", line).replace(",", " ").split() or ["X"]
-        mode = block.header.get("QMODE")
         continues = _CONTINUATION.fullmatch(tokens[0])
         if mode == "3":
             block.models += tokens
@@ -105,8 +104,8 @@ def _rows(
     own = next(filter(None, map(_OWN_REMARK.fullmatch, block.remarks)), None)
     plain: Callable[[str], str] = unquote if own else str
     method = plain(_method(block, parts, options))
-    bare = (MODEL_SUFFIXES.sub("", name) if "." in name else name for name in block.models)
-    models = pl.Series(list(map(plain, bare)))
+    bare = [MODEL_SUFFIXES.sub("", name) if "." in name else name for name in block.models]
+    models = pl.Series(list(map(plain, bare)), dtype=pl.String)
     target = names.given_target(parts, options) or block.header.get("TARGET", "T0XXX").split()[0]
     targets = repeated(plain(target), len(models))
     if re.fullmatch(r"(?i)T\d*X+", target):
@@ -144,7 +143,7 @@ def _rows(
         count = len(block.models)
         block.values = [[str((count - place) / count)] for place in range(count)]
     frames = [scores(method, [(values or ["(none)"])[0] for values in block.values])]
-    widths = {len(values) for values in block.values}
+    widths = set(map(len, block.values))
     has_interfaces = max(widths) > 1 and any(v and ":" in v[-1] for v in block.values)
     if has_interfaces or (max(widths) == 2 and not own):
         second = [values[1] if len(values) > 1 else "X" for values in block.values]
