@@ -204,7 +204,7 @@ def test_unreliable_regions_are_runs_of_three_in_the_targets_numbering():
     errors = np.array([9, 9, 9, 1, 9, 9, 1, np.nan, 5, 5, 5, 5])
 
     assert unreliable_regions(errors, 101).startswith("Residues 101-103, 109-112 are")
-    assert unreliable_regions(errors[3:8], 1).startswith("No stretch")
+    assert unreliable_regions(errors[3:8], 1).startswith("No one stretch")
     assert "could not" in unreliable_regions(errors[7:8], 1)
 
 

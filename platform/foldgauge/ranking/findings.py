@@ -108,7 +108,7 @@ def unreliable_regions(errors: np.ndarray, first_residue: int) -> str:
     edges = np.flatnonzero(np.diff(errors > WRONG_BEYOND, prepend=False, append=False))
     runs = [run for run in edges.reshape(-1, 2) + first_residue if np.ptp(run) >= _SHORTEST_REGION]
     if not runs:
-        return f"No stretch of it is predicted to be more than {WRONG_BEYOND} Å out."
+        return f"No one stretch of it stands out as wrong (over {WRONG_BEYOND} Å), but some may be."
     longest = sorted(runs, key=np.ptp, reverse=True)[:_MOST_REGIONS]
     listed = ", ".join(f"{start}-{end - 1}" for start, end in sorted(map(tuple, longest)))
     more = f" and {len(runs) - len(longest)} shorter stretches" if len(runs) > len(longest) else ""
