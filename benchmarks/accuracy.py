@@ -8,6 +8,7 @@ import shutil
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,10 @@ from foldgauge.evaluation.measures import known_mean, pool_measures
 from foldgauge.methods.base import PoolResult
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
+from foldgauge.sequence.prediction import predict_sequence
+from foldgauge_ingest.target_folder import read_target_folder
 from foldgauge_schemas.records import Estimate, Structure
-from training.corpus import KnownPool, real_pool, real_pools
+from training.corpus import KnownPool, known_pool, real_pool, real_pools
 
 Scored = Sequence[tuple[KnownPool, Mapping[str, PoolResult]]]
 OURS = ("gauge-single", "gauge")
@@ -70,9 +73,11 @@ def _estimates(scored: Scored, method: str) -> Iterator[tuple[KnownPool, int, Es
 
 
 def _by_model_and_pool(rows: list[tuple[str, float]]) -> str:
+    if not rows:
+        return ""
     table = pl.DataFrame(rows, schema=["pool", "value"], orient="row")
-    by_pool = table.group_by("pool").mean()["value"].mean()
-    return f"{table['value'].mean():.3f} / {by_pool:.3f}" if rows else ""
+    by_pool = table.group_by("pool").mean()["value"].to_numpy().mean()
+    return f"{table['value'].to_numpy().mean():.3f} / {by_pool:.3f}"
 
 
 def residue_pearson(scored: Scored, method: str) -> str:
@@ -86,7 +91,7 @@ def residue_pearson(scored: Scored, method: str) -> str:
 
 
 def intervals(scored: Scored, method: str) -> list[str]:
-    """Return the cover of GDT-TS, lDDT and residue errors; and GDT-TS's width and absolute error."""
+    """Return the three intervals' cover, GDT-TS's width, and the errors of GDT-TS and lDDT."""
     rows = []
     for pool, row, estimate in _estimates(scored, method):
         details, known = estimate.details, np.isfinite(pool.distances[row])
@@ -127,7 +132,7 @@ def loss_with_copies(noise: float) -> dict[str, float]:
 
 
 def untouched_pools() -> list[KnownPool]:
-    """Return T0859 and the three domains of T0953s2, which no choice of design has seen."""
+    """Return T0859 and the three domains of T0953s2, which nothing was fitted on."""
     pools, area = [], data_folder() / "download_area"
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -138,8 +143,21 @@ def untouched_pools() -> list[KnownPool]:
         for unit in ("T0859-D1", "T0953s2-D1", "T0953s2-D2", "T0953s2-D3"):
             shutil.copytree(scratch / unit.partition("-")[0], scratch / unit / "models")
             shutil.copy(scratch / f"{unit}.pdb", scratch / unit / "native.pdb")
-            pools.append(real_pool(scratch / unit))
+            pools.append(_cut_to_native(scratch / unit))
     return pools
+
+
+def _cut_to_native(folder: Path) -> KnownPool:
+    """Cut the models to their domain, as those of the domain pools are."""
+    loaded = read_target_folder(folder)
+    assert loaded.native is not None
+    kept = loaded.native.present
+    target = replace(loaded.target, modelled=kept & loaded.target.modelled)
+    models = {
+        name: replace(model, atoms=np.where(kept[:, None, None], model.atoms, np.float32("nan")))
+        for name, model in zip(loaded.names, loaded.structures, strict=True)
+    }
+    return known_pool(target, folder.name, predict_sequence(target), models, loaded.native)
 
 
 def originals() -> dict[str, tuple[str, str]]:

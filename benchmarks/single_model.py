@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,10 @@ from foldgauge.structure_files import structure_text
 from foldgauge_ingest.target_folder import read_target_folder
 
 MODELS, PEER_MODELS = 20, 3
+
+
+def _score_afresh(method: PoolMethod, pool: Pool) -> None:
+    method.score(replace(pool, memo={}))
 
 
 def measure() -> Iterator[Row]:
@@ -75,7 +80,7 @@ def measure() -> Iterator[Row]:
     )
     for pooled in built_in_methods().values():
         if isinstance(pooled, PoolMethod):
-            seconds = cpu_seconds(lambda m=pooled: m.score(replace(pool, memo={})), 1)
+            seconds = cpu_seconds(partial(_score_afresh, pooled, pool), 1)
             yield Row(
                 f"{pooled.name} beyond its inputs, a model of {size}", 1000 * seconds / size, "ms"
             )

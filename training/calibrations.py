@@ -7,7 +7,7 @@ import numpy as np
 
 from foldgauge.geometry.pairs import PairTable, compare_pool
 from foldgauge.methods import gauge
-from foldgauge.methods.calibration import Calibration
+from foldgauge.methods.calibration import FLATTENING, Calibration
 from foldgauge.methods.evidence import evidence
 from foldgauge.methods.gauge_single import Verdicts, judge, pairs_given
 from foldgauge.network import Network, logit
@@ -19,6 +19,9 @@ from training.ridge import pool_weights
 REAL_SHARE = 0.8
 PART_SIZES = (2, 2, 3, 3, 5, 5, 8, 12)
 BEST_SIMULATED = 8
+TAIL = 0.05
+TAILS = {"pool-lddt": 0.04}
+"""The lDDT of a large pool's models is off by one amount, which few such pools show."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,4 +127,9 @@ def _pool_examples(
 def _fit_all(
     pools: Sequence[dict[str, Examples]], shares: np.ndarray, proteins: Sequence[str | None]
 ) -> dict[str, Calibration]:
-    return {name: fit_calibration([p[name] for p in pools], shares, proteins) for name in pools[0]}
+    return {
+        name: fit_calibration(
+            [p[name] for p in pools], shares, proteins, TAILS.get(name, TAIL), name in FLATTENING
+        )
+        for name in pools[0]
+    }

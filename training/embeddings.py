@@ -33,7 +33,7 @@ def language_model() -> Esm:
 def distance_classes(chain: TrainingChain) -> np.ndarray:
     """Return the observed class of each pair of the embedded residues."""
     beta = beta_positions(chain.structure.atoms[:LONGEST])
-    return np.searchsorted(DISTANCE_EDGES, cdist(beta, beta)).astype(np.int8)
+    return np.asarray(np.searchsorted(DISTANCE_EDGES, cdist(beta, beta)), dtype=np.int8)
 
 
 def fit_projection(chains: Sequence[TrainingChain]) -> np.ndarray:

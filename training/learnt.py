@@ -14,6 +14,8 @@ from training.data import SEED
 from training.ridge import moments, pool_weights, solve
 
 REAL_SHARE, EMPHASIS, PENALTY = 0.5, 4.0, 0.03
+LEAST_PULL = 0.05
+"""Every feature of Qprob has a say; least squares would keep little but ModelEvaluator."""
 RESIDUE_STEP = 5
 """Neighbouring residues have nearly the same inputs, so every fifth is enough."""
 
@@ -114,4 +116,4 @@ def _densities(tables: list[np.ndarray], shares: np.ndarray) -> np.ndarray:
     spreads = np.sqrt(weights @ (errors + intercepts) ** 2)
     # Near the mode, a density pulls with its weight over the cube of its spread.
     pulls, _ = nnls(within[:, :-1] * slopes, within[:, -1])
-    return np.array([slopes, intercepts, spreads, (pulls + 0.01) * spreads**3])
+    return np.array([slopes, intercepts, spreads, (pulls + LEAST_PULL) * spreads**3])

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldgauge.methods.calibration import Calibration
+from foldgauge.methods.calibration import Calibration, map_inputs
 from foldgauge.methods.learnt import FARTHEST
 from training.ridge import moments, solve
 
 PENALTY = 0.02
 RESIDUES_PER_POOL = 600
 KNOTS = 7
-TAILS = np.array([0.05, 0.95])
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,11 @@ def residue_examples(inputs: np.ndarray, distances: np.ndarray) -> Examples:
 
 
 def fit_calibration(
-    pools: Sequence[Examples], shares: np.ndarray, proteins: Sequence[str | None]
+    pools: Sequence[Examples],
+    shares: np.ndarray,
+    proteins: Sequence[str | None],
+    tail: float = 0.05,
+    flattens: bool = False,
 ) -> Calibration:
     """Fit on pools of the given weights. Simulated ones have None for their protein."""
     weighted = shares[:, None, None] * np.array([pool.second_moments for pool in pools])
@@ -52,12 +55,17 @@ def fit_calibration(
         for protein in {*proteins, None}
     }
     values = np.concatenate(
-        [e.rows[:, :-1] @ without[p] for e, p in zip(pools, proteins, strict=True)]
+        [
+            map_inputs(e.rows[:, :-2], without[p], flattens)
+            for e, p in zip(pools, proteins, strict=True)
+        ]
     )
     truths = np.concatenate([pool.rows[:, -1] for pool in pools])
     sizes = np.array([len(pool.rows) for pool in pools])
     return Calibration(
-        without[None], _margins(values, truths - values, np.repeat(shares / sizes, sizes))
+        without[None],
+        _margins(values, truths - values, np.repeat(shares / sizes, sizes), tail),
+        flattens,
     )
 
 
@@ -67,12 +75,16 @@ def _coefficients(total: np.ndarray) -> np.ndarray:
     return solve(total, PENALTY * variances)
 
 
-def _margins(values: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _margins(
+    values: np.ndarray, offsets: np.ndarray, weights: np.ndarray, tail: float
+) -> np.ndarray:
     """Return knots, and the tails of the offsets among the examples whose value is near each."""
     ends = np.quantile(values, [0.01, 0.99], weights=weights, method="inverted_cdf")
     knots, order = np.linspace(ends[0], ends[1], KNOTS), np.argsort(offsets)
     nearness = np.exp(-(((values[order] - knots[:, None]) / (knots[1] - knots[0])) ** 2))
     running = np.cumsum(nearness * weights[order], axis=1)
-    tails = np.array([np.searchsorted(row, row[-1] * TAILS) for row in running])
+    tails = np.array(
+        [np.searchsorted(row, row[-1] * np.array([tail, 1 - tail])) for row in running]
+    )
     below, above = offsets[order][tails.T]
     return np.array([knots, np.minimum(below, 0), np.maximum(above, 0)])

@@ -57,7 +57,8 @@ def _is_query(query: str, sequence: str) -> bool:
 def _read_pssm(lines: list[str]) -> tuple[str, np.ndarray]:
     headers = (line.upper().split()[:UNKNOWN] for line in lines)
     order = next((h for h in headers if sorted(h) == sorted(AMINO_ACIDS)), list(AMINO_ACIDS))
-    query, scores = [], []
+    query: list[str] = []
+    scores = []
     for row in filter(None, map(_PSSM_ROW.fullmatch, lines)):
         # Columns are three characters wide, so a score of -10 touches the one before it.
         numbers = re.findall(r"-?\d+(?:\.\d+)?", row[2])[:UNKNOWN]
@@ -105,7 +106,7 @@ def _frequencies(types: np.ndarray) -> np.ndarray:
     weights, variety = np.zeros(len(types)), []
     for column in types.T:
         counts = np.bincount(column, minlength=UNKNOWN + 1)[:UNKNOWN]
-        variety.append(max(np.count_nonzero(counts), 1))
+        variety.append(max(int(np.count_nonzero(counts)), 1))
         weights += np.append(1 / (variety[-1] * np.maximum(counts, 1)), 0)[column]
     # The mean number of different letters in a column stands for the independent sequences.
     weights *= 4 * np.mean(variety) / max(weights.sum(), 1e-9)

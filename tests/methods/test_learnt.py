@@ -273,3 +273,13 @@ def test_gauge_keeps_a_failure_and_puts_each_estimate_inside_its_interval(domain
         assert 0 <= details["score_low"] <= estimate.score <= details["score_high"] <= 1
         assert 0 <= details["lddt_low"] <= details["lddt"] <= details["lddt_high"] <= 1
         assert ((low <= errors) & (errors <= high)).all()
+
+
+def test_many_good_models_that_agree_are_not_called_perfect(known):
+    pool = known("T0951")
+    good = [model for model, true in zip(pool.models(), pool.gdt_ts, strict=True) if true > 0.9]
+
+    top = max(outcomes("gauge", good[::2]), key=lambda estimate: estimate.score)
+
+    assert top.score < 0.99
+    assert top.details["score_low"] < pool.gdt_ts.max()

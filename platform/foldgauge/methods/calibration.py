@@ -14,6 +14,8 @@ from foldgauge_schemas.records import Estimate
 WEIGHTS_FILE = "gauge"
 PAIRS_GIVEN = "atom_pairs_given"
 """The share of atom pairs that the model's residues have. lDDT counts the others as wrong."""
+FLATTENING = ("pool-gdt", "pool-lddt")
+_KNEE = 12.0
 _DETAILS = ("score_low", "score_high", "lddt", "lddt_low", "lddt_high", PAIRS_GIVEN)
 
 
@@ -26,18 +28,27 @@ class Calibration:
     coefficients : ndarray, shape (k + 1,)
         The last is the intercept.
     margins : ndarray, shape (3, knots)
-        Values of the map; then the 5% and 95% points of the truth's offset from each.
+        Values of the map; then the low and high ends of the truth's offset from each.
+    flattens : bool
+        Whether the map bends away from 1, which a line passes when many good models agree.
     """
 
     coefficients: np.ndarray
     margins: np.ndarray
+    flattens: bool = False
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """Map inputs of shape (..., k) to the estimate, its low and its high, shape (3, ...)."""
-        value = inputs @ self.coefficients[:-1] + self.coefficients[-1]
+        value = map_inputs(inputs, self.coefficients, self.flattens)
         knots, below, above = self.margins
         offsets = np.interp(value, knots, below), np.interp(value, knots, above)
         return np.array([value, value + offsets[0], value + offsets[1]])
+
+
+def map_inputs(inputs: np.ndarray, coefficients: np.ndarray, flattens: bool) -> np.ndarray:
+    """Return a calibration's estimates, without their intervals."""
+    line = inputs @ coefficients[:-1] + coefficients[-1]
+    return np.asarray(-np.logaddexp(-_KNEE * line, -_KNEE) / _KNEE if flattens else line)
 
 
 Calibrations = Callable[[str], Calibration]
@@ -48,13 +59,15 @@ def calibrations_for(sequence: str) -> Calibrations:
     weights: Mapping[str, np.ndarray] = load_weights(WEIGHTS_FILE)
     chosen = variant(sequence)
     return lambda name: Calibration(
-        weights[f"{name}.coefficients"][chosen], weights[f"{name}.margins"][chosen]
+        weights[f"{name}.coefficients"][chosen],
+        weights[f"{name}.margins"][chosen],
+        name in FLATTENING,
     )
 
 
 def from_log_distance(values: np.ndarray) -> np.ndarray:
     """Return the distances in Å for values of log(1 + distance)."""
-    return np.asarray(np.clip(np.expm1(values), [[NEAREST], [0], [2 * NEAREST]], FARTHEST))
+    return np.asarray(np.clip(np.expm1(values), NEAREST * np.array([[1], [0], [2]]), FARTHEST))
 
 
 def to_unit_range(values: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ class Verdicts:
 
 def judge(networks: Sequence[Network], rows: np.ndarray) -> Verdicts:
     """Run the networks on a model's `evidence`."""
-    chances = sigmoid(sum(network(rows) for network in networks) / np.float32(len(networks)))
+    chances = sigmoid(np.mean([network(rows) for network in networks], axis=0))
     means = chances.mean(axis=0)
     whole = logit(np.array([means[:4].mean(), means[_LDDT], means[_GDT_TS]]))
     error = np.log1p(0.6 + (1 - chances[:, : len(CUTOFFS)]) @ _BIN_WIDTHS)

@@ -22,7 +22,7 @@ def inputs(model: Model) -> np.ndarray:
     conservation = 1 - agreement.entropy(model)[has]
     chance_below = predicted.exposure[has].cumsum(axis=1)[:, :-1]
     at_thresholds = np.where(exposure[:, None] < EXPOSURE_EDGES, chance_below, 1 - chance_below)
-    return np.r_[
+    columns: np.ndarray = np.r_[
         modelevaluator.inputs(model),
         at_thresholds.mean(axis=0),
         correlation(exposure, residues.predicted_exposure[has]),
@@ -33,6 +33,7 @@ def inputs(model: Model) -> np.ndarray:
         np.average(residues.same_state[has], weights=1.001 - disorder),
         disorder.mean(),
     ]
+    return columns
 
 
 MACHINE = Machine("modelcheck2", inputs)

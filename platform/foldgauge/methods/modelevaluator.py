@@ -37,7 +37,12 @@ def _classes_alike(observed: np.ndarray, predicted: np.ndarray, classes: int) ->
         for side in (observed, predicted)
     )
     gaussian = np.exp(-np.linalg.norm(ours - theirs))
-    return [(observed == predicted).mean(), *_counts_alike(ours, theirs), gaussian, ours @ theirs]
+    return [
+        (observed == predicted).mean(),
+        *_counts_alike(ours, theirs),
+        gaussian,
+        ours.dot(theirs),
+    ]
 
 
 def _counts_alike(observed: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:

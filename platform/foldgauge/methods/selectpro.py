@@ -35,7 +35,7 @@ def energies(model: Model) -> np.ndarray:
         *(term.sum() for term in atomic),
     ]
     missed = 1 - pairs.foreseen.sum() / (pairs.expected_contacts @ has + 1)
-    return np.r_[np.array(sums) / has.sum(), missed, max(shape.swelling(model), 0)]
+    return np.append(np.array(sums) / has.sum(), [missed, max(shape.swelling(model), 0)])
 
 
 MACHINE = Machine("selectpro", energies)

@@ -41,7 +41,7 @@ def _profile_inputs(model: Model) -> np.ndarray:
 def _overlap_inputs(model: Model) -> np.ndarray:
     residues = agreement.residues(model)
     overlap = np.full(len(residues.states), sov(residues.predicted_states, residues.states))
-    return np.c_[_profile_inputs(model), overlap]
+    return np.column_stack([_profile_inputs(model), overlap])
 
 
 BASIC = Machine("smoq-basic", _basic_inputs)

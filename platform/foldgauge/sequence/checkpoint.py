@@ -41,11 +41,10 @@ def open_checkpoint() -> Callable[[str], np.ndarray]:
 
     path = checkpoint_path()
     try:
-        checkpoint = safe_open(path, framework="np")
-        checkpoint.get_tensor("esm.encoder.layer.29.output.dense.bias").reshape(640)
+        read: Callable[[str], np.ndarray] = safe_open(path, framework="np").get_tensor
+        read("esm.encoder.layer.29.output.dense.bias").reshape(640)
     except (OSError, SafetensorError, ValueError) as error:
         raise FoldgaugeError(
             f"{path} is not the checkpoint of {REPOSITORY}: {error}. Replace or delete it."
         ) from error
-    read: Callable[[str], np.ndarray] = checkpoint.get_tensor
     return read

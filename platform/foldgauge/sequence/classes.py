@@ -37,4 +37,4 @@ def torsion_classes(torsions: np.ndarray) -> np.ndarray:
     """Return the 30° cell of the Ramachandran map for rows of phi, psi in radians; -1 for NaN."""
     phi, psi = np.degrees(torsions[:, :2]).T
     row, column = np.floor(np.array([phi + 195, psi + 180]) % 360 / 30) % TORSION_STEPS
-    return np.nan_to_num(row * TORSION_STEPS + column, nan=-1).astype(np.int64)
+    return np.asarray(np.nan_to_num(row * TORSION_STEPS + column, nan=-1), dtype=np.int64)

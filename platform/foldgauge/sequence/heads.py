@@ -39,7 +39,7 @@ def separation_columns(separation: np.ndarray, size: int) -> np.ndarray:
     """Describe pairs by their separation and their chain's size, capped at those trained on."""
     steps = np.minimum(separation, 300)
     sizes = np.full(len(steps), np.log(min(size, 320)))
-    return np.c_[np.log(steps), 1 / steps, sizes].astype(np.float32)
+    return np.stack([np.log(steps), 1 / steps, sizes], axis=1, dtype=np.float32)
 
 
 @dataclass(frozen=True)
