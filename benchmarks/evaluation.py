@@ -10,13 +10,14 @@ import pandas as pd
 from scipy import stats
 
 import foldgauge
-from benchmarks.harness import Row, cpu_seconds, data_folder, run_foldgauge
+from benchmarks.harness import Row, cpu_seconds, run_foldgauge
 from benchmarks.support.round import DATASET, write_round
 from foldgauge.evaluation.snapshot import refresh
 from foldgauge.evaluation.source import Source
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.reporting.catalog import ANALYSES
 from foldgauge_schemas.store import read_store, write_store
+from training.data import data_folder
 
 _PEER = "pandas and SciPy loop"
 

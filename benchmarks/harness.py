@@ -6,14 +6,11 @@ import random
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-_ROOT = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -34,19 +31,6 @@ class Usage:
     wall: float
     cpu: float
     peak_gib: float
-
-
-def data_folder() -> Path:
-    return Path(os.environ.get("FOLDGAUGE_TEST_DATA", _ROOT.parent / "shared" / "data")).absolute()
-
-
-def unpacked(name: str) -> Path:
-    """Return the folder of `pools` or `decoys`, unpacking it on first use."""
-    folder = _ROOT / "build" / "benchmarks" / name
-    if not folder.exists():
-        with tarfile.open(data_folder() / f"{name}.tar.xz") as archive:
-            archive.extractall(folder.parent, filter="data")
-    return folder
 
 
 def program(name: str, package: str) -> str:

@@ -15,9 +15,10 @@ import pandas as pd
 from scipy import stats
 
 import foldgauge
-from benchmarks.harness import Row, cpu_seconds, data_folder
+from benchmarks.harness import Row, cpu_seconds
 from foldgauge_ingest.scores.files import read_score_files
 from foldgauge_ingest.scores.records import ReadOptions
+from training.data import data_folder
 
 _KEYWORDS = ("PFRMAT", "TARGET", "AUTHOR", "METHOD", "REMARK", "MODEL", "QMODE", "END")
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import foldgauge
-from benchmarks.harness import Row, run_command, run_foldgauge, tmscore_seconds, unpacked
+from benchmarks.harness import Row, run_command, run_foldgauge, tmscore_seconds
+from training.corpus import unpacked
 
 PAIRWISE = "apollo,davis,pcons,modfoldclust,modfoldclustq,modfoldclust2,multicom-refine"
 

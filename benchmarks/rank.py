@@ -8,7 +8,8 @@ from pathlib import Path
 import polars as pl
 
 import foldgauge
-from benchmarks.harness import Row, run_foldgauge, tmscore_seconds, unpacked
+from benchmarks.harness import Row, run_foldgauge, tmscore_seconds
+from training.corpus import unpacked
 
 _POOLS = (
     "4state_reduced/1ctf",

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from benchmarks.harness import Row, unpacked
+from benchmarks.harness import Row
 from foldgauge.evaluation.measures import pool_measures
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.cao15 import FOURTEEN
@@ -16,6 +16,7 @@ from foldgauge.selection.consensus import best_first
 from foldgauge.selection.shortlist import make_shortlist
 from foldgauge.selection.soundness import count_faults
 from foldgauge_ingest.target_folder import read_target_folder
+from training.corpus import unpacked
 
 METHODS = ("multicom", "consensus-6", "consensus-14", "mean-score", "mean-z", "proq2-apollo")
 

@@ -6,13 +6,14 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.harness import Row, cpu_seconds, program, run_command, tmscore_seconds, unpacked
+from benchmarks.harness import Row, cpu_seconds, program, run_command, tmscore_seconds
 from foldgauge.geometry.side_chains import missing_atoms, repack
 from foldgauge.methods import features
 from foldgauge.methods.base import Model
 from foldgauge.methods.energies import POTENTIALS, energy_estimate
 from foldgauge.structure_files import structure_text
 from foldgauge_ingest.target_folder import read_target_folder
+from training.corpus import unpacked
 
 POOLS, MODELS = ("T0644", "T0912-D1"), 10
 # mkdssp takes a file for PDB format only if it starts with these records.
