@@ -67,7 +67,9 @@ def test_own_method(workspace):
     assert len(code.splitlines()) <= 15
     (workspace / "compact.py").write_text(code)
     run_examples("docs/own-methods.md")
-    assert foldgauge.sql("FROM model_scores WHERE method = 'compact'").height == 40
+    assert foldgauge.sql("FROM model_scores WHERE method = 'compact'").height == len(
+        list(workspace.glob("my_targets/*/models/*"))
+    )
 
 
 def test_biologists_guide(workspace):

@@ -15,3 +15,11 @@ class StoreError(FoldgaugeError):
 
 class UsageError(FoldgaugeError):
     """A wrong argument; the command line exits with status 2."""
+
+
+def is_interruption(error: BaseException | None) -> bool:
+    """Whether `error` is Ctrl-C, which DuckDB and others pass on as errors of their own."""
+    if error is None:
+        return False
+    by_duckdb = "Query interrupted" in str(error) or type(error).__name__ == "InterruptException"
+    return by_duckdb or isinstance(error, KeyboardInterrupt) or is_interruption(error.__context__)

@@ -16,7 +16,7 @@ import duckdb
 import filelock
 import polars as pl
 
-from foldgauge_schemas.errors import StoreError
+from foldgauge_schemas.errors import StoreError, is_interruption
 from foldgauge_schemas.migrate import FORMAT_VERSION, format_version, migrate
 
 StorePath = str | os.PathLike[str] | None
@@ -54,9 +54,11 @@ def _attach(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
     try:
         connection.execute("SET enable_progress_bar = false")
         connection.execute(f"ATTACH {quoted} AS store (TYPE duckdb, {mode}); USE store")
-    except duckdb.Error as error:
+    except BaseException as error:
         connection.close()
-        raise StoreError(f"{path} cannot be opened as a store: {error}") from None
+        if isinstance(error, duckdb.Error) and not is_interruption(error):
+            raise StoreError(f"{path} cannot be opened as a store: {error}") from None
+        raise
     return connection
 
 

@@ -24,7 +24,7 @@ from foldgauge.cli import (
     sql,
     watch,
 )
-from foldgauge_schemas.errors import FoldgaugeError, UsageError
+from foldgauge_schemas.errors import FoldgaugeError, UsageError, is_interruption
 
 COMMANDS: list[Callable[..., None]] = [
     run.run,
@@ -72,3 +72,7 @@ def main() -> None:
     except (FoldgaugeError, OSError) as error:
         log.error("Error: %s", error)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except Exception as error:
+        if is_interruption(error):
+            sys.exit(130)
+        raise

@@ -13,7 +13,7 @@ from importlib.metadata import version
 import duckdb
 import polars as pl
 
-from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.errors import StoreError, UsageError, is_interruption
 from foldgauge_schemas.store import StorePath, StoreWriter, write_store
 
 _PACKAGES = ("foldgauge", "duckdb", "gemmi", "numba", "numpy", "dask")
@@ -100,11 +100,13 @@ def tracked_run(
         except BaseException as error:
             writer.discard()
             run.touched.clear()
+            stopped = is_interruption(error) or isinstance(error, SystemExit)
             if writer.path.exists() and not isinstance(error, UsageError):
-                stopped = isinstance(error, KeyboardInterrupt | SystemExit)
                 # The cause of the failure, such as a full disk, may stop this write too.
-                with suppress(OSError, duckdb.Error):
+                with suppress(OSError, duckdb.Error, StoreError):
                     run.publish("interrupted" if stopped else f"failed: {error}")
+            if stopped and isinstance(error, Exception):
+                raise KeyboardInterrupt from error
             raise
         if writer.changed or run.recorded or record_idle:
             run.publish("done")
