@@ -21,6 +21,7 @@ from foldgauge_schemas.migrate import FORMAT_VERSION, format_version, migrate
 
 StorePath = str | os.PathLike[str] | None
 log = logging.getLogger("foldgauge")
+_DRAFT = ".draft"
 
 # Older DuckDB clients can open this storage version. A row holds a whole model, so row groups of
 # the default size would take gigabytes, and reading one target would mean reading them all.
@@ -57,7 +58,9 @@ def _attach(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
     except BaseException as error:
         connection.close()
         if isinstance(error, duckdb.Error) and not is_interruption(error):
-            raise StoreError(f"{path} cannot be opened as a store: {error}") from None
+            raise StoreError(
+                f"{str(path).removesuffix(_DRAFT)} cannot be opened as a store: {error}"
+            ) from None
         raise
     return connection
 
@@ -89,35 +92,31 @@ class StoreWriter:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._draft = path.with_name(path.name + ".draft")
+        self._draft = path.with_name(path.name + _DRAFT)
         self._connection: duckdb.DuckDBPyConnection | None = None
-        self._version = 0
         self.changed = False
         self.discard()
-        if path.exists():
-            self._connection = _attach(path, writable=False)
-            self._version = format_version(self._connection, path)
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
         """A connection for reading, which sees this writer's changes. Do not keep it."""
-        if self._version < FORMAT_VERSION:
-            return self.edit()
-        if self._connection is None:
+        if self._connection is None and self.path.exists():
             self._connection = _attach(self.path, writable=False)
-        return self._connection
+            if format_version(self._connection, self.path) < FORMAT_VERSION:
+                return self.edit()
+        return self._connection or self.edit()
 
     def edit(self) -> duckdb.DuckDBPyConnection:
         """Return a connection for writing. The first call after a publish copies the store."""
         if self._connection is None or not self.changed:
             self.discard()
-            if self.path.exists():
+            if existed := self.path.exists():
                 shutil.copy(self.path, self._draft)
             self._connection = _attach(self._draft, writable=True)
+            migrate(self._connection, format_version(self._connection, self.path) if existed else 0)
             # One transaction to the publish, so that large writes skip the write-ahead log.
-            migrate(self._connection, self._version)
             self._connection.begin()
-            self._version, self.changed = FORMAT_VERSION, True
+            self.changed = True
         return self._connection
 
     def append(self, table: str, rows: pl.DataFrame) -> None:

@@ -1,6 +1,7 @@
 import gzip
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -109,9 +110,10 @@ def test_newer_store_is_refused_and_untouched(path):
     with write_store(path) as writer:
         writer.edit().execute("UPDATE store_format SET version = version + 1")
     before = path.read_bytes()
-    for opener in (read_store, write_store):
-        with pytest.raises(StoreError, match="newer foldgauge"), opener(path):
-            pass
+    for command in (foldgauge.score, foldgauge.runs, partial(foldgauge.ingest, path.parent)):
+        with pytest.raises(StoreError, match="newer foldgauge"):
+            command(store=path)
+    assert not list(path.parent.glob("*draft*"))
     assert path.read_bytes() == before
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
+from duckdb import DuckDBPyConnection
 
 from foldgauge.pipeline.ingesting import ingest_path
 from foldgauge.pipeline.runs import Run, tracked_run
@@ -89,7 +90,8 @@ def score(
             raise UsageError(f"The store has no dataset {dataset}, only {', '.join(known)}.")
         datasets = known if dataset is None else [dataset]
         score_store(record, scoring, scoring.choose(), datasets)
-    return _leaderboard(record, datasets)
+        record.evaluate()
+        return _leaderboard(record.writer.connection, datasets)
 
 
 def run(
@@ -120,7 +122,8 @@ def run(
         note=note,
         store=store,
     )
-    return _leaderboard(record, datasets)
+    with read_store(record.writer.path) as connection:
+        return _leaderboard(connection, datasets)
 
 
 def ingest_and_score(
@@ -167,8 +170,5 @@ def ingest_and_score(
     return record, datasets
 
 
-def _leaderboard(record: Run, datasets: Sequence[str]) -> pl.DataFrame:
-    with read_store(record.writer.path) as connection:
-        return fetch_frame(connection, "FROM method_summary").filter(
-            pl.col("dataset").is_in(datasets)
-        )
+def _leaderboard(connection: DuckDBPyConnection, datasets: Sequence[str]) -> pl.DataFrame:
+    return fetch_frame(connection, "FROM method_summary").filter(pl.col("dataset").is_in(datasets))

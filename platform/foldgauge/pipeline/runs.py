@@ -1,5 +1,6 @@
 """The record of a run: every command that writes to the store goes through `tracked_run`."""
 
+import functools
 import json
 import platform
 import time
@@ -17,6 +18,11 @@ from foldgauge_schemas.errors import StoreError, UsageError, is_interruption
 from foldgauge_schemas.store import StorePath, StoreWriter, write_store
 
 _PACKAGES = ("foldgauge", "duckdb", "gemmi", "numba", "numpy", "dask")
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
 
 
 @dataclass
@@ -44,14 +50,18 @@ class Run:
         yield
         self.timings[name] = round(self.timings.get(name, 0) + time.perf_counter() - start, 3)
 
-    def publish(self, outcome: str = "running") -> None:
-        """Bring the leaderboards up to date, and show readers all that was done so far."""
+    def evaluate(self) -> None:
+        """Bring the leaderboards up to date."""
         if self.touched:
             from foldgauge.evaluation.snapshot import refresh
 
             with self.step("evaluate"):
                 refresh(self.writer, self.number, sorted(self.touched))
             self.touched.clear()
+
+    def publish(self, outcome: str = "running") -> None:
+        """Show readers all that was done so far."""
+        self.evaluate()
         row = {
             "run": self.number,
             "started_at": self.started_at.replace(tzinfo=None),
@@ -89,11 +99,11 @@ def tracked_run(
     A run that changes nothing leaves the store untouched, unless `record_idle` is set.
     """
     with write_store(store) as writer:
-        ((number,),) = writer.connection.execute(
+        connection = writer.edit() if record_idle else writer.connection
+        ((number,),) = connection.execute(
             "SELECT coalesce(max(run), 0) + 1 FROM run_records"
         ).fetchall()
-        versions: dict[str, object] = {name: version(name) for name in _PACKAGES}
-        versions["python"] = platform.python_version()
+        versions: dict[str, object] = dict(_versions())
         run = Run(writer, number, command, inputs, dict(parameters or {}), tag, note, versions)
         try:
             yield run
@@ -108,5 +118,5 @@ def tracked_run(
             if stopped and isinstance(error, Exception):
                 raise KeyboardInterrupt from error
             raise
-        if writer.changed or run.recorded or record_idle:
+        if writer.changed or run.recorded:
             run.publish("done")

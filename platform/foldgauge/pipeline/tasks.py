@@ -144,7 +144,12 @@ def _checked(outcome: Outcome, subject: Subject) -> Outcome:
     )
     length = len(subject.target.sequence)
     for array, shape in ((errors, (length,)), (bounds, (2, length))):
-        if array is not None and (array.shape != shape or ((array < 0) | np.isinf(array)).any()):
+        if array is not None and (array.shape != shape or not _are_distances(array)):
             return CannotScore(f"its errors were not {length} distances, one a target residue")
     details = {key: float(value) for key, value in outcome.details.items() if math.isfinite(value)}
     return Estimate(float(outcome.score), outcome.raw_score, errors, bounds, details)
+
+
+def _are_distances(array: np.ndarray) -> bool:
+    """Whether all is finite and not negative, NaN aside."""
+    return not (np.fmin.reduce(array, axis=None) < 0 or np.fmax.reduce(array, axis=None) == np.inf)
