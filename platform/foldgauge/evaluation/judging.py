@@ -15,7 +15,7 @@ from foldgauge.evaluation.measures import (
 )
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.scores import PoolScores, direction
-from foldgauge.evaluation.statistics import correlation_from_sums
+from foldgauge.evaluation.statistics import correlation_from_sums, weighted_sums
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,7 +52,7 @@ class Verdicts(Results):
     def resampled(self, measure: str, draws: np.ndarray) -> np.ndarray:
         if measure != "pooled_pearson":
             return super().resampled(measure, draws)
-        return correlation_from_sums(draws @ self._moments)
+        return correlation_from_sums(weighted_sums(draws, self._moments))
 
     def sign(self, measure: str) -> int:
         return direction(self.pool.yardstick) if measure == "top_true" else super().sign(measure)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from foldgauge.evaluation.measures import known_mean
 from foldgauge.selection.ranks import mean_ranks
@@ -26,12 +27,24 @@ def bootstrap_draws(targets: int) -> np.ndarray:
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
 
+def weighted_sums(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return `weights @ values`. BLAS would start threads that spin longer than this takes."""
+    with _blas().limit(limits=1):
+        sums: np.ndarray = weights @ values
+    return sums
+
+
+@functools.cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def weighted_means(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return the mean of each column of `values` (T, K) under each row of `weights` (..., T)."""
     gaps = np.isnan(values)
-    totals = weights @ ~gaps if gaps.any() else weights.sum(axis=-1, keepdims=True)
+    totals = weighted_sums(weights, ~gaps) if gaps.any() else weights.sum(axis=-1, keepdims=True)
     with np.errstate(invalid="ignore"):
-        means: np.ndarray = (weights @ np.where(gaps, 0, values)) / totals
+        means: np.ndarray = weighted_sums(weights, np.where(gaps, 0, values)) / totals
     return means
 
 
