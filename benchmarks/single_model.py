@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Row, cpu_seconds, program, run_command, tmscore_seconds
 from foldgauge.geometry.pairs import compare_pool
@@ -26,6 +27,11 @@ def _score_afresh(method: PoolMethod, pool: Pool) -> None:
 
 
 def measure() -> Iterator[Row]:
+    with threadpool_limits(1):  # As in a worker.
+        yield from _rows()
+
+
+def _rows() -> Iterator[Row]:
     folder = unpacked("pools") / "T0644"
     loaded = read_target_folder(folder)
     target, prediction = loaded.target, predict_sequence(loaded.target)
