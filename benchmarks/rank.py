@@ -73,8 +73,12 @@ def _loss(score: str) -> pl.Expr:
 
 def _judged(folder: Path, method: str, b_factors: str | None = None) -> pl.DataFrame:
     """Return the ranking, with each model's true GDT-TS."""
-    table = foldgauge.rank(folder, method=method, chain="A", b_factors=b_factors)
+    table = foldgauge.rank(
+        folder, method=method, chain="A" if "mmcif" in str(folder) else None, b_factors=b_factors
+    )
     (native,) = [*folder.glob("native.pdb"), *folder.glob("extra/*.pdb")]
-    truth = foldgauge.compare([folder / "models"], native=native, chain="A")
+    truth = foldgauge.compare(
+        [folder / "models"], native=native, chain="A" if "mmcif" in str(folder) else None
+    )
     true = truth.select("model", true="gdt_ts", target=pl.lit(folder.name))
     return table.join(true, on="model")
