@@ -101,9 +101,3 @@ def cb_pairs(model: Model) -> NearPairs:
 def ca_distances(model: Model) -> np.ndarray:
     """Distances between CA atoms, shape (L, L); NaN where a residue is missing."""
     return distance_matrix(model.structure.ca)
-
-
-@shared
-def cb_distances(model: Model) -> np.ndarray:
-    """Distances between `cb` positions, shape (L, L); NaN where a residue is missing."""
-    return distance_matrix(cb(model))
