@@ -17,10 +17,10 @@ import polars as pl
 from benchmarks.harness import Row
 from foldgauge.evaluation.measures import known_mean, pool_measures
 from foldgauge.methods.base import PoolResult
+from foldgauge.methods.features.sequence.prediction import predict_sequence
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
-from foldgauge.sequence.prediction import predict_sequence
-from foldgauge_ingest.target_folder import read_target_folder
+from foldgauge_ingest.targets.target_folder import read_target_folder
 from foldgauge_schemas.records import Estimate, Structure
 from training.corpus import KnownPool, known_pool, real_pool, real_pools, unpacked
 from training.data import data_folder

@@ -12,10 +12,10 @@ from scipy import stats
 import foldgauge
 from benchmarks.harness import Row, cpu_seconds, run_foldgauge
 from benchmarks.support.round import DATASET, write_round
+from foldgauge.evaluation.reader import StoreReader
 from foldgauge.evaluation.snapshot import refresh
-from foldgauge.evaluation.source import Source
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.reporting.catalog import ANALYSES
+from foldgauge.output.report.catalog import ANALYSES
 from foldgauge_schemas.store import read_store, write_store
 from training.data import data_folder
 
@@ -49,7 +49,7 @@ def our_tables(study: Study) -> None:
 
 def from_store(store: Path) -> None:
     with read_store(store) as connection:
-        our_tables(Study(Source(connection), "casp12", "all", "gdt_ts"))
+        our_tables(Study(StoreReader(connection), "casp12", "all", "gdt_ts"))
 
 
 def measure() -> Iterator[Row]:
@@ -60,7 +60,7 @@ def measure() -> Iterator[Row]:
         table = pd.read_csv(file)
         what = "Summary and significance, 13 methods on 63 CASP12 targets, CPU"
         with read_store(store) as connection:
-            source = Source(connection)
+            source = StoreReader(connection)
             methods = source.scores("casp12", "all").methods
             # A source keeps the scores that it read, and a new order of methods is a new study.
             orders = itertools.permutations(methods)

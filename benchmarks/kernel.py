@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.harness import Row, cpu_seconds, sample_pairs, tmscore_seconds
 from foldgauge.geometry.lddt import LddtReference
 from foldgauge.geometry.pair_search import search_pairs
-from foldgauge_ingest.target_folder import read_target_folder
+from foldgauge_ingest.targets.target_folder import read_target_folder
 from foldgauge_schemas.records import Structure, shape_key
 from foldgauge_schemas.residues import ATOM_NAMES, residue_types
 from training.corpus import unpacked

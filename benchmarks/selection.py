@@ -9,13 +9,13 @@ import numpy as np
 from benchmarks.harness import Row
 from foldgauge.evaluation.measures import pool_measures
 from foldgauge.geometry.superposition import superpose
-from foldgauge.methods.cao15 import FOURTEEN
+from foldgauge.methods.features.cao15 import FOURTEEN
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.selection.combination import SEED_KEPT
 from foldgauge.selection.consensus import best_first
 from foldgauge.selection.shortlist import make_shortlist
 from foldgauge.selection.soundness import count_faults
-from foldgauge_ingest.target_folder import read_target_folder
+from foldgauge_ingest.targets.target_folder import read_target_folder
 from training.corpus import unpacked
 
 METHODS = ("multicom", "consensus-6", "consensus-14", "mean-score", "mean-z", "proq2-apollo")

@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import Row, cpu_seconds, program, run_command, tmscore_seconds
 from foldgauge.geometry.pairs import compare_pool
 from foldgauge.methods.base import Model, Pool, PoolMethod, SingleMethod
+from foldgauge.methods.features.sequence.prediction import predict_sequence
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
-from foldgauge.sequence.prediction import predict_sequence
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.target_folder import read_target_folder
+from foldgauge_ingest.targets.target_folder import read_target_folder
 from training.corpus import unpacked
 
 MODELS, PEER_MODELS = 20, 3

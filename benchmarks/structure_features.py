@@ -10,9 +10,9 @@ from benchmarks.harness import Row, cpu_seconds, program, run_command, tmscore_s
 from foldgauge.geometry.side_chains import missing_atoms, repack
 from foldgauge.methods import features
 from foldgauge.methods.base import Model
-from foldgauge.methods.energies import POTENTIALS, energy_estimate
+from foldgauge.methods.features.energies import POTENTIALS, energy_estimate
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.target_folder import read_target_folder
+from foldgauge_ingest.targets.target_folder import read_target_folder
 from training.corpus import unpacked
 
 POOLS, MODELS = ("T0644", "T0912-D1"), 10

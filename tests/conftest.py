@@ -46,7 +46,7 @@ def decoys(data, pytestconfig):
 
 @pytest.fixture(scope="session")
 def load_pool(pools):
-    from foldgauge_ingest.target_folder import read_target_folder
+    from foldgauge_ingest.targets.target_folder import read_target_folder
 
     return functools.cache(lambda target: read_target_folder(pools / target))
 

@@ -9,8 +9,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from foldgauge.fitted import load_weights
-from foldgauge.methods import calibration, held_out, learnt
-from foldgauge.sequence import prediction
+from foldgauge.methods.features import calibration, held_out, learnt
+from foldgauge.methods.features.sequence import prediction
 from foldgauge_schemas.errors import FoldgaugeError
 from training import potentials
 from training.calibrations import fit_calibrations

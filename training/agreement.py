@@ -16,8 +16,8 @@ from foldgauge.geometry.neighbours import find_neighbours
 from foldgauge.geometry.side_chains import place_side_chains, repack
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import Model
-from foldgauge.methods.energies import energy_estimate
-from foldgauge_ingest.target_folder import read_models
+from foldgauge.methods.features.energies import energy_estimate
+from foldgauge_ingest.targets.target_folder import read_models
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import CA, CB, C, N, O
 from training.data import (

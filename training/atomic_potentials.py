@@ -6,7 +6,13 @@ import numpy as np
 
 from foldgauge.geometry.jit import kernel
 from foldgauge.geometry.neighbours import REACH, find_neighbours
-from foldgauge.potentials.atomic import ATOM_TYPES, BINS, BINS_PER_ANGSTROM, TYPE_COUNT, atom_types
+from foldgauge.methods.features.potentials.atomic import (
+    ATOM_TYPES,
+    BINS,
+    BINS_PER_ANGSTROM,
+    TYPE_COUNT,
+    atom_types,
+)
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import ATOM_NAMES, RESIDUE_NAMES
 from training.contact_potentials import in_steps

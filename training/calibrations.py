@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldgauge.geometry.pairs import PairTable, compare_pool
-from foldgauge.methods import gauge
-from foldgauge.methods.calibration import FLATTENING, Calibration
-from foldgauge.methods.evidence import evidence
-from foldgauge.methods.gauge_single import Verdicts, judge, pairs_given
+from foldgauge.methods.combined import gauge
+from foldgauge.methods.features.calibration import FLATTENING, Calibration
+from foldgauge.methods.features.evidence import evidence
+from foldgauge.methods.single.gauge_single import NetworkOutputs, judge, pairs_given
 from foldgauge.network import Network, logit
 from training.corpus import KnownPool
 from training.data import SEED
@@ -29,7 +29,7 @@ class Judged:
     """A pool with the networks' verdicts, and the true lDDT as if no atom were missing."""
 
     pool: KnownPool
-    verdicts: list[Verdicts]
+    verdicts: list[NetworkOutputs]
     lddt: np.ndarray
     present: np.ndarray
 

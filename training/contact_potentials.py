@@ -6,8 +6,8 @@ import numpy as np
 
 from foldgauge.methods import features
 from foldgauge.methods.base import Model
-from foldgauge.potentials import groups, residue
-from foldgauge.potentials.orientation import DIRECTIONS, STEP, TWISTS, orientations
+from foldgauge.methods.features.potentials import groups, residue
+from foldgauge.methods.features.potentials.orientation import DIRECTIONS, STEP, TWISTS, orientations
 from foldgauge_schemas.residues import LETTERS, UNKNOWN, residue_types
 from training.data import SEED
 
@@ -17,7 +17,7 @@ PRIOR_CONTACTS, CB_PSEUDOCOUNT, HIGHEST_ENERGY = 3000.0, 20.0, 3.0
 
 
 def contact_tables(models: Sequence[Model]) -> dict[str, np.ndarray]:
-    """Return the tables of `foldgauge.potentials.groups` and `foldgauge.potentials.residue`."""
+    """Return the tables of `potentials.groups` and `potentials.residue`."""
     blocks = np.zeros((len(groups.BLOCKS), len(groups.BLOCKS), *ORIENTATION_SHAPE))
     mixed = np.zeros(blocks.shape[:2])
     side_chains = np.zeros((len(LETTERS), len(LETTERS), *ORIENTATION_SHAPE))

@@ -10,9 +10,13 @@ import numpy as np
 from foldgauge.geometry.lddt import LddtReference
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import Model
-from foldgauge.methods.training_record import sketch
-from foldgauge.sequence.prediction import PredictionBuilder, SequencePrediction, predict_sequence
-from foldgauge_ingest.target_folder import read_target_folder
+from foldgauge.methods.features.sequence.prediction import (
+    PredictionBuilder,
+    SequencePrediction,
+    predict_sequence,
+)
+from foldgauge.methods.features.training_record import sketch
+from foldgauge_ingest.targets.target_folder import read_target_folder
 from foldgauge_schemas.records import Structure, Target
 from training.data import CACHE, SEED, TrainingChain, data_folder, split_by_family
 from training.decoys import make_decoy

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from foldgauge.methods import training_record
+from foldgauge.methods.features import training_record
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import ATOM_NAMES, CA, LETTERS, RESIDUE_NAMES, SLOTS

@@ -11,10 +11,14 @@ import numpy as np
 from rich.progress import track
 from scipy.spatial.distance import cdist
 
-from foldgauge.sequence.checkpoint import REVISION, open_checkpoint
-from foldgauge.sequence.classes import DISTANCE_CLASSES, DISTANCE_EDGES, beta_positions
-from foldgauge.sequence.embedding import Embedding, embed
-from foldgauge.sequence.esm import HEADS, LAYERS, Esm
+from foldgauge.methods.features.sequence.checkpoint import REVISION, open_checkpoint
+from foldgauge.methods.features.sequence.classes import (
+    DISTANCE_CLASSES,
+    DISTANCE_EDGES,
+    beta_positions,
+)
+from foldgauge.methods.features.sequence.embedding import Embedding, embed
+from foldgauge.methods.features.sequence.esm import HEADS, LAYERS, Esm
 from training.data import CACHE, SEED, TrainingChain
 from training.fitting import cross_entropy_gradient, fit_network
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldgauge.methods.evidence import evidence
-from foldgauge.methods.gauge_single import CUTOFFS, MEMBERS
+from foldgauge.methods.features.evidence import evidence
+from foldgauge.methods.single.gauge_single import CUTOFFS, MEMBERS
 from foldgauge.network import Network, sigmoid
 from training.corpus import KnownPool
 from training.data import SEED

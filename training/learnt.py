@@ -6,8 +6,9 @@ import numpy as np
 from scipy.optimize import nnls
 
 from foldgauge.geometry.superposition import s_score
-from foldgauge.methods import modelcheck2, modelevaluator, proq2, qprob, selectpro, smoq
-from foldgauge.methods.learnt import FARTHEST, Machine
+from foldgauge.methods.features import smoq
+from foldgauge.methods.features.learnt import FARTHEST, Machine
+from foldgauge.methods.single import modelcheck2, modelevaluator, proq2, qprob, selectpro
 from foldgauge.network import from_logit, logit
 from training.corpus import KnownPool
 from training.data import SEED

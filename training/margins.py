@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldgauge.methods.calibration import Calibration, map_inputs
-from foldgauge.methods.learnt import FARTHEST
+from foldgauge.methods.features.calibration import Calibration, map_inputs
+from foldgauge.methods.features.learnt import FARTHEST
 from training.ridge import moments, solve
 
 PENALTY = 0.02

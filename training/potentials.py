@@ -5,7 +5,7 @@ from scipy.optimize import least_squares
 
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import Model
-from foldgauge.methods.energies import POTENTIALS, make_up, residue_energies, squash
+from foldgauge.methods.features.energies import POTENTIALS, make_up, residue_energies, squash
 from foldgauge_schemas.records import Structure, Target
 from training import building
 from training.atomic_potentials import atomic_tables
@@ -17,7 +17,7 @@ DECOYS_PER_CHAIN, LONGEST_CHAIN = 14, 400
 
 
 def train() -> None:
-    """Write every file that `foldgauge.geometry` and `foldgauge.potentials` load.
+    """Write every file that `foldgauge.geometry` and `foldgauge.methods.features.potentials` load.
 
     Each step reads the files of those before it, so nothing may have been scored in this process.
     """

@@ -8,9 +8,8 @@ from foldgauge.geometry.accessibility import accessible_areas, relative_accessib
 from foldgauge.geometry.dssp import assign_secondary_structure
 from foldgauge.geometry.frames import backbone_torsions
 from foldgauge.geometry.neighbours import find_neighbours
-from foldgauge.network import Network, sigmoid
-from foldgauge.sequence import classes
-from foldgauge.sequence.heads import (
+from foldgauge.methods.features.sequence import classes
+from foldgauge.methods.features.sequence.heads import (
     OUTPUTS,
     PairInputs,
     predict_window,
@@ -18,6 +17,7 @@ from foldgauge.sequence.heads import (
     separation_columns,
     split_outputs,
 )
+from foldgauge.network import Network, sigmoid
 from training.data import SEED, TrainingChain
 from training.embeddings import LONGEST, distance_classes, embedding_of
 from training.fitting import cross_entropy_gradient, fit_network
@@ -43,7 +43,7 @@ def residue_labels(chain: TrainingChain) -> dict[str, np.ndarray]:
 
 
 def fit_heads(chains: Sequence[TrainingChain], projection: np.ndarray) -> dict[str, np.ndarray]:
-    """Return all the arrays that `foldgauge.sequence` needs."""
+    """Return all the arrays that `foldgauge.methods.features.sequence` needs."""
     labelled = [residue_labels(chain) for chain in chains]
     labels = {name: np.concatenate([row[name] for row in labelled]) for name in OUTPUTS}
     residues = _fit_residues([embedding_of(c, projection).residues for c in chains], labels)

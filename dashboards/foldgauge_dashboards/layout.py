@@ -8,9 +8,9 @@ from contextlib import ExitStack, suppress
 
 import streamlit as st
 
-from foldgauge.evaluation.source import NotAvailable, Source
+from foldgauge.evaluation.reader import NotAvailable, StoreReader
 from foldgauge.evaluation.study import TARGET_CLASSES, Study
-from foldgauge.reporting.credits import SIMULATED, provenance, scope
+from foldgauge.output.report.credits import SIMULATED, provenance, scope
 from foldgauge_dashboards import address, showing
 from foldgauge_dashboards.views import (
     consensus,
@@ -35,7 +35,7 @@ STUDY_PAGES: dict[str, Callable[[Study], None]] = {
     "Predictors": predictors.draw,
     "Consensus": consensus.draw,
 }
-STORE_PAGES: dict[str, Callable[[Source], None]] = {"Runs": runs.draw, "SQL": sql.draw}
+STORE_PAGES: dict[str, Callable[[StoreReader], None]] = {"Runs": runs.draw, "SQL": sql.draw}
 _POLL_SECONDS = 2
 _EMPTY = (
     "There are no models or scores here yet. Try `foldgauge demo`, score your own models with "
@@ -60,12 +60,12 @@ def _version() -> tuple[int, int] | None:
 
 
 @functools.lru_cache(maxsize=1)
-def _opened(version: tuple[int, int] | None) -> tuple[Source, ExitStack]:
+def _opened(version: tuple[int, int] | None) -> tuple[StoreReader, ExitStack]:
     """Open the store once for all viewers. The connection closes when it is collected."""
     # A source and its results refer to each other, and hold a replaced file open until collected.
     gc.collect()
     stack = ExitStack()
-    return Source(stack.enter_context(read_store())), stack
+    return StoreReader(stack.enter_context(read_store())), stack
 
 
 def read_ahead() -> None:
@@ -83,7 +83,7 @@ def _follow_store(shown: tuple[int, int] | None) -> None:
         st.rerun()
 
 
-def _filters(source: Source) -> Study:
+def _filters(source: StoreReader) -> Study:
     pools = source.pools()
     if not pools:
         raise NotAvailable(_EMPTY)

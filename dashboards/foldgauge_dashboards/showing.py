@@ -9,14 +9,14 @@ import polars as pl
 import streamlit as st
 
 from foldgauge.evaluation.measures import MEASURES
-from foldgauge.evaluation.source import NotAvailable
+from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.reporting.analysis import Analysis
-from foldgauge.reporting.catalog import ANALYSES
-from foldgauge.reporting.credits import credit
-from foldgauge.reporting.drawing import CLICK, Chart
-from foldgauge.reporting.presenting import INTERVAL, coverage_notes, with_ranges
-from foldgauge.tables import to_csv
+from foldgauge.output.report.analysis import Analysis
+from foldgauge.output.report.catalog import ANALYSES
+from foldgauge.output.report.credits import credit
+from foldgauge.output.report.drawing import CLICK, Chart
+from foldgauge.output.report.presenting import INTERVAL, coverage_notes, with_ranges
+from foldgauge.output.tables import to_csv
 from foldgauge_dashboards import address
 
 Opener = Callable[[Mapping[str, Any]], None]

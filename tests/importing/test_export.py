@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import foldgauge
-from foldgauge.exporting.files import safe_name
+from foldgauge.output.export.files import safe_name
 from foldgauge_schemas.errors import UsageError
 
 

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foldgauge
-from foldgauge_ingest.model_sequence import sequence_of_models
-from foldgauge_ingest.pairing import choose_chain, pair
-from foldgauge_ingest.sequences import read_fasta
+from foldgauge_ingest.targets.model_sequence import sequence_of_models
+from foldgauge_ingest.targets.pairing import choose_chain, pair
+from foldgauge_ingest.targets.sequences import read_fasta
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain
 from foldgauge_schemas.residues import AMINO_ACIDS, CA

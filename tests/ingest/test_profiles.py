@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foldgauge_ingest.profiles import read_profile
+from foldgauge_ingest.targets.profiles import read_profile
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.residues import AMINO_ACIDS, residue_types
 

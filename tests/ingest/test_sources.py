@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foldgauge_ingest import limits
-from foldgauge_ingest.sources import walk
+from foldgauge_ingest.files.sources import walk
 from foldgauge_schemas.errors import InputError
 
 

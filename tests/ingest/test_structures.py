@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import foldgauge
 from foldgauge_ingest import limits
-from foldgauge_ingest.structures import read_structure
+from foldgauge_ingest.structures.parsing import read_structure
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.residues import CA, RESIDUE_NAMES
 

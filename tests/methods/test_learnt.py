@@ -8,13 +8,15 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from foldgauge.geometry.pairs import compare_pool
-from foldgauge.methods import agreement, features, held_out, proq2, qprob
+from foldgauge.methods import features
 from foldgauge.methods.base import CannotScore, Model, Pool
-from foldgauge.methods.pair_agreement import pair_sums
+from foldgauge.methods.features import agreement, held_out
+from foldgauge.methods.features.pair_agreement import pair_sums
+from foldgauge.methods.features.sequence import classes
+from foldgauge.methods.features.sequence.prediction import predict_sequence
 from foldgauge.methods.registry import built_in_methods
-from foldgauge.sequence import classes
-from foldgauge.sequence.prediction import predict_sequence
-from foldgauge_ingest.profiles import read_profile
+from foldgauge.methods.single import proq2, qprob
+from foldgauge_ingest.targets.profiles import read_profile
 from foldgauge_schemas.records import Estimate, Structure, Target
 from training.corpus import real_pool
 from training.ridge import pool_weights

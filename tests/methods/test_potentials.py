@@ -9,11 +9,11 @@ from foldgauge.geometry.backbone import chain_from_torsions
 from foldgauge.geometry.frames import dihedrals, local_frames
 from foldgauge.geometry.neighbours import find_neighbours
 from foldgauge.methods.base import CannotScore, Model
-from foldgauge.methods.energies import POTENTIALS, residue_energies
+from foldgauge.methods.features.energies import POTENTIALS, residue_energies
+from foldgauge.methods.features.potentials.atomic import TYPE_COUNT, atom_types, atomic_energies
+from foldgauge.methods.features.potentials.groups import block_contacts
+from foldgauge.methods.features.potentials.orientation import STEP, orientations
 from foldgauge.methods.registry import built_in_methods
-from foldgauge.potentials.atomic import TYPE_COUNT, atom_types, atomic_energies
-from foldgauge.potentials.groups import block_contacts
-from foldgauge.potentials.orientation import STEP, orientations
 from foldgauge_schemas.records import Structure, Target
 from foldgauge_schemas.residues import CA, CB, OXT
 from training.agreement import with_original_potentials

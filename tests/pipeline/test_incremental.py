@@ -120,7 +120,7 @@ def test_method_without_weights_is_reported_and_tried_again(target, store, monke
         raise FoldgaugeError("no network")
 
     with monkeypatch.context() as patch:
-        patch.setattr("foldgauge.sequence.prediction.predict_sequence", offline)
+        patch.setattr("foldgauge.methods.features.sequence.prediction.predict_sequence", offline)
         assert (
             foldgauge.run(target, methods=["apollo", "qapro"], store=store)["method"][0] == "apollo"
         )

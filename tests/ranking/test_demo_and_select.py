@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 
 import foldgauge
 from foldgauge.api import demo
-from foldgauge_ingest.target_folder import read_models
+from foldgauge_ingest.targets.target_folder import read_models
 from foldgauge_schemas.errors import UsageError
 
 

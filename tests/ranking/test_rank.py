@@ -13,11 +13,11 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import foldgauge
-from foldgauge.ranking.findings import cautions, unreliable_regions
-from foldgauge.ranking.ranked_pool import rank_pool
+from foldgauge.output.ranking.findings import cautions, unreliable_regions
+from foldgauge.output.ranking.ranked_pool import rank_pool
 from foldgauge.simulation import simulate_target, write_target
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.target_folder import read_models
+from foldgauge_ingest.targets.target_folder import read_models
 from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError
 from foldgauge_schemas.records import Estimate
 

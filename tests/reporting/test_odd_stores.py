@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foldgauge.evaluation.source import NotAvailable, Source
+from foldgauge.evaluation.reader import NotAvailable, StoreReader
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.reporting.catalog import ANALYSES
-from foldgauge.reporting.presenting import coverage_notes, readable
+from foldgauge.output.report.catalog import ANALYSES
+from foldgauge.output.report.presenting import coverage_notes, readable
 from foldgauge_schemas.migrate import migrate
 
 RESIDUES = 6
@@ -69,7 +69,7 @@ def odd_store(seed):
 @settings(max_examples=12)
 @given(seed=st.integers(0, 10**6), shared=st.booleans())
 def test_every_analysis_answers_or_explains(seed, shared):
-    study = Study(Source(odd_store(seed)), "d", "stage1", "gdt_ts", shared=shared)
+    study = Study(StoreReader(odd_store(seed)), "d", "stage1", "gdt_ts", shared=shared)
     for name, analysis in ANALYSES.items():
         try:
             table = analysis.table(study, Focus())

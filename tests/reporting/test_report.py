@@ -12,14 +12,14 @@ import pytest
 from scipy import stats
 
 import foldgauge
+from foldgauge.evaluation.reader import StoreReader
 from foldgauge.evaluation.scores import load_truth
-from foldgauge.evaluation.source import Source
-from foldgauge.pipeline.runs import tracked_run
-from foldgauge.reporting.catalog import ANALYSES
-from foldgauge.reporting.credits import CASP_CREDIT, SIMULATED, provenance
-from foldgauge.reporting.presenting import to_latex
+from foldgauge.output.report.catalog import ANALYSES
+from foldgauge.output.report.credits import CASP_CREDIT, SIMULATED, provenance
+from foldgauge.output.report.presenting import to_latex
 from foldgauge.selection.consensus import average_rank
 from foldgauge.simulation import simulate_target
+from foldgauge.store.runs import tracked_run
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.store import read_store
 
@@ -234,8 +234,8 @@ def test_simulated_data_is_known_by_its_models_not_by_the_datasets_name(tmp_path
     made_up = real.with_columns(model=pl.Series(simulate_target(length=30, models=20).names))
     imported(real, tmp_path, dataset="simulated-annealing")
     with read_store(imported(made_up, tmp_path, dataset="trial")) as connection:
-        assert provenance(Source(connection), "trial") == SIMULATED
-        assert provenance(Source(connection), "simulated-annealing") == CASP_CREDIT
+        assert provenance(StoreReader(connection), "trial") == SIMULATED
+        assert provenance(StoreReader(connection), "simulated-annealing") == CASP_CREDIT
 
 
 def test_a_trained_on_target_costs_nobody_summed_z(tmp_path):

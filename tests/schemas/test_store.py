@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import foldgauge
-from foldgauge.tables import to_csv
+from foldgauge.output.tables import to_csv
 from foldgauge_schemas import migrate, store
 from foldgauge_schemas.errors import StoreError
 from foldgauge_schemas.query import run_query

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import numpy as np
 
-from foldgauge.sequence.checkpoint import open_checkpoint
-from foldgauge.sequence.esm import Esm
+from foldgauge.methods.features.sequence.checkpoint import open_checkpoint
+from foldgauge.methods.features.sequence.esm import Esm
 
 
 def test_outputs_match_the_reference_implementation():

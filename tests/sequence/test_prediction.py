@@ -3,8 +3,8 @@ import socket
 import numpy as np
 import pytest
 
-from foldgauge.sequence import checkpoint, prediction
-from foldgauge.sequence.prediction import SequencePrediction, predict_sequence
+from foldgauge.methods.features.sequence import checkpoint, prediction
+from foldgauge.methods.features.sequence.prediction import SequencePrediction, predict_sequence
 from foldgauge_schemas.errors import FoldgaugeError
 from foldgauge_schemas.records import Target
 

@@ -63,7 +63,7 @@ def test_a_pool_has_named_predictors_partial_models_and_duplicates():
 
 
 def test_written_targets_read_back_and_say_that_they_are_simulated(tmp_path):
-    from foldgauge_ingest.target_folder import read_target_folder
+    from foldgauge_ingest.targets.target_folder import read_target_folder
 
     write_dataset(tmp_path, targets=2, models=7, lengths=(40, 50))
 

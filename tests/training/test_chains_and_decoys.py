@@ -8,7 +8,7 @@ from scipy.integrate import quad
 from foldgauge.geometry.frames import backbone_torsions, lengths
 from foldgauge.geometry.neighbours import pairs_within
 from foldgauge.geometry.side_chains import missing_atoms
-from foldgauge.methods.training_record import trained_on
+from foldgauge.methods.features.training_record import trained_on
 from foldgauge_schemas.residues import C, N, residue_types
 from training import homology
 from training.agreement import decoy_quality

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from foldgauge.evaluation.models import chosen_model, tracks
-from foldgauge.evaluation.source import NotAvailable
+from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.structures import native_units, overlay
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.targets import methods_on, models_of
-from foldgauge.reporting.catalog import RESIDUE
-from foldgauge.reporting.viewer import viewer_page
+from foldgauge.output.report.catalog import RESIDUE
+from foldgauge.output.report.viewer import viewer_page
 from foldgauge_dashboards import address, showing
 from foldgauge_dashboards.views.target import choose_target
 

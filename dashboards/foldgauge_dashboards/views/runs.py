@@ -4,7 +4,7 @@ import polars as pl
 import streamlit as st
 
 from foldgauge.evaluation import history
-from foldgauge.evaluation.source import Source
+from foldgauge.evaluation.reader import StoreReader
 from foldgauge_dashboards import address, showing
 
 _PROBLEMS = {
@@ -24,7 +24,7 @@ def _section(title: str, name: str, frame: pl.DataFrame, otherwise: str) -> None
         showing.records(title, name, frame)
 
 
-def draw(source: Source) -> None:
+def draw(source: StoreReader) -> None:
     runs = history.list_runs(source).reverse()
     _section("History", "runs", runs, "Nothing has run yet. Start with `foldgauge run PATH`.")
     if runs.height > 1:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from foldgauge.evaluation.significance import TESTABLE, leaders
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.reporting.catalog import PAIR, UNCORRECTED
+from foldgauge.output.report.catalog import PAIR, UNCORRECTED
 from foldgauge_dashboards import address, showing
 
 

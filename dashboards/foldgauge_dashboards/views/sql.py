@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from foldgauge.evaluation.source import Source
+from foldgauge.evaluation.reader import StoreReader
 from foldgauge_dashboards import address, showing
 from foldgauge_schemas.errors import StoreError
 from foldgauge_schemas.query import run_query
@@ -41,7 +41,7 @@ def _use_example() -> None:
     st.query_params["query"] = EXAMPLES[st.session_state["example"]]
 
 
-def draw(source: Source) -> None:
+def draw(source: StoreReader) -> None:
     st.selectbox("Examples", list(EXAMPLES), key="example", on_change=_use_example)
     query = address.write_text("Query", "query", next(iter(EXAMPLES.values())))
     st.button("Run", type="primary")

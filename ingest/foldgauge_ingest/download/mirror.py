@@ -11,10 +11,10 @@ from rich import filesize
 
 from foldgauge_ingest.download import site
 from foldgauge_ingest.download.transfer import Absent, Transfers, Unreachable
-from foldgauge_ingest.html_pages import Page
+from foldgauge_ingest.files.html_pages import Page
+from foldgauge_ingest.files.sources import entries_of
 from foldgauge_ingest.scores.files import read_score_file
 from foldgauge_ingest.scores.records import ReadOptions
-from foldgauge_ingest.sources import entries_of
 from foldgauge_schemas.errors import InputError
 
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.+-]{0,200}", re.A)

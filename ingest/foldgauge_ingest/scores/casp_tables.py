@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from foldgauge_ingest.html_pages import Page
+from foldgauge_ingest.files.html_pages import Page
 from foldgauge_ingest.scores.columns import KEY_OF, squeezed
 from foldgauge_ingest.scores.grids import Grid, as_numbers, as_text
 from foldgauge_ingest.scores.records import Content

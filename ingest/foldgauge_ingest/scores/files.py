@@ -8,13 +8,13 @@ from pathlib import Path
 
 import polars as pl
 
+from foldgauge_ingest.files.sources import printable, walk
 from foldgauge_ingest.scores import casp_tables, names
 from foldgauge_ingest.scores.columns import squeezed
 from foldgauge_ingest.scores.grids import Grid, check_size, read_grid
 from foldgauge_ingest.scores.qa_files import is_qa_file, read_qa_file
 from foldgauge_ingest.scores.records import Content, ReadOptions
 from foldgauge_ingest.scores.score_tables import read_score_table
-from foldgauge_ingest.sources import printable, walk
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Rejection
 

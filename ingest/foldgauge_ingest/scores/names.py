@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from foldgauge_ingest.catalogue import MODEL_SUFFIXES
 from foldgauge_ingest.scores.records import ReadOptions, repeated
+from foldgauge_ingest.targets.catalogue import MODEL_SUFFIXES
 from foldgauge_schemas.errors import InputError
 
 _TARGET = r"(?:TR\d{3}|[THRML]\d{4})(?:s\d+)?(?:v\d+)?"

@@ -9,12 +9,12 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from foldgauge_ingest.catalogue import MODEL_SUFFIXES
 from foldgauge_ingest.scores import names
 from foldgauge_ingest.scores.columns import Meaning
 from foldgauge_ingest.scores.grids import NUMBER
 from foldgauge_ingest.scores.records import Content, LocalScale, ReadOptions, repeated, value_rows
 from foldgauge_ingest.scores.scales import reading
+from foldgauge_ingest.targets.catalogue import MODEL_SUFFIXES
 from foldgauge_schemas.errors import InputError
 
 KEYWORDS = frozenset(["PFRMAT", "TARGET", "AUTHOR", "METHOD", "REMARK", "MODEL", "QMODE", "END"])

@@ -9,13 +9,13 @@ import polars as pl
 
 from foldgauge.names import listed
 from foldgauge.pipeline.notes import report_notes, report_rejections
-from foldgauge.pipeline.truth import MEASURES, Judge, Truth
 from foldgauge.progress import progress_bar
-from foldgauge_ingest.assembly import Paired, Submission, assemble
-from foldgauge_ingest.catalogue import Item
-from foldgauge_ingest.chains import Frame
-from foldgauge_ingest.pairing import MIN_IDENTITY
-from foldgauge_ingest.target_folder import read_named_models
+from foldgauge.truth.chain import MEASURES, Judge, Truth
+from foldgauge_ingest.structures.chains import FileChains
+from foldgauge_ingest.targets.catalogue import Item
+from foldgauge_ingest.targets.paired_files import Paired, Submission, pair_files
+from foldgauge_ingest.targets.pairing import MIN_IDENTITY
+from foldgauge_ingest.targets.target_folder import read_named_models
 from foldgauge_schemas.errors import InputError, UsageError
 from foldgauge_schemas.records import Rejection
 
@@ -66,7 +66,7 @@ def compare_files(
     if unknown := set(chosen) - set(MEASURES):
         raise UsageError(f"There is no measure {min(unknown)}. Choose from {', '.join(MEASURES)}.")
     identity = MIN_IDENTITY if min_identity is None else min_identity
-    experiment, frames = _read_native(Path(native)), dict[str, Frame]()
+    experiment, frames = _read_native(Path(native)), dict[str, FileChains]()
     items = read_named_models(map(Path, models), frames)
     judges: dict[int, Judge] = {}
     rows, rejected, notes = list[tuple[object, ...]](), [], {}
@@ -99,8 +99,8 @@ def compare_files(
     return pl.DataFrame(rows, columns, orient="row").fill_nan(None), rejected
 
 
-def _read_native(path: Path) -> Frame:
-    frames: dict[str, Frame] = {}
+def _read_native(path: Path) -> FileChains:
+    frames: dict[str, FileChains] = {}
     items = list(read_named_models([path], frames).values())
     if len({item.path for item in items}) != 1:
         raise InputError(f"{path}: the native must be one structure file.")
@@ -110,12 +110,16 @@ def _read_native(path: Path) -> Frame:
 
 
 def _pair(
-    item: Item, frames: dict[str, Frame], native: Frame, chain: str | None, min_identity: float
+    item: Item,
+    frames: dict[str, FileChains],
+    native: FileChains,
+    chain: str | None,
+    min_identity: float,
 ) -> tuple[Paired, Paired]:
     if item.structure is None:
         raise InputError(item.problem)
     model = Submission(frames[item.structure], chain, min_identity)
-    assembly = assemble({"": model}, {"": Submission(native, None, min_identity)})
+    assembly = pair_files({"": model}, {"": Submission(native, None, min_identity)})
     paired, reference = assembly.models[""], assembly.natives[""]
     if isinstance(paired, InputError):
         raise paired

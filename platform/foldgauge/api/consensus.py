@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from foldgauge.evaluation.study import resolve
-from foldgauge.pipeline.runs import Run, tracked_run
-from foldgauge.pipeline.user_consensus import PREFIX, ordered_definitions, refresh_consensus
-from foldgauge.reporting.presenting import without_idle_columns
+from foldgauge.output.report.presenting import without_idle_columns
 from foldgauge.selection.consensus import RULES
+from foldgauge.store.runs import Run, tracked_run
+from foldgauge.store.user_consensus import PREFIX, ordered_definitions, refresh_consensus
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath, fetch_frame, read_store
 

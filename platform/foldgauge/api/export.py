@@ -8,10 +8,10 @@ from typing import Literal
 import duckdb
 import polars as pl
 
-from foldgauge.exporting.parquet import write_parquet_files
-from foldgauge.exporting.qa import write_qa_files
-from foldgauge.exporting.scope import scope_of
-from foldgauge.exporting.structures import write_structures
+from foldgauge.output.export.parquet import write_parquet_files
+from foldgauge.output.export.qa import write_qa_files
+from foldgauge.output.export.scope import scope_of
+from foldgauge.output.export.structures import write_structures
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.store import StorePath, read_store
 

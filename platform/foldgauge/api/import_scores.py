@@ -8,12 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
-from foldgauge.importing import replacing, summary
-from foldgauge.importing.datasets import choose_datasets
-from foldgauge.importing.linking import link_imports
-from foldgauge.importing.staging import rows_by_table, stage
-from foldgauge.pipeline.runs import Run, tracked_run
-from foldgauge.pipeline.user_consensus import refresh_consensus
+from foldgauge.store.imports import replacing, summary
+from foldgauge.store.imports.datasets import choose_datasets
+from foldgauge.store.imports.linking import link_imports
+from foldgauge.store.imports.staging import rows_by_table, stage
+from foldgauge.store.runs import Run, tracked_run
+from foldgauge.store.user_consensus import refresh_consensus
 from foldgauge_ingest.scores.columns import squeezed
 from foldgauge_ingest.scores.files import ScoreFile, read_score_files
 from foldgauge_ingest.scores.records import VALUES, LocalScale, ReadOptions

@@ -12,13 +12,13 @@ import polars as pl
 
 from foldgauge.geometry.pairs import FULL_MATRIX_LIMIT, REFERENCE_SUBSET
 from foldgauge.methods.base import Method, PoolResult
+from foldgauge.output.ranking.findings import cautions, verdict
+from foldgauge.output.ranking.ranked_pool import RankedPool, method_label, rank_pool
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.pipeline.notes import report_rejections
-from foldgauge.ranking.findings import cautions, verdict
-from foldgauge.ranking.ranked_pool import RankedPool, method_label, rank_pool
-from foldgauge_ingest.confidence import B_FACTOR_MEANINGS
-from foldgauge_ingest.model_set import ModelSet, read_model_set
+from foldgauge_ingest.confidence.b_factors import B_FACTOR_MEANINGS
+from foldgauge_ingest.targets.model_set import ModelSet, read_model_set
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.records import Estimate, Rejection
 
@@ -101,7 +101,7 @@ def rank_files(
         raise UsageError(f"--b-factors is one of {', '.join(B_FACTOR_MEANINGS)}.")
     needed = choose_methods([method])
     if out is not None:
-        from foldgauge.ranking.results_folder import earlier_results
+        from foldgauge.output.ranking.results_folder import earlier_results
 
         earlier_results(out)
     models = read_model_set(paths, **reading)
@@ -141,7 +141,7 @@ def rank_files(
         )
     table = _table(models, pool)
     if out is not None:
-        from foldgauge.ranking.results_folder import write_results
+        from foldgauge.output.ranking.results_folder import write_results
 
         plddts = {name: c.plddts for name, c in zip(loaded.names, models.confidences, strict=True)}
         write_results(out, pool, table, cautions=warnings, rejected=rejected, plddts=plddts)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from foldgauge.importing.linking import forget_imports, link_imports
 from foldgauge.names import listed
-from foldgauge.pipeline.runs import tracked_run
-from foldgauge.pipeline.user_consensus import refresh_consensus
-from foldgauge_ingest.removal import remove_data, remove_methods
+from foldgauge.store.imports.linking import forget_imports, link_imports
+from foldgauge.store.removal import remove_data, remove_methods
+from foldgauge.store.runs import tracked_run
+from foldgauge.store.user_consensus import refresh_consensus
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath, existing_store
 

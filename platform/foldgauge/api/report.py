@@ -8,12 +8,12 @@ from pathlib import Path
 import polars as pl
 
 from foldgauge.evaluation.measures import MEASURES
-from foldgauge.evaluation.source import NotAvailable, Source
+from foldgauge.evaluation.reader import NotAvailable, StoreReader
 from foldgauge.evaluation.study import TARGET_CLASSES, Focus, Study, resolve
-from foldgauge.reporting.analysis import wanted
-from foldgauge.reporting.catalog import ANALYSES
-from foldgauge.reporting.credits import provenance, scope
-from foldgauge.reporting.presenting import coverage_notes
+from foldgauge.output.report.analysis import wanted
+from foldgauge.output.report.catalog import ANALYSES
+from foldgauge.output.report.credits import provenance, scope
+from foldgauge.output.report.presenting import coverage_notes
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath, read_store
 
@@ -68,7 +68,7 @@ def report(
         rows = [(key, analysis.title, analysis.caption) for key, analysis in ANALYSES.items()]
         return pl.DataFrame(rows, schema=["name", "title", "shows"], orient="row")
     with read_store(store) as connection:
-        source = Source(connection)
+        source = StoreReader(connection)
         known = source.methods()["method"].to_list()
         chosen = None if methods is None else tuple(resolve("method", m, known) for m in methods)
         classes = ["all"] if out is None else None
@@ -89,7 +89,7 @@ def report(
             _check_options(name or "leaderboard", focus)
         if out is None:
             return _tables(name or "leaderboard", studies, focus)
-        from foldgauge.reporting.folder import write_report
+        from foldgauge.output.report.folder import write_report
 
         return write_report({name: ANALYSES[name]} if name else ANALYSES, studies, focus, Path(out))
 
@@ -106,7 +106,7 @@ def _check_options(name: str, focus: Focus) -> None:
 
 
 def _studies(
-    source: Source,
+    source: StoreReader,
     dataset: str | None,
     pool: str | None,
     yardstick: str | None,

@@ -8,9 +8,9 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from foldgauge.pipeline.ingesting import ingest_path
-from foldgauge.pipeline.runs import Run, tracked_run
+from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
 from foldgauge.pipeline.scoring import Scoring, score_store
-from foldgauge.plugins import DEFAULT_TIMEOUT
+from foldgauge.store.runs import Run, tracked_run
 from foldgauge_schemas.errors import InputError, UsageError
 from foldgauge_schemas.store import StorePath, existing_store, fetch_frame, read_store
 

@@ -10,10 +10,10 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from foldgauge.evaluation.study import resolve
-from foldgauge.ranking.findings import cautions
-from foldgauge.ranking.ranked_pool import method_label, rank_pool
-from foldgauge.ranking.results_folder import write_results
-from foldgauge_ingest.stored import load_structures, load_target
+from foldgauge.output.ranking.findings import cautions
+from foldgauge.output.ranking.ranked_pool import method_label, rank_pool
+from foldgauge.output.ranking.results_folder import write_results
+from foldgauge.store.coordinates import load_structures, load_target
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.records import Decision, Estimate
 from foldgauge_schemas.store import StorePath, fetch_frame, read_store

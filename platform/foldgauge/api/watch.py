@@ -13,10 +13,10 @@ import polars as pl
 
 from foldgauge.api.fetch import fetch as fetch_round
 from foldgauge.api.run import ingest_and_score
-from foldgauge.pipeline.runs import Run
+from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
 from foldgauge.pipeline.scoring import Scoring
 from foldgauge.pipeline.watching import Watcher, parse_interval
-from foldgauge.plugins import DEFAULT_TIMEOUT
+from foldgauge.store.runs import Run
 from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError
 from foldgauge_schemas.store import StorePath, read_store, store_path
 

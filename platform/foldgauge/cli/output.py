@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def print_frame(frame: "pl.DataFrame", output_format: Format) -> None:
     """Print a whole frame."""
-    from foldgauge.tables import to_csv, to_json, to_text
+    from foldgauge.output.tables import to_csv, to_json, to_text
 
     if output_format is Format.json:
         sys.stdout.write(to_json(frame) + "\n")
@@ -22,7 +22,7 @@ def print_frame(frame: "pl.DataFrame", output_format: Format) -> None:
 
 def print_leaderboard(leaderboard: "pl.DataFrame", output_format: Format) -> None:
     """Print rows of `method_summary`, or say why there are none."""
-    from foldgauge.reporting.presenting import coverage_notes, without_idle_columns
+    from foldgauge.output.report.presenting import coverage_notes, without_idle_columns
 
     log = logging.getLogger("foldgauge")
     if leaderboard.is_empty():

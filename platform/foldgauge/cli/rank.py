@@ -30,7 +30,7 @@ def rank(
 ) -> None:
     """Rank models with no native: which to trust, and where it is wrong."""
     from foldgauge.api.rank import log_findings, rank_files
-    from foldgauge.ranking.ranked_pool import for_reading
+    from foldgauge.output.ranking.ranked_pool import for_reading
 
     ranking = rank_files(
         models,

@@ -38,7 +38,7 @@ def report(
     output_format: options.OutputFormat = options.Format.table,
 ) -> None:
     """Print one table of the evaluation, or write all its tables and figures."""
-    from foldgauge.reporting.presenting import readable
+    from foldgauge.output.report.presenting import readable
 
     frame = foldgauge.report(
         name,

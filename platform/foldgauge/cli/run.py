@@ -8,16 +8,16 @@ from typer import Argument
 import foldgauge
 from foldgauge.cli import options
 from foldgauge.cli.output import print_frame, print_leaderboard
-from foldgauge.plugins import DEFAULT_TIMEOUT
+from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
 
-Source = Annotated[
+InputPath = Annotated[
     Path,
     Argument(help="A CASP round, a folder of target folders, one target's folder, or an archive."),
 ]
 
 
 def run(
-    path: Source,
+    path: InputPath,
     dataset: options.Dataset = None,
     methods: options.Methods = None,
     repack: options.Repack = False,
@@ -52,7 +52,7 @@ def run(
 
 
 def ingest(
-    path: Source,
+    path: InputPath,
     dataset: options.Dataset = None,
     chain: options.Chain = None,
     min_identity: options.MinIdentity = None,

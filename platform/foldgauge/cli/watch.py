@@ -9,12 +9,12 @@ from typer import Exit, Option
 import foldgauge
 from foldgauge.cli import options
 from foldgauge.cli.fetch import BaseUrl, Include, Targets
-from foldgauge.cli.run import Source
-from foldgauge.plugins import DEFAULT_TIMEOUT
+from foldgauge.cli.run import InputPath
+from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
 
 
 def watch(
-    path: Source,
+    path: InputPath,
     every: Annotated[
         str | None, Option(help="An interval, such as 15m or 6h. Default: when files change.")
     ] = None,

@@ -14,8 +14,8 @@ from foldgauge.evaluation.measures import (
     floored_z,
     known_mean,
 )
+from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.scores import direction
-from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.statistics import correlation_from_sums, mean_with_interval
 from foldgauge.evaluation.study import Focus, Study, chosen_measure, reference_method
 from foldgauge.selection.ranks import mean_ranks

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.measures import MIN_MODELS_TO_CORRELATE, pearson
+from foldgauge.evaluation.reader import NotAvailable, StoreReader, each_target, remembered
 from foldgauge.evaluation.scores import direction
-from foldgauge.evaluation.source import NotAvailable, Source, each_target, remembered
 from foldgauge.evaluation.statistics import bootstrap_draws, correlation_from_sums, interval
 from foldgauge.evaluation.study import Focus, Study
 
@@ -51,7 +51,7 @@ def cluster(models: list[str], similarity: np.ndarray) -> Tree:
 
 
 @remembered
-def _shapes(source: Source, dataset: str, pool: str) -> dict[str, pl.DataFrame]:
+def _shapes(source: StoreReader, dataset: str, pool: str) -> dict[str, pl.DataFrame]:
     models = source.query(
         "SELECT target, model, shape_key, len(sequence) AS length FROM pools "
         "JOIN models USING (dataset, target, model) JOIN targets USING (dataset, target) "
@@ -63,7 +63,7 @@ def _shapes(source: Source, dataset: str, pool: str) -> dict[str, pl.DataFrame]:
 
 
 @remembered
-def _tree(source: Source, dataset: str, pool: str, target: str) -> Tree | None:
+def _tree(source: StoreReader, dataset: str, pool: str, target: str) -> Tree | None:
     """Cluster the models that served as references: all of them, except in a very large pool."""
     if (models := _shapes(source, dataset, pool).get(target)) is None:
         return None
@@ -97,7 +97,7 @@ def target_tree(study: Study, focus: Focus) -> Tree:
 
 
 @remembered
-def _largest_clusters(source: Source, dataset: str, pool: str) -> pl.DataFrame:
+def _largest_clusters(source: StoreReader, dataset: str, pool: str) -> pl.DataFrame:
     def members(target: str) -> pl.DataFrame | None:
         tree = _tree(source, dataset, pool, target)
         if tree is None:

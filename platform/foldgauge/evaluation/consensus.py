@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from foldgauge.evaluation.judging import Verdicts, judge
+from foldgauge.evaluation.judging import ModelResults, judge
 from foldgauge.evaluation.measures import FIVE_MEASURES, PICK_MEASURES, pick_values, picks
+from foldgauge.evaluation.reader import NotAvailable, remembered
 from foldgauge.evaluation.scores import direction
-from foldgauge.evaluation.source import NotAvailable, remembered
 from foldgauge.evaluation.statistics import holm, mean_with_interval, wilcoxon
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.subsets import MAX_MEMBERS, held_out_losses, subset_losses
-from foldgauge.methods.cao15 import FOURTEEN
+from foldgauge.methods.features.cao15 import FOURTEEN
 from foldgauge.pipeline.choosing import REPACK
 from foldgauge.selection.consensus import RULES
 from foldgauge.selection.ranks import tied_ranks
@@ -52,7 +52,7 @@ def default_members(study: Study) -> tuple[str, ...]:
     return tuple(sorted(basic[: len(FOURTEEN)]))
 
 
-def _member_verdicts(study: Study) -> Verdicts:
+def _member_verdicts(study: Study) -> ModelResults:
     members = default_members(study)
     verdicts = replace(study, methods=members).verdicts() if len(members) > 1 else None
     if verdicts is None or verdicts.compared.sum() < 2:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from foldgauge.evaluation.measures import FIVE_MEASURES
-from foldgauge.evaluation.source import Source
+from foldgauge.evaluation.reader import StoreReader
 from foldgauge_schemas.errors import UsageError
 
 _KEYS = ["dataset", "pool", "method"]
@@ -11,14 +11,14 @@ _NOISE = 1e-9
 _NAMED_TARGETS = 3
 
 
-def list_runs(source: Source) -> pl.DataFrame:
+def list_runs(source: StoreReader) -> pl.DataFrame:
     return source.query(
         "SELECT run, date_trunc('second', started_at) AS started_at, command, tag, outcome, "
         "duration, computed, note, inputs, parameters, timings, versions FROM runs ORDER BY run"
     )
 
 
-def find_run(source: Source, name: int | str) -> int:
+def find_run(source: StoreReader, name: int | str) -> int:
     """Return the run with this number, else the latest with this tag."""
     runs, typed = list_runs(source), str(name).strip()
     for matches in (pl.col("run").cast(pl.String) == typed, pl.col("tag") == typed):
@@ -27,7 +27,7 @@ def find_run(source: Source, name: int | str) -> int:
     raise UsageError(f"No run has the number or tag {typed!r}. `foldgauge runs` lists them.")
 
 
-def _as_of(source: Source, table: str, run: int, dataset: str | None) -> pl.DataFrame:
+def _as_of(source: StoreReader, table: str, run: int, dataset: str | None) -> pl.DataFrame:
     """Return each dataset's rows from the last run up to `run` that judged it."""
     return source.query(
         f"SELECT dataset, pool, method, origin, kept.* EXCLUDE (run, dataset, pool, method), "
@@ -40,7 +40,7 @@ def _as_of(source: Source, table: str, run: int, dataset: str | None) -> pl.Data
     )
 
 
-def leaderboard_at(source: Source, run: int, dataset: str | None = None) -> pl.DataFrame:
+def leaderboard_at(source: StoreReader, run: int, dataset: str | None = None) -> pl.DataFrame:
     """Return `method_summary` as it stood when `run` ended."""
     rows = _as_of(source, "leaderboard_rows", run, dataset)
     rows = rows.select("dataset", "pool", "rank", pl.exclude("dataset", "pool", "rank"))
@@ -48,7 +48,7 @@ def leaderboard_at(source: Source, run: int, dataset: str | None = None) -> pl.D
 
 
 def _side_by_side(
-    source: Source, table: str, runs: tuple[int, int], dataset: str | None, keys: list[str]
+    source: StoreReader, table: str, runs: tuple[int, int], dataset: str | None, keys: list[str]
 ) -> pl.DataFrame:
     """Join two runs' rows, and add how each measure changed. Yardsticks are never mixed."""
     before, after = (_as_of(source, table, run, dataset) for run in runs)
@@ -79,7 +79,7 @@ def _side_by_side(
 
 
 def target_changes(
-    source: Source, before: int, after: int, dataset: str | None = None
+    source: StoreReader, before: int, after: int, dataset: str | None = None
 ) -> pl.DataFrame:
     """Return each method and target that is new, gone or moved, the largest moves first."""
     rows = _side_by_side(source, "target_rows", (before, after), dataset, [*_KEYS, "target"])
@@ -92,7 +92,7 @@ def target_changes(
 
 
 def method_changes(
-    source: Source, before: int, after: int, dataset: str | None = None
+    source: StoreReader, before: int, after: int, dataset: str | None = None
 ) -> pl.DataFrame:
     """Return how each method's rank and measures changed, and the targets that moved it most."""
     how = pl.coalesce(pl.format("r {}", pl.col("pearson_change").round(3)), "status")
@@ -115,7 +115,7 @@ def method_changes(
     )
 
 
-def not_run(source: Source) -> pl.DataFrame:
+def not_run(source: StoreReader) -> pl.DataFrame:
     """Return, for each cause, the method that gave no score and where."""
     return source.query(
         "SELECT dataset, method, origin, cause, count(DISTINCT target) AS targets, "

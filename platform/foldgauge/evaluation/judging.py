@@ -19,7 +19,7 @@ from foldgauge.evaluation.statistics import correlation_from_sums, weighted_sums
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Verdicts(Results):
+class ModelResults(Results):
     """Results on whole models. `shared_models` holds each target's positions in `pool`."""
 
     pool: PoolScores
@@ -58,7 +58,7 @@ class Verdicts(Results):
         return direction(self.pool.yardstick) if measure == "top_true" else super().sign(measure)
 
 
-def judge(pool: PoolScores, kept_share: float = KEPT_SHARE) -> Verdicts:
+def judge(pool: PoolScores, kept_share: float = KEPT_SHARE) -> ModelResults:
     """Measure each method on each target, leaving out the targets that it was trained on."""
     has = ~np.isnan(pool.scores)
     # A model that no method scored tells none of them apart.
@@ -92,7 +92,7 @@ def judge(pool: PoolScores, kept_share: float = KEPT_SHARE) -> Verdicts:
             # Higher is better in every score, so none is on the scale of a distance.
             table[PER_TARGET.index("absolute_error")] = np.nan
     compared, shared_targets = share(covers.T, kept_share, 1)
-    return Verdicts(
+    return ModelResults(
         methods=pool.methods,
         targets=[target for target, _ in judged],
         sizes=np.array([len(at) for _, at in judged], int),

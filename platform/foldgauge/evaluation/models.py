@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from foldgauge.evaluation.reader import NotAvailable, remembered
 from foldgauge.evaluation.residues import true_distances
-from foldgauge.evaluation.source import NotAvailable, remembered
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.targets import models_of, ranking, target_scores
 

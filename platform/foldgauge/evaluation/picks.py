@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.measures import picks, place_shares, z_scores
-from foldgauge.evaluation.source import remembered
+from foldgauge.evaluation.reader import remembered
 from foldgauge.evaluation.statistics import holm, mean_with_interval, wilcoxon
 from foldgauge.evaluation.study import Focus, Study, reference_method
 

@@ -5,8 +5,8 @@ import polars as pl
 
 from foldgauge.evaluation.measures import floored_z, z_scores
 from foldgauge.evaluation.picks import FIVE, chosen_five, places_taken
+from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.scores import direction
-from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.statistics import mean_with_interval
 from foldgauge.evaluation.study import Focus, Study
 

@@ -9,9 +9,9 @@ import polars as pl
 from foldgauge.evaluation.fairness import share
 from foldgauge.evaluation.local_measures import DISTANCE_BINS, local_measures
 from foldgauge.evaluation.measures import RESIDUE_MEASURES, known_mean
+from foldgauge.evaluation.reader import NotAvailable, StoreReader, each_target, remembered
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.scores import positions
-from foldgauge.evaluation.source import NotAvailable, Source, each_target, remembered
 from foldgauge.evaluation.statistics import bootstrap_draws, interval
 from foldgauge.evaluation.study import Focus, Study, chosen_measure
 
@@ -44,7 +44,7 @@ def _matrix(lists: pl.Series, width: int) -> np.ndarray:
     return rows[:, :width]
 
 
-def true_distances(source: Source, dataset: str, target: str) -> tuple[list[str], np.ndarray]:
+def true_distances(source: StoreReader, dataset: str, target: str) -> tuple[list[str], np.ndarray]:
     """Return models and their distances (N, L): on the whole target, else on each domain."""
     rows = source.query(
         "SELECT model, unit, distances FROM true_residues WHERE dataset = ? AND target = ?",
@@ -62,7 +62,7 @@ def true_distances(source: Source, dataset: str, target: str) -> tuple[list[str]
     return rows["model"].gather(starts).to_list(), distances
 
 
-def _measure_target(source: Source, dataset: str, pool: str, target: str) -> _Measured | None:
+def _measure_target(source: StoreReader, dataset: str, pool: str, target: str) -> _Measured | None:
     scores = source.scores(dataset, pool)
     models, distances = true_distances(source, dataset, target)
     if not models:
@@ -87,7 +87,7 @@ def _measure_target(source: Source, dataset: str, pool: str, target: str) -> _Me
 
 
 @remembered
-def _measured(source: Source, dataset: str, pool: str) -> list[_Measured]:
+def _measured(source: StoreReader, dataset: str, pool: str) -> list[_Measured]:
     targets = source.query(f"SELECT DISTINCT target {_IN_POOL} ORDER BY 1", dataset, pool)["target"]
     return each_target(partial(_measure_target, source, dataset, pool), targets)
 

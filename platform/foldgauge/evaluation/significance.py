@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.measures import PER_TARGET, RESIDUE_MEASURES
+from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.residues import residue_results
 from foldgauge.evaluation.results import Results
-from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.statistics import mean_with_interval, paired_test
 from foldgauge.evaluation.study import Focus, Study, chosen_measure, reference_method
 from foldgauge.pipeline.choosing import REPACK

@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.models import chosen_model, tracks
-from foldgauge.evaluation.source import NotAvailable
+from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.geometry.superposition import superpose
 from foldgauge.selection.combination import SEED_KEPT, combine
+from foldgauge.store.coordinates import load_native, load_natives, load_structures, load_target
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.assembly import Native
-from foldgauge_ingest.stored import load_native, load_natives, load_structures, load_target
+from foldgauge_ingest.targets.paired_files import Native
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.records import Structure
 

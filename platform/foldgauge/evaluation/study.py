@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.fairness import KEPT_SHARE
-from foldgauge.evaluation.judging import Verdicts, judge
+from foldgauge.evaluation.judging import ModelResults, judge
+from foldgauge.evaluation.reader import NotAvailable, StoreReader, remembered
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.scores import PoolScores
-from foldgauge.evaluation.source import NotAvailable, Source, remembered
 from foldgauge_schemas.errors import UsageError
 
 TARGET_CLASSES = {"all": "all targets", "tbm": "template-based", "fm": "free modelling"}
@@ -54,7 +54,7 @@ class Focus:
 class Study:
     """One pool of one dataset. With `shared`, every method is compared, however little is left."""
 
-    source: Source
+    source: StoreReader
     dataset: str
     pool: str
     yardstick: str = ""
@@ -98,7 +98,7 @@ class Study:
         return pool
 
     @remembered
-    def verdicts(self) -> Verdicts:
+    def verdicts(self) -> ModelResults:
         verdicts = judge(self.need_scores(), self.kept_share)
         if not verdicts.targets:
             raise NotAvailable(

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.clusters import target_tree
+from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.scores import PoolScores, direction, positions
-from foldgauge.evaluation.source import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.selection.ranks import mean_ranks
 

@@ -1,1 +1,1 @@
-"""One small module a QA method. `registry` finds every module that defines `METHOD`."""
+"""The QA methods, one module each, and in `features` the inputs that they share."""

@@ -12,7 +12,7 @@ from foldgauge_schemas.records import Decision, Estimate, Structure, Target
 
 if TYPE_CHECKING:
     from foldgauge.geometry.pairs import PairTable
-    from foldgauge.sequence.prediction import SequencePrediction
+    from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
 Kind = Literal["single", "pairwise", "hybrid", "combination"]
 Origin = Literal["exact", "re-derived", "own", "imported"]

@@ -1,19 +1,20 @@
-"""The one list of methods: every module of this package that defines `METHOD`."""
+"""The one list of methods: the `METHOD` of every module in the folders of methods."""
 
 import functools
 import importlib
 import pkgutil
 from collections.abc import Mapping
 
-from foldgauge import methods
+from foldgauge.methods import combined, pairwise, single
 from foldgauge.methods.base import Method
 
 
 @functools.cache
 def built_in_methods() -> Mapping[str, Method]:
-    """Return the methods that ship with foldgauge, by name."""
-    modules = (
-        importlib.import_module(f"{methods.__name__}.{module.name}")
-        for module in pkgutil.iter_modules(methods.__path__)
-    )
-    return {module.METHOD.name: module.METHOD for module in modules if hasattr(module, "METHOD")}
+    """Return the methods that ship with foldgauge, in order of name."""
+    found: list[Method] = [
+        importlib.import_module(f"{folder.__name__}.{module.name}").METHOD
+        for folder in (single, pairwise, combined)
+        for module in pkgutil.iter_modules(folder.__path__)
+    ]
+    return {method.name: method for method in sorted(found, key=lambda method: method.name)}

@@ -12,9 +12,15 @@ from dask.task_spec import Task, TaskRef
 from foldgauge.geometry.pair_search import Searches
 from foldgauge.geometry.pairs import needed_pairs
 from foldgauge.methods.base import PoolMethod, SingleMethod
-from foldgauge.pipeline.tasks import Context, Done, score_models, score_whole_pool, search_block
-from foldgauge.pipeline.truth import judge_models
-from foldgauge_ingest.assembly import Native
+from foldgauge.pipeline.tasks import (
+    Context,
+    TaskResult,
+    score_models,
+    score_whole_pool,
+    search_block,
+)
+from foldgauge.truth.chain import judge_models
+from foldgauge_ingest.targets.paired_files import Native
 from foldgauge_schemas.records import Structure, shape_key
 
 _TASK_SECONDS = 0.1  # Long against dask's 2 ms a task, and short enough to keep all cores busy.
@@ -38,7 +44,7 @@ class PoolJob:
 
     models: Sequence[str]
     methods: Sequence[PoolMethod]
-    known: Done = field(default_factory=Done)
+    known: TaskResult = field(default_factory=TaskResult)
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ def build_graph(job: Job) -> Graph:
     for name, pool in job.pools.items():
         inputs: list[object] = [pool.known]
         if any(method.needs_pairs for method in pool.methods):
-            inputs += [Done(searches=job.known_searches), *map(TaskRef, graph.blocks)]
+            inputs += [TaskResult(searches=job.known_searches), *map(TaskRef, graph.blocks)]
         if any(method.needs for method in pool.methods):
             inputs += map(TaskRef, graph.batches)
         structures = {model: job.structures[model] for model in pool.models}

@@ -13,12 +13,12 @@ from foldgauge_schemas.errors import FoldgaugeError
 from foldgauge_schemas.records import Structure, Target
 
 if TYPE_CHECKING:
-    from foldgauge.sequence.prediction import SequencePrediction
+    from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
 
 def try_prediction(target: Target) -> "SequencePrediction | CannotScore":
     """Return what the sequence predicts, or the cause of having nothing."""
-    from foldgauge.sequence.prediction import predict_sequence
+    from foldgauge.methods.features.sequence.prediction import predict_sequence
 
     try:
         return predict_sequence(target)

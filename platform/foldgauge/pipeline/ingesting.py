@@ -6,13 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
-from foldgauge.importing.linking import link_imports, outdate_imports
-from foldgauge.importing.rounds import import_round_files
 from foldgauge.pipeline.notes import report_notes, report_rejections
-from foldgauge.pipeline.runs import Run
 from foldgauge.progress import progress_bar
-from foldgauge_ingest.loading import Loaded, load_path
-from foldgauge_ingest.placement import Layout
+from foldgauge.store.imports.linking import link_imports, outdate_imports
+from foldgauge.store.imports.rounds import import_round_files
+from foldgauge.store.loading import Loaded, load_path
+from foldgauge.store.runs import Run
+from foldgauge_ingest.targets.grouping import Layout
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Rejection
 from foldgauge_schemas.store import fetch_frame

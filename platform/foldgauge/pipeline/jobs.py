@@ -11,16 +11,16 @@ from duckdb import DuckDBPyConnection
 from foldgauge.geometry.pair_search import Searches
 from foldgauge.methods.base import CannotScore, Outcome
 from foldgauge.pipeline.graph import Job, PoolJob
-from foldgauge.pipeline.runs import Run
-from foldgauge.pipeline.staleness import POOL_PART, Plan
-from foldgauge.pipeline.tasks import Context, Done
-from foldgauge_ingest.stored import load_natives, load_structures
+from foldgauge.pipeline.tasks import Context, TaskResult
+from foldgauge.store.coordinates import load_natives, load_structures
+from foldgauge.store.runs import Run
+from foldgauge.store.staleness import POOL_PART, Plan
 from foldgauge_schemas.columns import column_arrays
 from foldgauge_schemas.records import Estimate
 from foldgauge_schemas.store import fetch_frame
 
 if TYPE_CHECKING:
-    from foldgauge.sequence.prediction import SequencePrediction
+    from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
 SEARCH_COLUMNS = ("gdt_residues", "tm_score", "s_sum", "rmsd")
 
@@ -32,7 +32,7 @@ def load_job(run: Run, plan: Plan, prediction: "SequencePrediction | CannotScore
     for pool, methods in plan.pooled.items():
         needs = {need for method in methods for need in method.needs} - {m.name for m in methods}
         needs |= {method.name for method in methods if method.remembers}
-        known = Done(_stored_outcomes(connection, plan, pool, needs))
+        known = TaskResult(_stored_outcomes(connection, plan, pool, needs))
         pools[pool] = PoolJob(plan.pools[pool], methods, known)
     natives = load_natives(connection, *key) if plan.truths else {}
     groups = [plan.singles, *plan.truths.values(), *(pool.models for pool in pools.values())]

@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from foldgauge.methods.base import CannotScore
 from foldgauge.pipeline.in_memory import try_prediction
-from foldgauge.pipeline.runs import Run
-from foldgauge.pipeline.staleness import Plan, prediction_key
+from foldgauge.store.runs import Run
+from foldgauge.store.staleness import Plan, prediction_key
 
 if TYPE_CHECKING:
-    from foldgauge.sequence.prediction import SequencePrediction
+    from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
 _MOST_THREADS = 4  # Each may take half a GiB.
 _TARGETS_A_THREAD = 4
@@ -37,7 +37,7 @@ class Predictions:
         """Return a target's prediction, the cause of having none, or None if it needs none."""
         if not plan.needs_sequence:
             return None
-        from foldgauge.sequence.prediction import SequencePrediction
+        from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
         key = prediction_key(plan.target)
         # One failure, such as no network, stands for all: each could take a long time-out.

@@ -10,15 +10,15 @@ from foldgauge.names import listed
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.graph import build_graph
 from foldgauge.pipeline.jobs import load_job
+from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
+from foldgauge.pipeline.plugins.loading import installed_plugins, load_plugins
 from foldgauge.pipeline.predictions import Predictions
-from foldgauge.pipeline.runs import Run
-from foldgauge.pipeline.saving import save, save_methods
-from foldgauge.pipeline.staleness import Plan, plan_target
-from foldgauge.pipeline.user_consensus import refresh_consensus
 from foldgauge.pipeline.workers import Compute, core_count, start_workers
-from foldgauge.plugins import DEFAULT_TIMEOUT
-from foldgauge.plugins.loading import installed_plugins, load_plugins
 from foldgauge.progress import progress_bar
+from foldgauge.store.runs import Run
+from foldgauge.store.saving import save, save_methods
+from foldgauge.store.staleness import Plan, plan_target
+from foldgauge.store.user_consensus import refresh_consensus
 
 log = logging.getLogger("foldgauge")
 

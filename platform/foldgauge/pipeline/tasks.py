@@ -26,7 +26,7 @@ from foldgauge.methods.base import (
 from foldgauge_schemas.records import Estimate, Structure, Target, shape_key
 
 if TYPE_CHECKING:
-    from foldgauge.sequence.prediction import SequencePrediction
+    from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
 PAIR_SEARCH = "pair search"
 _Result = TypeVar("_Result")
@@ -45,7 +45,7 @@ class Context:
 
 
 @dataclass
-class Done:
+class TaskResult:
     """What a task made: outcomes by method and model, results by pool method, or pair searches."""
 
     outcomes: dict[str, dict[str, Outcome]] = field(default_factory=dict)
@@ -54,19 +54,19 @@ class Done:
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
 
 
-def search_block(keys: np.ndarray, ca: np.ndarray, wanted: np.ndarray) -> Done:
+def search_block(keys: np.ndarray, ca: np.ndarray, wanted: np.ndarray) -> TaskResult:
     """Search a block of pairs."""
     start = time.thread_time()
-    done = Done(searches=search_pairs(keys, ca, wanted))
+    done = TaskResult(searches=search_pairs(keys, ca, wanted))
     done.seconds[PAIR_SEARCH] += time.thread_time() - start
     return done
 
 
 def score_models(
     context: Context, batch: Sequence[tuple[str, Structure, Sequence[SingleMethod]]]
-) -> Done:
+) -> TaskResult:
     """Score a batch of models, each with its own list of methods."""
-    done = Done()
+    done = TaskResult()
     for name, structure, methods in batch:
         model = Model(
             target=context.target,
@@ -85,8 +85,8 @@ def score_whole_pool(
     context: Context,
     structures: Mapping[str, Structure],
     methods: Sequence[PoolMethod],
-    *inputs: Done,
-) -> Done:
+    *inputs: TaskResult,
+) -> TaskResult:
     """Run `methods`, each after those it needs, on the searches and outcomes in `inputs`."""
     names = list(structures)
     estimates: dict[str, Sequence[Outcome]] = {}
@@ -107,7 +107,7 @@ def score_whole_pool(
         pair_table=table,
         estimates=estimates,
     )
-    done = Done()
+    done = TaskResult()
     for method in methods:
         result = _attempt(context, method, pool, lambda: method.score(pool))  # noqa: B023
         if isinstance(result, CannotScore):

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from foldgauge.importing.rounds import round_files
-from foldgauge_ingest.catalogue import Item
-from foldgauge_ingest.sources import files_under
+from foldgauge.store.imports.rounds import round_files
+from foldgauge_ingest.files.sources import files_under
+from foldgauge_ingest.targets.catalogue import Item
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
 log = logging.getLogger("foldgauge")

@@ -17,7 +17,7 @@ from dask.task_spec import Task
 from threadpoolctl import threadpool_limits
 
 from foldgauge.orphans import exit_with
-from foldgauge.plugins.isolation import stop_children
+from foldgauge.pipeline.plugins.isolation import stop_children
 from foldgauge_schemas.errors import FoldgaugeError
 
 Compute = Callable[[Mapping[str, Task], Callable[[str], None]], dict[str, Any]]

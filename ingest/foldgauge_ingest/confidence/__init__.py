@@ -1,0 +1,1 @@
+"""What a predictor says of its own models."""

@@ -1,0 +1,1 @@
+"""The files under a path: in folders, compressed, or in archives."""

@@ -1,0 +1,1 @@
+"""PDB, CASP TS and mmCIF files, read into chains."""

@@ -1,0 +1,1 @@
+"""Which file is what, and each file's place on its target's sequence."""

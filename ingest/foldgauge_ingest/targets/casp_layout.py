@@ -1,0 +1,61 @@
+"""The layout of the Prediction Center's download area."""
+
+import re
+from itertools import takewhile
+
+from foldgauge_ingest.targets.catalogue import Item
+from foldgauge_ingest.targets.grouping import ARCHIVE_SUFFIX, Folder, Layout, folder_of
+from foldgauge_ingest.targets.sequences import fasta_records, record_id
+
+_ID = r"[A-Z]{1,2}\d{3,4}(?:s\d+)?(?:v\d+)?"
+_UNIT = re.compile(rf"({_ID})(-D\d+)?")
+_POOL = re.compile(rf"({_ID})(?:\.(stage[12]))?(?:\..*)?")
+_ROUND = re.compile(r"casp\d+(?=$|\.)", re.I)
+_NATIVES = re.compile(r"targets|casp\d+\.(targ|domains).*", re.I)
+_OTHER_FORMAT = re.compile(rf"{_ID}(QA|RR|DR|FN)\d+.*")
+_PREDICTIONS = {"server_predictions", "predictions"}
+_SECTIONS = {*_PREDICTIONS, "targets", "sequences"}
+
+
+def round_name(item: Item, above: Folder) -> str:
+    """Name a round after its folder, so that all its files share a dataset."""
+    folder = folder_of(item, above)
+    if rounds := [name for name in folder if _ROUND.fullmatch(name)]:
+        return rounds[-1].upper()
+    sections = [k for k in range(max(0, len(above) - 1), len(folder)) if folder[k] in _SECTIONS]
+    on_disk = takewhile(lambda part: not ARCHIVE_SUFFIX.search(part), item.parts[:-1])
+    return ["default", *(folder[: sections[0]] if sections else (*above, *on_disk))][-1]
+
+
+def is_round_fasta(item: Item, folder: Folder) -> bool:
+    in_section = folder[-1:] == ("sequences",)
+    return item.role == "fasta" and (in_section or bool(_ROUND.match(item.parts[-1])))
+
+
+def place_casp_file(layout: Layout, item: Item, above: Folder, dataset: str) -> bool:
+    """Place a file of a CASP round, and return whether it is one."""
+    # The walked path may itself be a part of a round, such as CASP12/targets/.
+    folder = folder_of(item, above)[max(0, len(above) - 1) :]
+    if is_round_fasta(item, folder):
+        if item.text is None:
+            layout.set_aside(dataset, item)
+        for header, body in fasta_records(item.text or ""):
+            if header:
+                layout.add_record((dataset, record_id(header)), item, header, body)
+        return True
+    if (unit := _UNIT.fullmatch(item.stem)) and any(map(_NATIVES.fullmatch, folder)):
+        layout.add_native((dataset, unit[1]), unit[0], item)
+        return True
+    for name in folder:
+        if (pool := _POOL.fullmatch(name)) and (".3D.srv" in name or _PREDICTIONS & set(folder)):
+            if item.role != "structure" or _OTHER_FORMAT.fullmatch(item.name):
+                layout.ignored.append(item)
+            else:
+                layout.targets[dataset, pool[1]].unnamed.append((pool[2] or "all", item))
+            return True
+    if item.problem and any(map(_ROUND.fullmatch, folder)):
+        is_table = not _POOL.fullmatch(folder[-1]) or any("result" in name for name in folder)
+        if is_table:
+            layout.ignored.append(item)
+        return is_table
+    return False

@@ -1,0 +1,133 @@
+"""One published state of the store, and what has been worked out from it."""
+
+import functools
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+import duckdb
+import polars as pl
+
+from foldgauge.evaluation.scores import PoolScores, load_scores, load_truth, yardsticks
+from foldgauge_schemas.errors import FoldgaugeError
+from foldgauge_schemas.store import fetch_frame
+
+_ORDER = "ORDER BY contains(method, '/'), method"
+
+
+class NotAvailable(FoldgaugeError):
+    """An analysis that the store's data does not allow. The message names the next command."""
+
+
+class _HasSource(Protocol):
+    @property
+    def source(self) -> "StoreReader": ...
+
+
+_Owner = TypeVar("_Owner", bound=_HasSource)
+_Value = TypeVar("_Value")
+_Arguments = ParamSpec("_Arguments")
+
+
+def remembered(
+    compute: Callable[Concatenate[_Owner, _Arguments], _Value],
+) -> Callable[Concatenate[_Owner, _Arguments], _Value]:
+    """Keep the latest results with their source, so that they go when the store changes."""
+
+    @functools.wraps(compute)
+    def recall(owner: _Owner, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Value:
+        caches = owner.source.caches
+        if compute not in caches:
+            caches[compute] = functools.lru_cache(maxsize=16)(compute)
+        value: _Value = caches[compute](owner, *args, **kwargs)
+        return value
+
+    return recall
+
+
+def each_target(work: Callable[[str], _Value | None], targets: Iterable[str]) -> list[_Value]:
+    """Return the results that are not None. One target is worked on while the next is read."""
+    with ThreadPoolExecutor(2) as threads:
+        return [result for result in threads.map(work, targets) if result is not None]
+
+
+class StoreReader:
+    """Reads from one connection, which threads take in turn."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection, self._lock = connection, threading.Lock()
+        self.caches: dict[object, Any] = {}
+
+    @property
+    def source(self) -> "StoreReader":
+        return self
+
+    def read(
+        self,
+        reader: Callable[Concatenate[duckdb.DuckDBPyConnection, _Arguments], _Value],
+        *args: _Arguments.args,
+        **kwargs: _Arguments.kwargs,
+    ) -> _Value:
+        """Call a function that takes a connection first."""
+        with self._lock:
+            return reader(self._connection, *args, **kwargs)
+
+    def query(self, sql: str, *parameters: object) -> pl.DataFrame:
+        return self.read(fetch_frame, sql, *parameters)
+
+    @remembered
+    def pools(self) -> dict[str, list[str]]:
+        """Return each dataset's pools. One that has only true scores has the pool `all`."""
+        scored = self.query(
+            "SELECT dataset, pool FROM predicted_scores UNION SELECT dataset, pool FROM pools "
+            "UNION SELECT DISTINCT dataset, NULL FROM true_scores ORDER BY ALL"
+        )
+        by_dataset = scored.group_by("dataset", maintain_order=True).agg(
+            pl.col("pool").drop_nulls()
+        )
+        return {dataset: pools or ["all"] for dataset, pools in by_dataset.iter_rows()}
+
+    @remembered
+    def methods(self) -> pl.DataFrame:
+        """Return the view `methods`, built-in ones first."""
+        return self.query(f"FROM methods {_ORDER}")
+
+    @remembered
+    def origins(self) -> dict[str, str]:
+        """Return each method's origin, in the order of `methods`."""
+        return dict(self.query(f"SELECT method, origin FROM method_records {_ORDER}").iter_rows())
+
+    @remembered
+    def yardsticks(self, dataset: str) -> list[str]:
+        return self.read(yardsticks, dataset)
+
+    @remembered
+    def scores(self, dataset: str, pool: str) -> PoolScores:
+        return self.read(load_scores, dataset, pool)
+
+    @remembered
+    def truth(self, dataset: str, yardstick: str) -> pl.DataFrame:
+        return self.read(load_truth, dataset, yardstick)
+
+    @remembered
+    def classes(self, dataset: str) -> pl.DataFrame:
+        return self.query("SELECT target, class FROM target_classes WHERE dataset = ?", dataset)
+
+    @remembered
+    def predictors(self, dataset: str) -> pl.DataFrame:
+        """Return who built each model. CASP's anonymous names differ from target to target."""
+        return self.query(
+            "SELECT target, model, predictor, submission FROM model_predictors "
+            r"WHERE dataset = ? AND NOT regexp_full_match(predictor, 'server\d+')",
+            dataset,
+        )
+
+    @remembered
+    def top_five(self, dataset: str, pool: str) -> pl.DataFrame:
+        return self.query(
+            "SELECT * EXCLUDE (dataset, pool) FROM top_five WHERE dataset = ? AND pool = ? "
+            "ORDER BY target, method, position",
+            dataset,
+            pool,
+        )

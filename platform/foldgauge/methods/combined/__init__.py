@@ -1,0 +1,1 @@
+"""Methods that build on the scores of other methods."""

@@ -1,0 +1,1 @@
+"""What users read: charts, the report, the ranking page and exported files."""

@@ -1,0 +1,39 @@
+"""What a table or figure is of, and whose data it shows."""
+
+from foldgauge.evaluation.reader import StoreReader, remembered
+from foldgauge.evaluation.study import TARGET_CLASSES, Study
+
+_SIMULATED_MODEL = r"^Sim-[A-Z][a-z]+\d*_TS\d$"
+_CASP_TARGET = r"^[THR]\d{4}"
+CASP_CREDIT = (
+    "Models by CASP's predictor groups; natives from the Protein Data Bank; CASP is run by the "
+    "Protein Structure Prediction Center."
+)
+SIMULATED = "Simulated data: these figures say nothing about real proteins."
+
+
+@remembered
+def provenance(source: StoreReader, dataset: str) -> str:
+    """Return the label of simulated data, the credit for CASP's, or nothing."""
+    if _has(source, dataset, "model", _SIMULATED_MODEL):
+        return SIMULATED
+    return CASP_CREDIT if _has(source, dataset, "target", _CASP_TARGET) else ""
+
+
+def _has(source: StoreReader, dataset: str, column: str, pattern: str) -> bool:
+    named = (
+        f"SELECT 1 FROM {table} WHERE dataset = $1 AND regexp_matches({column}, $2)"
+        for table in ("models", "true_scores", "predicted_scores")
+    )
+    return not source.query(" UNION ALL ".join(named) + " LIMIT 1", dataset, pattern).is_empty()
+
+
+def credit(title: str, study: Study) -> str:
+    """Return the line that goes under a table or figure which leaves its page."""
+    return f"{title} ({scope(study)}). {provenance(study.source, study.dataset)}".strip()
+
+
+def scope(study: Study) -> str:
+    """Return in words what a study is about."""
+    against = f", against {study.yardstick}" if study.yardstick else ""
+    return f"{study.dataset}, pool {study.pool}, {TARGET_CLASSES[study.target_class]}{against}"

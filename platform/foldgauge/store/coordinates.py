@@ -1,0 +1,135 @@
+"""Coordinates into and out of the store, which works on after the source files are gone."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from foldgauge_ingest.structures.chains import FileChains
+from foldgauge_ingest.targets.paired_files import Native
+from foldgauge_ingest.targets.pairing import lay_out
+from foldgauge_schemas.columns import array_column, column_arrays
+from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.records import Chain, Structure, Target
+from foldgauge_schemas.residues import AMINO_ACIDS, SLOTS
+from foldgauge_schemas.store import fetch_frame
+
+_SLOT_BITS = 1 << np.arange(SLOTS, dtype=np.uint16)
+
+
+def coordinate_rows(frames: Mapping[str, FileChains]) -> pl.DataFrame:
+    """Return the rows of the table `coordinates` for structures given by hash."""
+    keys = [(key, i, frame.note) for key, frame in frames.items() for i in range(len(frame.chains))]
+    chains = [chain for frame in frames.values() for chain in frame.chains]
+    filled = [np.isfinite(chain.atoms[:, :, 0]) for chain in chains]
+    return pl.DataFrame(keys, schema=["structure", "chain", "note"], orient="row").with_columns(
+        name=pl.Series([chain.name for chain in chains]),
+        sequence=pl.Series([chain.sequence for chain in chains]),
+        insertion_codes=pl.Series([chain.insertion_codes for chain in chains]),
+        numbers=array_column([chain.numbers for chain in chains], np.int32),
+        atom_slots=array_column([slots @ _SLOT_BITS for slots in filled], np.uint16),
+        xyz=array_column([c.atoms[slots].ravel() for c, slots in zip(chains, filled, strict=True)]),
+        b_factors=array_column([chain.b_factors for chain in chains]),
+    )
+
+
+def load_frames(connection: DuckDBPyConnection, structures: Sequence[str]) -> dict[str, FileChains]:
+    """Return the stored structures with the given hashes."""
+    # Found first by a narrow column, so that only their stretch of the coordinates is unpacked.
+    places = fetch_frame(
+        connection,
+        "SELECT rowid AS place FROM coordinates WHERE structure IN "
+        "(SELECT unnest(string_split(?, ' '))) ORDER BY place",
+        " ".join(structures),
+    )["place"].to_numpy()
+    chains: dict[str, dict[int, Chain]] = {}
+    notes, wanted = {}, set(structures)
+    for stretch in (
+        np.split(places, np.flatnonzero(np.diff(places) > 256) + 1) if len(places) else []
+    ):
+        query = "FROM coordinates WHERE rowid BETWEEN ? AND ?"
+        rows = fetch_frame(connection, query, int(stretch[0]), int(stretch[-1]))
+        plain = rows.select("structure", "chain", "note", "name", "sequence", "insertion_codes")
+        lists = (column_arrays(rows[n]) for n in ("numbers", "atom_slots", "xyz", "b_factors"))
+        for row, numbers, slots, xyz, b_factors in zip(plain.rows(), *lists, strict=True):
+            key, index, notes[key], name, sequence, codes = row
+            if key in wanted:
+                atoms = np.full((len(sequence), SLOTS, 3), np.nan, dtype=np.float32)
+                atoms[(slots[:, None] & _SLOT_BITS) > 0] = xyz.reshape(-1, 3)
+                chain = Chain(name, sequence, numbers, codes, atoms, b_factors)
+                chains.setdefault(key, {})[index] = chain
+    return {
+        key: FileChains(tuple(found[index] for index in sorted(found)), notes[key])
+        for key, found in chains.items()
+    }
+
+
+def load_target(connection: DuckDBPyConnection, dataset: str, target: str) -> Target:
+    """Return what QA methods may know of a stored target."""
+    rows = connection.execute(
+        "SELECT sequence, modelled, profile, first_residue FROM targets "
+        "WHERE dataset = ? AND target = ? AND sequence IS NOT NULL",
+        [dataset, target],
+    ).fetchall()
+    if not rows:
+        raise UsageError(f"The store has no coordinates for target {target} of dataset {dataset}.")
+    ((sequence, modelled, profile, first_residue),) = rows
+    frequencies = profile and np.array(profile, np.float32).reshape(-1, len(AMINO_ACIDS))
+    return Target(target, sequence, np.array(modelled, dtype=bool), frequencies, first_residue)
+
+
+def _paired_chains(
+    connection: DuckDBPyConnection, rows: pl.DataFrame
+) -> list[tuple[Chain, np.ndarray]]:
+    frames = load_frames(connection, rows["structure"].to_list())
+    chains = [frames[key].chains[index] for key, index in rows.select("structure", "chain").rows()]
+    return list(zip(chains, column_arrays(rows["positions"]), strict=True))
+
+
+def load_structures(
+    connection: DuckDBPyConnection, dataset: str, target: str, names: Sequence[str] | None = None
+) -> dict[str, Structure]:
+    """Return a target's usable models, or those of them in `names`, in order of name."""
+    sequence = load_target(connection, dataset, target).sequence
+    rows = fetch_frame(
+        connection,
+        "SELECT model, structure, chain, positions FROM models "
+        "WHERE dataset = ? AND target = ? AND problem IS NULL ORDER BY model",
+        dataset,
+        target,
+    )
+    if names is not None:
+        rows = rows.filter(pl.col("model").is_in(list(names)))
+    return {
+        name: lay_out(chain, positions, sequence)
+        for name, (chain, positions) in zip(
+            rows["model"], _paired_chains(connection, rows), strict=True
+        )
+    }
+
+
+def load_natives(connection: DuckDBPyConnection, dataset: str, target: str) -> dict[str, Native]:
+    """Return a target's usable natives by unit, the whole target's first."""
+    rows = fetch_frame(
+        connection,
+        "SELECT unit, structure, chain, positions FROM units "
+        "WHERE dataset = ? AND target = ? AND problem IS NULL ORDER BY unit",
+        dataset,
+        target,
+    )
+    return {
+        unit: Native.of(chain, positions)
+        for unit, (chain, positions) in zip(
+            rows["unit"], _paired_chains(connection, rows), strict=True
+        )
+    }
+
+
+def load_native(
+    connection: DuckDBPyConnection, dataset: str, target: str, unit: str | None = None
+) -> Structure | None:
+    """Return one unit's native laid out on the target's sequence; by default the first unit's."""
+    natives = load_natives(connection, dataset, target)
+    native = natives.get(unit) if unit else next(iter(natives.values()), None)
+    return native.on_target(load_target(connection, dataset, target).sequence) if native else None

@@ -1,0 +1,125 @@
+"""Imported values meet the store's models, pools and each other, whichever came first."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from foldgauge.store.imports.datasets import merge_guessed
+from foldgauge.store.runs import Run
+from foldgauge_schemas.store import fetch_frame
+
+_OUTDATED = "the coordinates were replaced after it was imported"
+# A target's class is a fact about the target, so a table imported with no dataset serves all.
+_CLASSES = """
+WITH known AS (
+    SELECT dataset, target FROM targets UNION SELECT dataset, target FROM imported_values
+), borrowed AS (
+    SELECT DISTINCT known.dataset, given.* EXCLUDE (dataset)
+    FROM (FROM imported_classes SEMI JOIN guessed_datasets USING (dataset)) AS given
+    JOIN known ON regexp_replace(known.target, '-D\\d+$', '') = given.target
+)
+FROM imported_classes UNION ALL (
+    FROM borrowed ANTI JOIN imported_classes USING (dataset, target)
+    QUALIFY 1 = row_number() OVER (PARTITION BY dataset, unit ORDER BY class, ranges)
+)
+"""
+log = logging.getLogger("foldgauge")
+
+
+def link_imports(run: Run, datasets: Iterable[str] | None = None) -> None:
+    """Bring the imported scores of `datasets` up to date; by default, of all that have any.
+
+    Call it in a run that changed models, pools or imported values.
+    """
+    query = "SELECT dataset FROM imported_values UNION SELECT dataset FROM imported_classes"
+    with_imports = set(fetch_frame(run.writer.connection, query)["dataset"])
+    stale = with_imports if datasets is None else set(datasets)
+    if not stale:
+        return
+    connection = run.writer.edit()
+    for dataset in sorted(stale | merge_guessed(run)):
+        with _store_names(connection, dataset):
+            connection.execute(_script("link.sql"))
+            if fetch_frame(connection, "FROM changed").height:
+                run.touched.add(dataset)
+    old, new = fetch_frame(connection, "FROM unit_classes"), fetch_frame(connection, _CLASSES)
+    if moved := {row[0] for row in set(old.rows()) ^ set(new.rows())}:
+        connection.execute("DELETE FROM unit_classes")
+        run.writer.append("unit_classes", new)
+        run.touched |= moved
+
+
+def outdate_imports(run: Run, replaced: Iterable[tuple[str, str, str]]) -> None:
+    """Set aside what was imported for each (dataset, target, model) that has new coordinates.
+
+    The values stay in the store, and count again once they are imported again.
+    """
+    models = pl.DataFrame(
+        list(replaced), dict.fromkeys(("dataset", "target", "model"), pl.String), orient="row"
+    )
+    with_imports = fetch_frame(
+        run.writer.connection, "SELECT DISTINCT dataset FROM imported_values"
+    )
+    stale = []
+    for (dataset,), own in models.join(with_imports, "dataset", "semi").group_by("dataset"):
+        with _store_names(run.writer.edit(), str(dataset)) as connection:
+            ((count,),) = connection.execute(
+                "UPDATE imported_values SET cause = getvariable('outdated') WHERE rowid IN ("
+                "SELECT id FROM named WHERE (value IS NOT NULL OR residues > 0) "
+                "AND (target, model) IN (SELECT (unnest($1), unnest($2))))",
+                [own["target"].to_list(), own["model"].to_list()],
+            ).fetchall()
+        if count:
+            stale.append(str(dataset))
+            log.warning(
+                "%s: %d imported scores are of models that have since been replaced, and were "
+                "set aside. Import them again if they hold for the new models.",
+                dataset,
+                count,
+            )
+    link_imports(run, stale)
+
+
+def forget_imports(
+    run: Run,
+    dataset: str,
+    target: str | None,
+    models: Sequence[str],
+    units: Sequence[str],
+    methods: Sequence[str],
+) -> int:
+    """Delete the imported values behind what is about to be removed, and return their number.
+
+    The names are those of the store, whatever the files had. A value that also serves another
+    target, as a domain's truth may, stays.
+    """
+    with _store_names(run.writer.edit(), dataset) as connection:
+        ((count,),) = connection.execute(
+            "DELETE FROM imported_values WHERE rowid IN (SELECT id FROM named GROUP BY id "
+            "HAVING bool_and(target = coalesce($1, target) AND ($2 OR model IN $3 "
+            "OR if(role = 'true', unit IN $4, 'imported/' || name IN $5))))",
+            [target, not (models or units or methods), list(models), list(units), list(methods)],
+        ).fetchall()
+    return int(count)
+
+
+@contextmanager
+def _store_names(
+    connection: duckdb.DuckDBPyConnection, dataset: str
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Provide the temporary tables of names.sql."""
+    connection.execute("SET VARIABLE dataset = ?", [dataset])
+    connection.execute("SET VARIABLE outdated = ?", [_OUTDATED])
+    connection.execute(_script("names.sql"))
+    yield connection
+    temporary = "SELECT table_name FROM duckdb_tables() WHERE temporary"
+    for name in fetch_frame(connection, temporary)["table_name"]:
+        connection.execute(f"DROP TABLE temp.{name}")
+
+
+def _script(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")

@@ -1,0 +1,49 @@
+"""The tables, QA files and results that `fetch` leaves in a round's folder, read by `ingest`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from foldgauge.pipeline.notes import report_rejections
+from foldgauge.store.imports.linking import link_imports
+from foldgauge.store.imports.staging import rows_by_table, stage
+from foldgauge.store.runs import Run
+from foldgauge_ingest.download import site
+from foldgauge_ingest.files.sources import printable
+from foldgauge_ingest.scores.files import read_score_files
+from foldgauge_ingest.scores.records import ReadOptions
+from foldgauge_schemas.store import fetch_frame
+
+
+def round_files(path: Path) -> Iterator[tuple[str, Path]]:
+    """Yield each such file, with its round, of `path` and of the rounds that it holds."""
+    path = path.expanduser().resolve()
+    for folder in (path, *sorted(path.glob("[Cc][Aa][Ss][Pp]*/"))):
+        if match := re.fullmatch(r"casp([0-9]+)", folder.name, re.I):
+            tables = site.Folder(site.TABLES_FOLDER, r"[^.].*\.(csv|html|txt)", ())
+            for part in (tables, *site.score_folders(int(match[1])).values()):
+                for file in sorted((folder / part.path).glob("*")):
+                    if re.fullmatch(part.wanted, file.name) and file.is_file():
+                        yield folder.name.upper(), file
+
+
+def import_round_files(run: Run, path: Path, dataset: str | None) -> None:
+    """Import those that are new or changed, each into its round's dataset or into `dataset`."""
+    known = set(fetch_frame(run.writer.connection, "FROM imported_sources").rows())
+    pending: dict[tuple[str, Path], list[tuple[Path, str]]] = {}
+    for casp_round, file in round_files(path):
+        name, status = dataset or casp_round, file.stat()
+        signature = f"{status.st_size} {status.st_mtime_ns}"
+        if (name, printable(str(file)), signature) not in known:
+            pending.setdefault((name, file.parent), []).append((file, signature))
+    changed: set[str] = set()
+    for (name, _), batch in pending.items():
+        files, rejected = read_score_files([file for file, _ in batch], ReadOptions())
+        report_rejections(rejected)
+        changed |= stage(run, rows_by_table(dict.fromkeys(files, name), overrule=True))
+        rows = [(name, printable(str(file)), signature) for file, signature in batch]
+        sources = pl.DataFrame(rows, ["dataset", "path", "signature"], orient="row")
+        run.writer.replace("imported_sources", sources, ["dataset", "path"])
+    link_imports(run, changed)

@@ -1,0 +1,162 @@
+"""What is missing or stale. Each stored score has a key, a hash of all that it depends on."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from foldgauge.methods.base import Method, PoolMethod, SingleMethod
+from foldgauge.pipeline.graph import model_seconds, pair_seconds
+from foldgauge.store.coordinates import load_target
+from foldgauge.truth import chain as truth
+from foldgauge_schemas.records import Target
+
+RETRY = "retry"
+"""The key of a failure that may pass, and of what was computed from it. It equals no hash."""
+
+POOL_PART = 10
+"""Only this many characters at the start of a key depend on the other models of the pool."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one target lacks, and the keys to store it under.
+
+    Attributes
+    ----------
+    contents, units : mapping
+        The content key of each usable model and native.
+    pools : mapping
+        The models of each pool, in order of name.
+    singles, pooled, truths : mapping
+        The stale methods of each model and of each pool, and the stale models of each unit.
+    keys : mapping
+        By (pool, method). A model's score has this key followed by its content key.
+    """
+
+    dataset: str
+    target: Target
+    contents: Mapping[str, str]
+    units: Mapping[str, str]
+    pools: Mapping[str, Sequence[str]]
+    singles: Mapping[str, Sequence[SingleMethod]]
+    pooled: Mapping[str, Sequence[PoolMethod]]
+    truths: Mapping[str, Sequence[str]]
+    keys: Mapping[tuple[str, str], str]
+    chosen: Sequence[Method]
+
+    @cached_property
+    def trained_on(self) -> set[str]:
+        """The methods that were fitted on this protein, or that need one which was."""
+        names: set[str] = set()
+        for method in self.chosen:
+            inherits = isinstance(method, PoolMethod) and names.intersection(method.needs)
+            if inherits or (method.trained_on and method.trained_on(self.target.sequence)):
+                names.add(method.name)
+        return names
+
+    @cached_property
+    def methods(self) -> list[Method]:
+        """The methods that have something to compute."""
+        stale: list[Sequence[Method]] = [*self.singles.values(), *self.pooled.values()]
+        return list({method.name: method for methods in stale for method in methods}.values())
+
+    @property
+    def needs_sequence(self) -> bool:
+        return any(method.needs_sequence for method in self.methods)
+
+    @property
+    def python_seconds(self) -> float:
+        """An estimate of the CPU time of the single-model methods."""
+        return model_seconds(len(self.target.sequence), sum(map(len, self.singles.values())))
+
+    @property
+    def seconds(self) -> float:
+        """An estimate of all the CPU time, if no pair has been searched yet."""
+        length, sizes = len(self.target.sequence), [len(self.pools[pool]) for pool in self.pooled]
+        pairs = sum(size * min(size, 1000) / 2 for size in sizes)
+        others = sum(sizes) + sum(map(len, self.truths.values()))
+        return self.python_seconds + pairs * pair_seconds(length) + model_seconds(length, others)
+
+    def truth_key(self, unit: str, model: str) -> str:
+        return truth.VERSION + self.units[unit] + self.contents[model]
+
+
+def digest(*parts: object) -> str:
+    """Return a short hash of things whose `repr` says all about them."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def prediction_key(target: Target) -> str:
+    """Return the key of what is predicted from a target's sequence."""
+    from foldgauge.methods.features.sequence.prediction import VERSION
+
+    return digest(VERSION, target.sequence, target.modelled.tobytes())
+
+
+def plan_target(
+    connection: DuckDBPyConnection, dataset: str, name: str, methods: Sequence[Method]
+) -> Plan:
+    """Compare the keys in the store with those that the target's inputs now give."""
+
+    def rows(query: str) -> list[Any]:
+        return connection.execute(query, {"dataset": dataset, "target": name}).fetchall()
+
+    here = "dataset = $dataset AND target = $target"
+    target = load_target(connection, dataset, name)
+    contents, units = (
+        dict(rows(f"{query} WHERE {here} AND problem IS NULL"))
+        for query in (
+            "SELECT model, content_key FROM models",
+            "SELECT unit, content_key FROM units",
+        )
+    )
+    pools = defaultdict(list)
+    for pool, model in rows(f"SELECT pool, model FROM pools WHERE {here} ORDER BY ALL"):
+        if model in contents:
+            pools[pool].append(model)
+    stored = {
+        (pool, method, key): set(models)
+        for pool, method, key, models in rows(
+            "SELECT pool, method, input_key[:20], list(model) FROM predicted_scores "
+            f"JOIN models USING (dataset, target, model) WHERE {here} "
+            "AND input_key[21:] = content_key GROUP BY ALL"
+        )
+    }
+
+    profile = None if target.profile is None else digest(target.profile.tobytes())
+    known = digest(target.sequence, target.modelled.tobytes(), profile)
+    keys: dict[tuple[str, str], str] = {}
+    singles: dict[str, dict[str, SingleMethod]] = defaultdict(dict)
+    pooled = defaultdict(list)
+    for pool, models in pools.items():
+        members = digest([(model, contents[model]) for model in models])
+        for method in methods:
+            inputs: list[object] = [
+                method.version,
+                known,
+                method.needs_sequence and prediction_key(target),
+            ]
+            alone = digest(*inputs)
+            if isinstance(method, PoolMethod):
+                inputs += [members, *(keys.get((pool, need)) for need in method.needs)]
+            key = keys[pool, method.name] = digest(*inputs)[:POOL_PART] + alone[POOL_PART:]
+            stale = set(models) - stored.get((pool, method.name, key), set())
+            if isinstance(method, SingleMethod):
+                for model in stale:
+                    singles[model][method.name] = method
+            elif stale:
+                pooled[pool].append(method)
+
+    truths: dict[str, list[str]] = {}
+    by_model = {model: list(singles[model].values()) for model in sorted(singles)}
+    plan = Plan(dataset, target, contents, units, pools, by_model, pooled, truths, keys, methods)
+    judged = set(rows(f"SELECT DISTINCT unit, model, input_key FROM true_scores WHERE {here}"))
+    for unit in units:
+        if due := [m for m in sorted(contents) if (unit, m, plan.truth_key(unit, m)) not in judged]:
+            truths[unit] = due
+    return plan

@@ -1,0 +1,1 @@
+"""A model against a native: one chain, or a complex."""
