@@ -45,6 +45,16 @@ def decoys(data, pytestconfig):
 
 
 @pytest.fixture(scope="session")
+def complexes(data, pytestconfig):
+    return unpacked(pytestconfig, data / "complexes.tar.xz") / "complexes"
+
+
+@pytest.fixture(scope="session")
+def modern(data, pytestconfig):
+    return unpacked(pytestconfig, data / "modern.tar.xz")
+
+
+@pytest.fixture(scope="session")
 def load_pool(pools):
     from foldgauge_ingest.targets.target_folder import read_target_folder
 

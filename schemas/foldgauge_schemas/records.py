@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from foldgauge_schemas.residues import CA
+from foldgauge_schemas.residues import CA, SLOTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +42,54 @@ class Chain(ReadOnlyArrays):
     b_factors: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Structure(ReadOnlyArrays):
-    """A chain laid out on a sequence of L residues: one row a residue, present or not.
+@dataclass(frozen=True)
+class ChainSlot:
+    """The place of one chain on a residue axis that holds a complex's chains end to end.
 
     Attributes
     ----------
-    atoms : ndarray of float32, shape (L, 15, 3)
-        In the slots of `foldgauge_schemas.residues`.
+    entity : int
+        Equal for the copies of one sequence, and counted from 0 in the target.
+    first_residue : int
+        The number that the chain's first residue is shown with.
+    """
+
+    name: str
+    entity: int
+    start: int
+    length: int
+    first_residue: int = 1
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, self.start + self.length)
+
+
+Part = tuple[int, int | None]
+"""A chain, as (slot, None), or an interface, as (lower slot, higher slot)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Structure(ReadOnlyArrays):
+    """A chain or a complex laid out on a sequence of L residues: a row a residue, present or not.
+
+    Attributes
+    ----------
+    atoms : ndarray of float32, shape (L, 15, 3), or (L, 23, 3) with DNA or RNA
+        In the atom slots of `foldgauge_schemas.residues`.
+    chains : tuple of ChainSlot
+        Of a complex; empty for a single chain.
     """
 
     sequence: str
     atoms: np.ndarray
+    chains: tuple[ChainSlot, ...] = ()
+
+    def chain(self, slot: int) -> "Structure":
+        """Return one chain of a complex by itself."""
+        rows = self.chains[slot].rows
+        letters = self.sequence[rows]
+        return Structure(letters, self.atoms[rows, : None if letters.islower() else SLOTS])
 
     @property
     def ca(self) -> np.ndarray:
@@ -79,6 +115,8 @@ class Target(ReadOnlyArrays):
         Amino-acid frequencies from the user's PSSM or alignment.
     first_residue : int
         The number that the first letter of `sequence` is shown with.
+    chains : tuple of ChainSlot
+        Of a complex, whose `sequence` is its chains end to end; empty for a single chain.
     """
 
     name: str
@@ -86,6 +124,41 @@ class Target(ReadOnlyArrays):
     modelled: np.ndarray
     profile: np.ndarray | None = None
     first_residue: int = 1
+    chains: tuple[ChainSlot, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Confidence(ReadOnlyArrays):
+    """What a predictor says of its own model; None for whatever is not known.
+
+    Attributes
+    ----------
+    plddt : float or None
+        The mean over the scored residues, 0-100.
+    own_score : float or None
+        What the predictor ranks by. It cannot be compared between predictors.
+    own_error : float or None
+        The mean of `own_errors`.
+    plddts, own_errors : ndarray, shape (L,), or None
+        For each residue of the target: pLDDT on 0-100, and the error in Å that the predictor
+        expects. NaN where the model lacks the residue.
+    pae : ndarray, shape (L, L), or None
+        The expected error in Å of residue j, when the model is aligned on residue i.
+    chain_pair_iptm : ndarray, shape (C, C), or None
+        By the target's chain slots.
+    """
+
+    predictor: str | None = None
+    plddt: float | None = None
+    ptm: float | None = None
+    iptm: float | None = None
+    own_score: float | None = None
+    own_error: float | None = None
+    plddts: np.ndarray | None = None
+    own_errors: np.ndarray | None = None
+    pae: np.ndarray | None = None
+    chain_pair_iptm: np.ndarray | None = None
+    note: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +178,12 @@ class Estimate(ReadOnlyArrays):
     details : mapping
         Further finite numbers, kept in the store and given to dependent methods. The view
         `model_scores` shows `score_low`, `score_high`, `lddt`, `lddt_low` and `lddt_high`.
+    interface_score : float or None
+        Of a complex's interfaces together, on 0-1: CASP's QSCORE.
+    parts : mapping
+        The score, on 0-1, of each chain and interface of a complex.
+    interface_chances : ndarray, shape (L,), or None
+        The chance that a residue in the model's interface is in the true one; NaN for the others.
     """
 
     score: float
@@ -112,6 +191,9 @@ class Estimate(ReadOnlyArrays):
     errors: np.ndarray | None = None
     error_bounds: np.ndarray | None = None
     details: Mapping[str, float] = field(default_factory=dict)
+    interface_score: float | None = None
+    parts: Mapping[Part, float] = field(default_factory=dict)
+    interface_chances: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from foldgauge_ingest.confidence.predictors import Prediction
 from foldgauge_ingest.targets.paired_files import Paired
-from foldgauge_schemas.records import ReadOnlyArrays
+from foldgauge_schemas.records import Confidence
 
 RESULT_MARK = "Selected by foldgauge."
 B_FACTOR_MEANINGS = ("plddt", "plddt-0-1", "error")
@@ -25,32 +25,6 @@ class Declaration:
     is_result: bool = False
     b_factors_are_plddt: bool = False
     plddts: Mapping[str, np.ndarray] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, eq=False)
-class Confidence(ReadOnlyArrays):
-    """The confidence that came with a model; None for whatever is not known.
-
-    Attributes
-    ----------
-    plddt : float or None
-        The mean over the scored chain, 0-100.
-    plddts : ndarray, shape (L,), or None
-        For each residue of the target.
-    own_score : float or None
-        What the predictor ranks by. It cannot be compared between predictors.
-    own_error : float or None
-        The mean of the B-factors, where the user says that they are errors in Å.
-    """
-
-    predictor: str | None = None
-    plddt: float | None = None
-    ptm: float | None = None
-    iptm: float | None = None
-    own_score: float | None = None
-    own_error: float | None = None
-    plddts: np.ndarray | None = None
-    note: str = ""
 
 
 def read_declaration(data: bytes) -> Declaration | None:

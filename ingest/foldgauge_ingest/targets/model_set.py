@@ -11,7 +11,6 @@ from pathlib import Path, PurePosixPath
 
 from foldgauge_ingest import limits
 from foldgauge_ingest.confidence.b_factors import (
-    Confidence,
     Declaration,
     own_confidence,
     read_declaration,
@@ -30,6 +29,7 @@ from foldgauge_ingest.targets.pairing import MIN_IDENTITY
 from foldgauge_ingest.targets.sequences import read_fasta
 from foldgauge_ingest.targets.target_folder import LoadedTarget, load_items, pool_too_large
 from foldgauge_schemas.errors import InputError
+from foldgauge_schemas.records import Confidence
 
 log = logging.getLogger("foldgauge")
 _SURELY_DNA = 30

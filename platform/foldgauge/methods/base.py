@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import numpy as np
 
 from foldgauge.methods.meter import Meter
-from foldgauge_schemas.records import Decision, Estimate, Structure, Target
+from foldgauge_schemas.records import Confidence, Decision, Estimate, Structure, Target
 
 if TYPE_CHECKING:
     from foldgauge.geometry.pairs import PairTable
@@ -48,10 +48,11 @@ class Subject:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model(Subject):
-    """One model, laid out on the target's sequence."""
+    """One model, laid out on the target's sequence, and what its predictor says of it."""
 
     name: str
     structure: Structure
+    confidence: Confidence = field(default_factory=Confidence)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
