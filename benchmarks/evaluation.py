@@ -16,7 +16,8 @@ from foldgauge.evaluation.reader import StoreReader
 from foldgauge.evaluation.snapshot import refresh
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.catalog import ANALYSES
-from foldgauge_schemas.store import read_store, write_store
+from foldgauge_schemas.store import read_store
+from foldgauge_schemas.writing import write_store
 from training.data import data_folder
 
 _PEER = "pandas and SciPy loop"

@@ -8,7 +8,7 @@ import typer.main
 
 from foldgauge.cli.app import app
 from foldgauge_schemas.migrate import KEY_COMMENTS
-from foldgauge_schemas.store import write_store
+from foldgauge_schemas.writing import write_store
 
 COMMANDS_INTRODUCTION = """# Commands
 

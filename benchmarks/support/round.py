@@ -10,7 +10,8 @@ import foldgauge
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.simulation import simulate_target, write_target
 from foldgauge.store.runs import tracked_run
-from foldgauge_schemas.store import StoreWriter, fetch_frame
+from foldgauge_schemas.store import fetch_frame
+from foldgauge_schemas.writing import StoreWriter
 
 DATASET = "simulated"
 _FIRST = "SIM001"

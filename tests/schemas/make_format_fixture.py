@@ -8,7 +8,7 @@ from pathlib import Path
 import foldgauge
 from foldgauge.simulation import write_dataset
 from foldgauge_schemas.migrate import FORMAT_VERSION
-from foldgauge_schemas.store import write_store
+from foldgauge_schemas.writing import write_store
 
 NAMES = """SELECT table_name FROM information_schema.tables
     WHERE table_catalog = 'store' ORDER BY table_name"""

@@ -13,7 +13,8 @@ from foldgauge.output.tables import to_csv
 from foldgauge_schemas import migrate, store
 from foldgauge_schemas.errors import StoreError
 from foldgauge_schemas.query import run_query
-from foldgauge_schemas.store import read_store, write_store
+from foldgauge_schemas.store import read_store
+from foldgauge_schemas.writing import write_store
 
 FIXTURES = Path(__file__).parent / "formats"
 CONTRACT = {

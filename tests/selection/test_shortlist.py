@@ -8,7 +8,7 @@ from foldgauge.selection.shortlist import make_shortlist
 from foldgauge.selection.top_five import diverse_top_five
 from foldgauge.simulation import simulate_target
 from foldgauge_schemas.records import Structure
-from foldgauge_schemas.store import write_store
+from foldgauge_schemas.writing import write_store
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,8 @@ import polars as pl
 from foldgauge.evaluation.judging import judge
 from foldgauge.evaluation.measures import FIVE_MEASURES
 from foldgauge.evaluation.scores import load_scores, load_truth, yardsticks
-from foldgauge_schemas.store import StoreWriter, fetch_frame
+from foldgauge_schemas.store import fetch_frame
+from foldgauge_schemas.writing import StoreWriter
 
 
 def refresh(writer: StoreWriter, run: int, datasets: Sequence[str]) -> None:

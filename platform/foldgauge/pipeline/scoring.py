@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from foldgauge.methods.base import Method
 from foldgauge.names import listed
 from foldgauge.pipeline.choosing import choose_methods
-from foldgauge.pipeline.graph import build_graph
+from foldgauge.pipeline.graph import build_graph, model_seconds, pair_seconds
 from foldgauge.pipeline.jobs import load_job
 from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
 from foldgauge.pipeline.plugins.loading import installed_plugins, load_plugins
@@ -62,12 +62,12 @@ def score_store(
         plans = [plan for plan in plans if plan.singles or plan.pooled or plan.truths]
         save_methods(run, methods)
     if plans:
-        python_seconds = sum(plan.python_seconds for plan in plans)
+        python_seconds = sum(_python_seconds(plan) for plan in plans)
         cores = core_count(workers, scheduler)
         predictions = Predictions(run, plans, core_count(workers, None))
         with (
             start_workers(workers, scheduler, python_seconds) as compute,
-            progress_bar("Scoring", sum(plan.seconds for plan in plans)) as advance,
+            progress_bar("Scoring", sum(_seconds(plan) for plan in plans)) as advance,
         ):
             due = time.monotonic() + _MIN_PUBLISH_GAP
             for window in _windows(plans, _WINDOW_SECONDS_A_CORE * cores):
@@ -82,12 +82,25 @@ def score_store(
     refresh_consensus(run)
 
 
+def _python_seconds(plan: Plan) -> float:
+    """Estimate the CPU time of a plan's single-model methods."""
+    return model_seconds(len(plan.target.sequence), sum(map(len, plan.singles.values())))
+
+
+def _seconds(plan: Plan) -> float:
+    """Estimate all the CPU time of a plan, if no pair has been searched yet."""
+    length, sizes = len(plan.target.sequence), [len(plan.pools[pool]) for pool in plan.pooled]
+    pairs = sum(size * min(size, 1000) / 2 for size in sizes)
+    others = sum(sizes) + sum(map(len, plan.truths.values()))
+    return _python_seconds(plan) + pairs * pair_seconds(length) + model_seconds(length, others)
+
+
 def _windows(plans: Sequence[Plan], seconds: float) -> Iterator[list[Plan]]:
     window: list[Plan] = []
     for plan in plans:
         window.append(plan)
         residues = sum(len(p.contents) * len(p.target.sequence) for p in window)
-        if sum(p.seconds for p in window) > seconds or residues > _WINDOW_RESIDUES:
+        if sum(_seconds(p) for p in window) > seconds or residues > _WINDOW_RESIDUES:
             yield window
             window = []
     if window:
@@ -105,7 +118,7 @@ def _score_window(
     with run.step("load"):
         graphs = [build_graph(load_job(run, *job)) for job in zip(plans, predicted, strict=True)]
     shares = {
-        key: plan.seconds * seconds / total
+        key: _seconds(plan) * seconds / total
         for plan, graph in zip(plans, graphs, strict=True)
         for total in [sum(graph.seconds.values())]
         for key, seconds in graph.seconds.items()

@@ -15,7 +15,7 @@ from foldgauge_ingest.targets.catalogue import Item
 from foldgauge_ingest.targets.grouping import Layout, TargetFiles
 from foldgauge_ingest.targets.layout import arrange
 from foldgauge_ingest.targets.target_folder import pool_too_large
-from foldgauge_schemas.store import StoreWriter
+from foldgauge_schemas.writing import StoreWriter
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from foldgauge.store.target_rows import read_sources, write_target
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.store import StoreWriter
+from foldgauge_schemas.writing import StoreWriter
 
 _HISTORY = ("evaluations", "leaderboard_rows", "target_rows", "method_costs")
 _IN_USE = """(SELECT structure FROM models WHERE structure IS NOT NULL

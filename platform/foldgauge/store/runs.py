@@ -15,7 +15,8 @@ import duckdb
 import polars as pl
 
 from foldgauge_schemas.errors import StoreError, UsageError, is_interruption
-from foldgauge_schemas.store import StorePath, StoreWriter, write_store
+from foldgauge_schemas.store import StorePath, fetch_frame
+from foldgauge_schemas.writing import StoreWriter, write_store
 
 _PACKAGES = ("foldgauge", "duckdb", "gemmi", "numba", "numpy", "dask")
 
@@ -42,6 +43,10 @@ class Run:
     touched: set[str] = field(default_factory=set)
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     recorded: bool = False
+
+    def query(self, sql: str, *parameters: object) -> pl.DataFrame:
+        """Read the store as this run has changed it so far."""
+        return fetch_frame(self.writer.connection, sql, *parameters)
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:

@@ -12,7 +12,8 @@ from foldgauge.store.coordinates import coordinate_rows
 from foldgauge_ingest.files.sources import Entry, entries_of, files_under, printable
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.catalogue import Item, read_items
-from foldgauge_schemas.store import StoreWriter, fetch_frame
+from foldgauge_schemas.store import fetch_frame
+from foldgauge_schemas.writing import StoreWriter
 
 READER_VERSION = 1  # Raise it when files must be read again.
 _BATCH = 1000

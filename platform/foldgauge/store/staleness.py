@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,16 +11,34 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from foldgauge.methods.base import Method, PoolMethod, SingleMethod
-from foldgauge.pipeline.graph import model_seconds, pair_seconds
 from foldgauge.store.coordinates import load_target
 from foldgauge.truth import chain as truth
+from foldgauge_schemas.imported import IS_IMPORTED
 from foldgauge_schemas.records import Target
+from foldgauge_schemas.writing import StoreWriter
 
 RETRY = "retry"
 """The key of a failure that may pass, and of what was computed from it. It equals no hash."""
 
 POOL_PART = 10
 """Only this many characters at the start of a key depend on the other models of the pool."""
+
+_OF_TARGET = "dataset = $dataset AND target = $target"
+_DROP_TRUTH_OF_OTHER_COORDINATES = (
+    f"""DELETE FROM true_scores WHERE {_OF_TARGET} AND NOT imported AND NOT EXISTS (
+        FROM models JOIN units USING (dataset, target)
+        WHERE {_OF_TARGET} AND models.model = true_scores.model AND units.unit = true_scores.unit
+            AND ends_with(true_scores.input_key, units.content_key || models.content_key))""",
+    f"""DELETE FROM true_residues WHERE {_OF_TARGET} AND (unit, model) NOT IN (
+        SELECT (unit, model) FROM true_scores WHERE {_OF_TARGET} AND NOT imported)""",
+)
+# The scores of the models that left, and the scores of others that depended on them.
+_OF_LOST_MEMBERS = f"""{_OF_TARGET} AND NOT {IS_IMPORTED} AND list_contains($pools, pool) AND (
+    list_contains($members, pool || '/' || model)
+    OR method NOT IN (SELECT method FROM method_records WHERE kind = 'single'))"""
+_SHAPES = f"(SELECT shape_key FROM models WHERE {_OF_TARGET} AND problem IS NULL)"
+_DROP_PAIRS_OF_LOST_SHAPES = f"""DELETE FROM pair_searches WHERE {_OF_TARGET}
+    AND NOT (shape IN {_SHAPES} AND reference IN {_SHAPES})"""
 
 
 @dataclass(frozen=True)
@@ -69,19 +88,6 @@ class Plan:
     def needs_sequence(self) -> bool:
         return any(method.needs_sequence for method in self.methods)
 
-    @property
-    def python_seconds(self) -> float:
-        """An estimate of the CPU time of the single-model methods."""
-        return model_seconds(len(self.target.sequence), sum(map(len, self.singles.values())))
-
-    @property
-    def seconds(self) -> float:
-        """An estimate of all the CPU time, if no pair has been searched yet."""
-        length, sizes = len(self.target.sequence), [len(self.pools[pool]) for pool in self.pooled]
-        pairs = sum(size * min(size, 1000) / 2 for size in sizes)
-        others = sum(sizes) + sum(map(len, self.truths.values()))
-        return self.python_seconds + pairs * pair_seconds(length) + model_seconds(length, others)
-
     def truth_key(self, unit: str, model: str) -> str:
         return truth.VERSION + self.units[unit] + self.contents[model]
 
@@ -106,24 +112,23 @@ def plan_target(
     def rows(query: str) -> list[Any]:
         return connection.execute(query, {"dataset": dataset, "target": name}).fetchall()
 
-    here = "dataset = $dataset AND target = $target"
     target = load_target(connection, dataset, name)
     contents, units = (
-        dict(rows(f"{query} WHERE {here} AND problem IS NULL"))
+        dict(rows(f"{query} WHERE {_OF_TARGET} AND problem IS NULL"))
         for query in (
             "SELECT model, content_key FROM models",
             "SELECT unit, content_key FROM units",
         )
     )
     pools = defaultdict(list)
-    for pool, model in rows(f"SELECT pool, model FROM pools WHERE {here} ORDER BY ALL"):
+    for pool, model in rows(f"SELECT pool, model FROM pools WHERE {_OF_TARGET} ORDER BY ALL"):
         if model in contents:
             pools[pool].append(model)
     stored = {
         (pool, method, key): set(models)
         for pool, method, key, models in rows(
             "SELECT pool, method, input_key[:20], list(model) FROM predicted_scores "
-            f"JOIN models USING (dataset, target, model) WHERE {here} "
+            f"JOIN models USING (dataset, target, model) WHERE {_OF_TARGET} "
             "AND input_key[21:] = content_key GROUP BY ALL"
         )
     }
@@ -155,8 +160,34 @@ def plan_target(
     truths: dict[str, list[str]] = {}
     by_model = {model: list(singles[model].values()) for model in sorted(singles)}
     plan = Plan(dataset, target, contents, units, pools, by_model, pooled, truths, keys, methods)
-    judged = set(rows(f"SELECT DISTINCT unit, model, input_key FROM true_scores WHERE {here}"))
+    judged = set(
+        rows(f"SELECT DISTINCT unit, model, input_key FROM true_scores WHERE {_OF_TARGET}")
+    )
     for unit in units:
         if due := [m for m in sorted(contents) if (unit, m, plan.truth_key(unit, m)) not in judged]:
             truths[unit] = due
     return plan
+
+
+@contextmanager
+def dropping_outdated(writer: StoreWriter, key: Mapping[str, object]) -> Iterator[None]:
+    """Wrap a change to the models, natives or pools of the target in `key` (dataset, target).
+
+    Afterwards, all that was computed from coordinates which the target no longer has is deleted.
+    """
+
+    def members() -> set[tuple[str, str, str]]:
+        query = f"""SELECT pool, model, content_key FROM pools
+            JOIN models USING (dataset, target, model) WHERE {_OF_TARGET} AND problem IS NULL"""
+        return set(writer.connection.execute(query, key).fetchall())
+
+    before = members()
+    yield
+    for statement in _DROP_TRUTH_OF_OTHER_COORDINATES if before else ():
+        writer.edit().execute(statement, key)
+    if gone := before - members():
+        names = [f"{pool}/{model}" for pool, model, _ in gone]
+        which = {**key, "pools": list({pool for pool, _, _ in gone}), "members": names}
+        for table in ("predicted_scores", "predicted_residues", "decisions"):
+            writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_LOST_MEMBERS}", which)
+        writer.edit().execute(_DROP_PAIRS_OF_LOST_SHAPES, key)

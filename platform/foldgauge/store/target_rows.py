@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from foldgauge.store.coordinates import load_frames
+from foldgauge.store.staleness import dropping_outdated
 from foldgauge_ingest.targets.paired_files import Paired, PairedFiles, Submission, pair_files
 from foldgauge_ingest.targets.pairing import MIN_IDENTITY
 from foldgauge_ingest.targets.profiles import read_profile
@@ -14,7 +15,7 @@ from foldgauge_ingest.targets.sequences import read_fasta
 from foldgauge_schemas.columns import array_column
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import shape_key
-from foldgauge_schemas.store import StoreWriter
+from foldgauge_schemas.writing import StoreWriter
 
 _OF_TARGET = "dataset = $dataset AND target = $target"
 _PAIRED_COLUMNS = {
@@ -29,23 +30,6 @@ _PAIRED_COLUMNS = {
     "problem": pl.String,
     "content_key": pl.String,
 }
-
-# A computed score goes as soon as the coordinates that it was computed from do.
-_DROP_OUTDATED_TRUTH = (
-    f"""DELETE FROM true_scores WHERE {_OF_TARGET} AND NOT imported AND NOT EXISTS (
-        FROM models JOIN units USING (dataset, target)
-        WHERE {_OF_TARGET} AND models.model = true_scores.model AND units.unit = true_scores.unit
-            AND ends_with(true_scores.input_key, units.content_key || models.content_key))""",
-    f"""DELETE FROM true_residues WHERE {_OF_TARGET} AND (unit, model) NOT IN (
-        SELECT (unit, model) FROM true_scores WHERE {_OF_TARGET} AND NOT imported)""",
-)
-# So does the consensus of a pool that such a model was in.
-_OUTDATED = f"""{_OF_TARGET} AND method NOT LIKE 'imported/%' AND list_contains($pools, pool) AND (
-    list_contains($members, pool || '/' || model)
-    OR method NOT IN (SELECT method FROM method_records WHERE kind = 'single'))"""
-_SHAPES = f"(SELECT shape_key FROM models WHERE {_OF_TARGET} AND problem IS NULL)"
-_DROP_OUTDATED_PAIRS = f"""DELETE FROM pair_searches WHERE {_OF_TARGET}
-    AND NOT (shape IN {_SHAPES} AND reference IN {_SHAPES})"""
 
 
 @dataclass(frozen=True)
@@ -148,26 +132,13 @@ def write_target(
 def _swap_rows(
     writer: StoreWriter, key: dict[str, object], tables: dict[str, pl.DataFrame]
 ) -> list[str]:
-    def members() -> set[tuple[str, str, str]]:
-        query = f"""SELECT pool, model, content_key FROM pools
-            JOIN models USING (dataset, target, model) WHERE {_OF_TARGET} AND problem IS NULL"""
-        return set(writer.connection.execute(query, key).fetchall())
-
-    before = members()
     query = f"SELECT model, structure, shape_key FROM models WHERE {_OF_TARGET}"
     earlier = {name: rest for name, *rest in writer.connection.execute(query, key).fetchall()}
-    for table, rows in tables.items():
-        writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_TARGET}", key)
-        if rows.height:
-            writer.append(table, rows.with_columns(**{k: pl.lit(v) for k, v in key.items()}))
-    for statement in _DROP_OUTDATED_TRUTH if earlier else ():
-        writer.edit().execute(statement, key)
-    if gone := before - members():
-        names = [f"{pool}/{model}" for pool, model, _ in gone]
-        which = key | {"pools": list({pool for pool, _, _ in gone}), "members": names}
-        for table in ("predicted_scores", "predicted_residues", "decisions"):
-            writer.edit().execute(f"DELETE FROM {table} WHERE {_OUTDATED}", which)
-        writer.edit().execute(_DROP_OUTDATED_PAIRS, key)
+    with dropping_outdated(writer, key):
+        for table, rows in tables.items():
+            writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_TARGET}", key)
+            if rows.height:
+                writer.append(table, rows.with_columns(**{k: pl.lit(v) for k, v in key.items()}))
     return [
         name
         for name, structure, shape in tables["models"]
