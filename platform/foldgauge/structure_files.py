@@ -1,28 +1,27 @@
-"""A structure as the text of a PDB or mmCIF file, as chain A."""
+"""A structure as the text of a PDB or mmCIF file, written by gemmi. A single chain is chain A."""
 
 import functools
 import textwrap
 from collections.abc import Iterable
 from typing import Literal
 
+import gemmi
 import numpy as np
 
 from foldgauge_schemas.errors import FoldgaugeError
-from foldgauge_schemas.records import Structure
-from foldgauge_schemas.residues import ATOM_NAMES, RESIDUE_NAMES, residue_types
+from foldgauge_schemas.records import ChainSlot, Structure
+from foldgauge_schemas.residues import (
+    NUCLEOTIDE_BACKBONE,
+    POLYMER_ATOM_NAMES,
+    RESIDUE_NAMES,
+    polymer_types,
+)
 
 FileFormat = Literal["pdb", "cif"]
 
-_HAS_NAME = np.array(ATOM_NAMES) != ""
+_HAS_NAME = np.array(POLYMER_ATOM_NAMES) != ""
+_RIBOSE_OXYGEN = NUCLEOTIDE_BACKBONE.index("O2'")
 _MAX_B_FACTOR = 999.99
-_CIF_COLUMNS = (
-    "group_PDB id type_symbol label_atom_id label_alt_id label_comp_id label_asym_id "
-    "label_entity_id label_seq_id pdbx_PDB_ins_code Cartn_x Cartn_y Cartn_z occupancy "
-    "B_iso_or_equiv auth_seq_id auth_asym_id pdbx_PDB_model_num"
-)
-_CIF_HEADER = "_entity.id 1\n_entity.type polymer\nloop_\n" + "".join(
-    f"_atom_site.{column}\n" for column in _CIF_COLUMNS.split()
-)
 
 
 def structure_text(
@@ -41,54 +40,93 @@ def structure_text(
         Given to every atom of a residue; default 0. The column holds at most 999.99, and NaN is
         written as that, so that a residue with no estimate never looks accurate.
     first_residue : int
-        The number of the first residue of the sequence, present or not.
+        The number of a single chain's first residue, present or not. A complex's chains each
+        have their own.
     """
-    filled = ~np.isnan(structure.atoms[..., 0]) & _HAS_NAME[residue_types(structure.sequence)]
-    residues = filled.nonzero()[0]
-    values = np.zeros((len(residues), 4))
-    values[:, :3] = structure.atoms[filled]
-    if b_factors is not None:
-        values[:, 3] = np.fmin(b_factors, _MAX_B_FACTOR).clip(-99.99)[residues]
-    if file_format == "pdb":
-        _check_pdb_columns(values[:, :3], residues + first_residue)
-    template = _template(structure.sequence, filled.tobytes(), first_residue, file_format)
-    atoms = template % tuple(values.ravel().tolist())
+    atoms = as_gemmi(structure, b_factors=b_factors, first_residue=first_residue)
+    return gemmi_text(atoms, file_format, remarks)
 
+
+def as_gemmi(
+    structure: Structure, *, b_factors: np.ndarray | None = None, first_residue: int = 1
+) -> gemmi.Structure:
+    """Return the atoms that `structure` has. The options are those of `structure_text`."""
+    named = _HAS_NAME[polymer_types(structure.sequence), : structure.atoms.shape[1]]
+    filled = ~np.isnan(structure.atoms[..., 0]) & named
+    chains = structure.chains or (ChainSlot("A", 0, 0, len(structure.sequence), first_residue),)
+    flat = gemmi.FlatStructure(_unplaced_atoms(structure.sequence, chains, filled.tobytes()))
+    flat.pos[:] = structure.atoms[filled].astype(np.float64).round(3)
+    if b_factors is not None:
+        flat.b_iso[:] = np.fmin(b_factors, _MAX_B_FACTOR).clip(-99.99).round(2)[filled.nonzero()[0]]
+    atoms = flat.generate_structure()
+    # The flat table has no place for mmCIF's own numbering.
+    first_numbers = {slot.name: slot.first_residue for slot in chains}
+    for chain in atoms[0]:
+        before_first = first_numbers[chain.name] - 1
+        for residue in chain:
+            residue.subchain, residue.label_seq = (
+                chain.name,
+                (residue.seqid.num or 0) - before_first,
+            )
+    return atoms
+
+
+def gemmi_text(atoms: gemmi.Structure, file_format: FileFormat, remarks: Iterable[str] = ()) -> str:
+    """Return a file's text, refusing what the columns of a PDB file cannot hold."""
     printable = (remark.encode("ascii", "replace").decode() for remark in remarks)
     lines = [line for remark in printable for line in textwrap.wrap(remark, 69)]
-    if file_format == "pdb":
-        return "".join(f"REMARK 999 {line}\n" for line in lines) + atoms + "TER\nEND\n"
-    return "data_model\n" + "".join(f"# {line}\n" for line in lines) + _CIF_HEADER + atoms
+    if file_format == "cif":
+        atoms.setup_entities()
+        groups = gemmi.MmcifOutputGroups(True, cell=False, symmetry=False)
+        text = atoms.make_mmcif_document(groups).as_string()
+        heading, _, rest = text.partition("\n")
+        return "\n".join([heading, *(f"# {line}" for line in lines), rest])
+    _check_pdb_columns(atoms)
+    options = gemmi.PdbWriteOptions(minimal=True, cryst1_record=False, end_record=True)
+    return "".join(f"REMARK 999 {line}\n" for line in lines) + atoms.make_pdb_string(options)
 
 
-def _check_pdb_columns(coordinates: np.ndarray, numbers: np.ndarray) -> None:
-    rounded = coordinates.round(3)
-    if len(numbers) > 99_999 or any(
-        ((v <= -1000) | (v >= 10_000)).any() for v in (rounded, numbers)
-    ):
-        raise FoldgaugeError(
-            "A coordinate, a residue number or the number of atoms does not fit the columns of "
-            "a PDB file. Write mmCIF instead."
-        )
+def _check_pdb_columns(atoms: gemmi.Structure) -> None:
+    if all(len(chain.name) <= 2 for chain in atoms[0]):
+        flat = gemmi.FlatStructure(atoms)
+        numbers: np.ndarray = np.append(flat.pos, flat.resnums)
+        if len(flat.pos) <= 99_999 and ((numbers > -1000) & (numbers < 10_000)).all():
+            return
+    raise FoldgaugeError(
+        "A coordinate, a residue number, a chain's name or the number of atoms does not fit the "
+        "columns of a PDB file. Write mmCIF instead."
+    )
 
 
 @functools.lru_cache(maxsize=8)
-def _template(sequence: str, filled: bytes, first_residue: int, file_format: FileFormat) -> str:
-    """Return the atom records with blanks for x, y, z and B. Models of a target share them."""
-    types = residue_types(sequence).tolist()
-    atoms = np.argwhere(np.frombuffer(filled, dtype=bool).reshape(len(sequence), -1)).tolist()
-    lines = []
-    for serial, (index, slot) in enumerate(atoms, 1):
-        atom, residue = ATOM_NAMES[types[index]][slot], RESIDUE_NAMES[types[index]]
-        number = index + first_residue
-        if file_format == "pdb":
-            lines.append(
-                f"ATOM  {serial:5}  {atom:<3} {residue} A{number:4}    "
-                f"%8.3f%8.3f%8.3f  1.00%6.2f           {atom[0]}\n"
-            )
-        else:
-            lines.append(
-                f"ATOM {serial} {atom[0]} {atom} . {residue} A 1 {index + 1} ? "
-                f"%.3f %.3f %.3f 1 %.2f {number} A 1\n"
-            )
-    return "".join(lines)
+def _unplaced_atoms(sequence: str, chains: tuple[ChainSlot, ...], mask: bytes) -> gemmi.Structure:
+    """Return the named atoms, all at the origin. The models of a target mostly share them."""
+    filled = np.frombuffer(mask, dtype=bool).reshape(len(sequence), -1)
+    types, model = polymer_types(sequence).tolist(), gemmi.Model(1)
+    for slot in chains:
+        chain = gemmi.Chain(slot.name)
+        letters = sequence[slot.rows]
+        is_rna = "u" in letters or filled[slot.rows, _RIBOSE_OXYGEN].any()
+        for index in np.flatnonzero(filled[slot.rows].any(axis=1)).tolist():
+            letter, kind = letters[index], types[slot.start + index]
+            name = ("" if is_rna else "D") + letter.upper()
+            residue = gemmi.Residue()
+            residue.name = name if letter.islower() else RESIDUE_NAMES[kind]
+            residue.seqid = gemmi.SeqId(slot.first_residue + index, " ")
+            residue.het_flag, residue.entity_type = "A", gemmi.EntityType.Polymer
+            for place in np.flatnonzero(filled[slot.start + index]).tolist():
+                residue.add_atom(_atom(POLYMER_ATOM_NAMES[kind][place]))
+            chain.add_residue(residue)
+        if len(chain):
+            model.add_chain(chain)
+    structure = gemmi.Structure()
+    structure.name = "model"
+    structure.add_model(model)
+    return structure
+
+
+@functools.cache
+def _atom(name: str) -> gemmi.Atom:
+    atom = gemmi.Atom()
+    atom.name, atom.element, atom.occ, atom.b_iso = name, gemmi.Element(name[0]), 1, 0
+    return atom
