@@ -12,8 +12,9 @@ import polars as pl
 
 from foldgauge.geometry.pairs import FULL_MATRIX_LIMIT, REFERENCE_SUBSET
 from foldgauge.methods.base import Method, PoolResult
+from foldgauge.names import method_label
 from foldgauge.output.ranking.findings import cautions, verdict
-from foldgauge.output.ranking.ranked_pool import RankedPool, method_label, rank_pool
+from foldgauge.output.ranking.ranked_pool import RankedPool, rank_pool
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.pipeline.notes import report_rejections

@@ -10,8 +10,9 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from foldgauge.evaluation.study import resolve
+from foldgauge.names import method_label
 from foldgauge.output.ranking.findings import cautions
-from foldgauge.output.ranking.ranked_pool import method_label, rank_pool
+from foldgauge.output.ranking.ranked_pool import rank_pool
 from foldgauge.output.ranking.results_folder import write_results
 from foldgauge.store.coordinates import load_structures, load_target
 from foldgauge_schemas.errors import UsageError

@@ -12,6 +12,7 @@ from foldgauge.evaluation.judging import ModelResults, judge
 from foldgauge.evaluation.reader import NotAvailable, StoreReader, remembered
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.scores import PoolScores
+from foldgauge.names import method_label
 from foldgauge_schemas.errors import UsageError
 
 TARGET_CLASSES = {"all": "all targets", "tbm": "template-based", "fm": "free modelling"}
@@ -111,9 +112,8 @@ class Study:
         return dict(self.source.methods().select("method", "kind").iter_rows())
 
     def label(self, method: str) -> str:
-        """Return a method's name with its origin, unless the name says it already."""
-        origin = self.source.origins().get(method)
-        return f"{method} ({origin})" if origin and not method.startswith(f"{origin}/") else method
+        """Return a method's name as it is shown."""
+        return method_label(method, self.source.origins().get(method))
 
     def method_records(self) -> pl.DataFrame:
         """Return what the chosen methods are, where they come from and what they cost."""

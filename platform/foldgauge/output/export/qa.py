@@ -8,6 +8,7 @@ from urllib.parse import quote
 import numpy as np
 import polars as pl
 
+from foldgauge.names import method_label
 from foldgauge.output.export.files import method_folder, safe_name, whole_file
 from foldgauge.output.export.scope import Connection, Scope
 from foldgauge_ingest.scores.qa_files import KEYWORDS, VALUE
@@ -36,8 +37,7 @@ def write_qa_files(connection: Connection, scope: Scope, out: Path) -> Iterator[
     methods = fetch_frame(
         connection,
         "SELECT dataset, method, min(score) AS low, max(score) AS high, "
-        "concat(any_value(title), ' (' || any_value(origin) || ')') AS title, "
-        "any_value(origin) AS origin "
+        "any_value(title) AS title, any_value(origin) AS origin "
         "FROM predicted_scores LEFT JOIN method_records USING (method) GROUP BY ALL",
     ).rows_by_key(["dataset", "method"], unique=True)
     for dataset, target, first_residue, *wanted in targets.iter_rows():
@@ -50,14 +50,14 @@ def write_qa_files(connection: Connection, scope: Scope, out: Path) -> Iterator[
             author = method.removeprefix("imported/")
             author = method if (dataset, author) in methods else author
             # CASP's archived copies drop the METHOD line, and an import keeps only AUTHOR.
-            author += "-rederived" if origin == "re-derived" else ""
+            author = method_label(author, origin, "{}-rederived")
             header = [
                 "PFRMAT QA",
                 f"TARGET {_token(target)}",
                 f"AUTHOR {_token(author)}",
                 f"REMARK FOLDGAUGE POOL {_token(pool)}"
                 + (" RANGE {!r} {!r}".format(*span) if span else ""),
-                f"METHOD {re.sub(r'[^ -~]', ' ', title or method)}",
+                f"METHOD {re.sub(r'[^ -~]', ' ', method_label(title or method, origin))}",
                 f"MODEL {2 if pool == 'stage2' else 1}",
                 f"QMODE {2 if rows['errors'].count() else 1}",
             ]

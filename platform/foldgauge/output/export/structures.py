@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from foldgauge.names import method_label
 from foldgauge.output.export.files import method_folder, safe_name, whole_file
 from foldgauge.output.export.scope import Connection, Scope
 from foldgauge.store.coordinates import load_structures, load_target
@@ -13,7 +14,7 @@ from foldgauge_schemas.store import fetch_frame
 
 _PREFERRED_METHODS = ("gauge", "gauge-single")
 _ESTIMATES = """
-SELECT pool, method, model, concat(method, ' (' || origin || ')') AS label, score, errors
+SELECT pool, method, model, origin, score, errors
 FROM (FROM predicted_residues WHERE dataset = $1 AND target = $2 AND method IN $3 AND pool IN $4)
 JOIN predicted_scores USING (dataset, target, pool, model, method)
 SEMI JOIN (FROM models WHERE problem IS NULL) USING (dataset, target, model)
@@ -45,10 +46,10 @@ def write_structures(
         for row, errors in zip(
             rows.drop("errors").rows(), column_arrays(rows["errors"]), strict=True
         ):
-            pool, method, model, label, score = row
+            pool, method, model, origin, score = row
             shown = "none" if score is None else f"{score:.4f}"
             remarks = [
-                f"Model {model} of {name}. Score by {label}: {shown}",
+                f"Model {model} of {name}. Score by {method_label(method, origin)}: {shown}",
                 "The B-factor is the predicted CA error in Angstroms; 999.99 if there is none.",
             ]
             text = structure_text(

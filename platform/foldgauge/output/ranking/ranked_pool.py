@@ -68,11 +68,6 @@ def rank_pool(
     return RankedPool(target, label, names, structures, estimates, shortlist, decisions)
 
 
-def method_label(name: str, origin: str) -> str:
-    """Return a method's name as it is shown: one that is not the original program says so."""
-    return f"{name} (re-derived)" if origin == "re-derived" else name
-
-
 def for_reading(table: pl.DataFrame) -> pl.DataFrame:
     """Return the table less the columns that are empty, or would not fit a terminal."""
     unread = {"path", "lddt_low", "lddt_high"}

@@ -76,7 +76,7 @@ def measure_title(study: Study, measure: str) -> str:
 
 
 def labelled(study: Study, table: pl.DataFrame, column: str = "method") -> pl.DataFrame:
-    """Add each method's `label`, which has its origin, and the `colour` that it has everywhere."""
+    """Add each method's `label` and the `colour` that it has everywhere."""
     colours = {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(study.source.origins())}
     labels = {name: study.label(name) for name in study.source.origins()}
     return table.with_columns(
