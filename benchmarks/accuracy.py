@@ -20,7 +20,7 @@ from foldgauge.methods.base import PoolResult
 from foldgauge.methods.features.sequence.prediction import predict_sequence
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
-from foldgauge_ingest.targets.target_folder import read_target_folder
+from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Estimate, Structure
 from training.corpus import KnownPool, known_pool, real_pool, real_pools, unpacked
 from training.data import data_folder
@@ -150,7 +150,7 @@ def untouched_pools() -> list[KnownPool]:
 
 def _cut_to_native(folder: Path) -> KnownPool:
     """Cut the models to their domain, as those of the domain pools are."""
-    loaded = read_target_folder(folder)
+    (loaded,) = read_targets(folder)
     assert loaded.native is not None
     kept = loaded.native.present
     target = replace(loaded.target, modelled=kept & loaded.target.modelled)

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.harness import Row, cpu_seconds, sample_pairs, tmscore_seconds
 from foldgauge.geometry.lddt import LddtReference
 from foldgauge.geometry.pair_search import search_pairs
-from foldgauge_ingest.targets.target_folder import read_target_folder
+from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Structure, shape_key
 from foldgauge_schemas.residues import ATOM_NAMES, residue_types
 from training.corpus import unpacked
@@ -29,7 +29,7 @@ def measure() -> Iterator[Row]:
 def _pair_row(length: int, target: str) -> Row:
     """Time the very pairs that the program gets."""
     folder = unpacked("pools") / target
-    pool = read_target_folder(folder)
+    (pool,) = read_targets(folder)
     trace_of = {item.parts[-1]: s.ca for item, s in zip(pool.items, pool.structures, strict=True)}
     by_key = dict(sorted({shape_key(ca): ca for ca in trace_of.values()}.items()))
     pairs = sample_pairs(folder / "models", PAIRS)
@@ -45,7 +45,7 @@ def _pair_row(length: int, target: str) -> Row:
 def _lddt_rows() -> Iterator[Row]:
     import biotite.structure
 
-    pool = read_target_folder(unpacked("pools") / "T0644")
+    (pool,) = read_targets(unpacked("pools") / "T0644")
     native, model = pool.native, pool.structures[0]
     assert native is not None
     both = np.isfinite(native.atoms[:, :, 0] + model.atoms[:, :, 0])

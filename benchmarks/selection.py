@@ -15,7 +15,7 @@ from foldgauge.selection.combination import SEED_KEPT
 from foldgauge.selection.consensus import best_first
 from foldgauge.selection.shortlist import make_shortlist
 from foldgauge.selection.soundness import count_faults
-from foldgauge_ingest.targets.target_folder import read_target_folder
+from foldgauge_ingest.targets.reader import read_targets
 from training.corpus import unpacked
 
 METHODS = ("multicom", "consensus-6", "consensus-14", "mean-score", "mean-z", "proq2-apollo")
@@ -24,7 +24,7 @@ METHODS = ("multicom", "consensus-6", "consensus-14", "mean-score", "mean-z", "p
 def measure() -> Iterator[Row]:
     figures: dict[str, list[float]] = defaultdict(list)
     for folder in sorted(unpacked("pools").iterdir()):
-        pool = read_target_folder(folder)
+        (pool,) = read_targets(folder)
         assert pool.native is not None
         native = pool.native.ca
         truth = np.array([superpose(model.ca, native).gdt_ts for model in pool.structures])

@@ -16,7 +16,7 @@ from foldgauge.methods.features.sequence.prediction import predict_sequence
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.targets.target_folder import read_target_folder
+from foldgauge_ingest.targets.reader import read_targets
 from training.corpus import unpacked
 
 MODELS, PEER_MODELS = 20, 3
@@ -33,7 +33,7 @@ def measure() -> Iterator[Row]:
 
 def _rows() -> Iterator[Row]:
     folder = unpacked("pools") / "T0644"
-    loaded = read_target_folder(folder)
+    (loaded,) = read_targets(folder)
     target, prediction = loaded.target, predict_sequence(loaded.target)
     structures = [structure for structure in loaded.structures if structure.present.all()][:MODELS]
     singles = [m for m in built_in_methods().values() if isinstance(m, SingleMethod)]

@@ -12,7 +12,7 @@ from foldgauge.methods import features
 from foldgauge.methods.base import Model
 from foldgauge.methods.features.energies import POTENTIALS, energy_estimate
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.targets.target_folder import read_target_folder
+from foldgauge_ingest.targets.reader import read_targets
 from training.corpus import unpacked
 
 POOLS, MODELS = ("T0644", "T0912-D1"), 10
@@ -26,7 +26,7 @@ def measure() -> Iterator[Row]:
 
 
 def _measure_pool(folder: Path) -> Iterator[Row]:
-    pool = read_target_folder(folder)
+    (pool,) = read_targets(folder)
     whole = [s for s in pool.structures if s.present[pool.target.modelled].all()]
     structures = [s for s in whole if not missing_atoms(s).any()][:MODELS]
     size = f"{pool.target.modelled.sum()} residues"

@@ -56,9 +56,9 @@ def modern(data, pytestconfig):
 
 @pytest.fixture(scope="session")
 def load_pool(pools):
-    from foldgauge_ingest.targets.target_folder import read_target_folder
+    from foldgauge_ingest.targets.reader import read_targets
 
-    return functools.cache(lambda target: read_target_folder(pools / target))
+    return functools.cache(lambda target: read_targets(pools / target)[0])
 
 
 @pytest.fixture

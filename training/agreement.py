@@ -17,7 +17,7 @@ from foldgauge.geometry.side_chains import place_side_chains, repack
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import Model
 from foldgauge.methods.features.energies import energy_estimate
-from foldgauge_ingest.targets.target_folder import read_models
+from foldgauge_ingest.targets.reader import read_pool
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import CA, CB, C, N, O
 from training.data import (
@@ -79,7 +79,7 @@ def with_crystals(
 def with_original_potentials() -> dict[str, float]:
     """Correlate our energies with the original programs' on the whole models of T0865."""
     folder = data_folder() / "download_area" / "CASP12" / "server_predictions"
-    pool = read_models([folder / "T0865.stage2.3D.srv.tar.gz"])
+    pool = read_pool([folder / "T0865.stage2.3D.srv.tar.gz"])
     table = pl.read_csv(data_folder() / "scores" / "casp12_methods.csv").filter(target="T0865")
     originals = table.rows_by_key("model", named=True, unique=True)
     models = [

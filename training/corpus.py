@@ -16,7 +16,7 @@ from foldgauge.methods.features.sequence.prediction import (
     predict_sequence,
 )
 from foldgauge.methods.features.training_record import sketch
-from foldgauge_ingest.targets.target_folder import read_target_folder
+from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Structure, Target
 from training.data import CACHE, SEED, TrainingChain, data_folder, split_by_family
 from training.decoys import make_decoy
@@ -126,7 +126,7 @@ def unpacked(name: str) -> Path:
 
 def real_pool(folder: Path) -> KnownPool:
     """Read a target's folder that has a native."""
-    loaded = read_target_folder(folder)
+    (loaded,) = read_targets(folder)
     if loaded.native is None:
         raise ValueError(f"{folder} has no native.")
     models = dict(zip(loaded.names, loaded.structures, strict=True))

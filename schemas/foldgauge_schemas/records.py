@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from foldgauge_schemas.residues import CA, SLOTS
+from foldgauge_schemas.residues import ATOM_NAMES, CA, SLOTS, residue_types
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +103,52 @@ class Structure(ReadOnlyArrays):
         return present
 
 
+def lay_out(source: Chain | Structure, positions: np.ndarray, sequence: str) -> Structure:
+    """Put residue i of `source` in row `positions[i]` of `sequence`, leaving out those at -1.
+
+    Where the amino acids differ, only atoms whose names both have are kept.
+    """
+    paired = np.flatnonzero(positions >= 0)
+    rows = positions[paired]
+    atoms = np.full((len(sequence), SLOTS, 3), np.nan, dtype=np.float32)
+    atoms[rows] = source.atoms[paired]
+    own, theirs = residue_types(source.sequence)[paired], residue_types(sequence)[rows]
+    for k in np.flatnonzero(own != theirs):
+        names = ATOM_NAMES[own[k]]
+        for slot, name in enumerate(ATOM_NAMES[theirs[k]]):
+            kept = name and name in names
+            atoms[rows[k], slot] = source.atoms[paired[k], names.index(name)] if kept else np.nan
+    return Structure(sequence, atoms)
+
+
+CUT_OFF = -2
+"""The position of a native's residue that no model is judged on. At -1, models lack it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Native:
+    """An experimental structure over its own M residues, and their indices in the target or -1."""
+
+    structure: Structure
+    positions: np.ndarray
+
+    @classmethod
+    def of(cls, chain: Chain, positions: np.ndarray) -> "Native":
+        atoms = np.where((positions == CUT_OFF)[:, None, None], np.nan, chain.atoms)
+        return cls(Structure(chain.sequence, atoms), positions)
+
+    def rows_of(self, model: Structure) -> Structure:
+        """Lay a model of the target out on the native's residues."""
+        rows = np.full(len(model.sequence), -1)
+        paired = np.flatnonzero(self.positions >= 0)
+        rows[self.positions[paired]] = paired
+        return lay_out(model, rows, self.structure.sequence)
+
+    def on_target(self, sequence: str) -> Structure:
+        """Lay the native out on the target's sequence."""
+        return lay_out(self.structure, self.positions, sequence)
+
+
 @dataclass(frozen=True, eq=False)
 class Target(ReadOnlyArrays):
     """All that a QA method may know about a target. There is no native here.
@@ -159,6 +205,10 @@ class Confidence(ReadOnlyArrays):
     pae: np.ndarray | None = None
     chain_pair_iptm: np.ndarray | None = None
     note: str = ""
+
+
+CONFIDENCE_FIGURES = ("plddt", "ptm", "iptm", "own_score", "own_error")
+"""The fields of `Confidence` that are one number a model."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,9 +116,10 @@ def test_copy_of_the_native_is_perfect_among_fragments(pools, tmp_path, run, fas
     assert run(folder)[-1] == ("T", "whole", 1, 1)
 
 
-def test_models_of_separate_domains_are_one_target(pools, tmp_path, run):
+def test_models_of_separate_domains_are_one_target_given_its_sequence(pools, tmp_path, run):
     native, folder = pools / "T0759/native.pdb", tmp_path / "data/T"
     put(native, folder / "native.pdb")
+    put(pools / "T0759/sequence.fasta", folder / "sequence.fasta")
     rewritten(native, folder / "models/a.pdb", lambda n: n <= 55)
     rewritten(native, folder / "models/b.pdb", lambda n: n > 55, first=1)
     assert sum(row[2] for row in run(folder)) == pytest.approx(1, abs=1e-3)

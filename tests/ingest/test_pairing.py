@@ -45,13 +45,12 @@ def test_another_protein_is_refused(seed, length):
         choose_chain([other], protein(seed))
 
 
-def test_sequence_comes_from_models_in_any_order_and_not_from_the_native():
+def test_sequence_comes_from_models_in_any_order():
     sequence = protein(1)
     parts = [chain(sequence, r, np.add(r, 1)) for r in (range(5, 80), range(40, 110), range(9, 70))]
     wrong = chain(protein(2, 300), range(300), range(300))
-    native = chain(sequence, range(120), range(1, 121))
     for models in ([*parts, wrong], [wrong, *parts[::-1]]):
-        found = sequence_of_models(models, [native])
+        found = sequence_of_models(models)
         assert (found.letters, found.first_residue) == (sequence[5:110], 6)
 
 

@@ -80,7 +80,8 @@ def test_awkward_files_through_run(awkward, tmp_path):
     rejected = foldgauge.sql("SELECT target, path, cause FROM rejected_files", store=store)
     assert sorted(rejected["target"]) == sorted(CAUSES)
     for case, path, cause in rejected.rows():
-        assert "/model." in path
+        # With no FASTA the models give the sequence, so a native that differs is the one set aside.
+        assert "/model." in path or "other_protein/model." in cause
         assert CAUSES[case] in cause
 
 

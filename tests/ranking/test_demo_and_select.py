@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 
 import foldgauge
 from foldgauge.api import demo
-from foldgauge_ingest.targets.target_folder import read_models
+from foldgauge_ingest.targets.reader import read_pool
 from foldgauge_schemas.errors import UsageError
 
 
@@ -37,7 +37,7 @@ def test_select_gives_from_a_store_what_rank_gives_from_the_files(folder, tmp_pa
     combined = sorted((tmp_path / "ranked").glob("combined*.pdb"))
     assert len(combined) == 5
     for file in combined:
-        ranked, selected = read_models([file, tmp_path / "selected" / file.name]).structures
+        ranked, selected = read_pool([file, tmp_path / "selected" / file.name]).structures
         np.testing.assert_array_equal(ranked.atoms, selected.atoms)
     with pytest.raises(UsageError, match=r"'multicom'. Choose from: dope"):
         foldgauge.select("SIM001", store=store)

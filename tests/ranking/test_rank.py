@@ -17,7 +17,7 @@ from foldgauge.output.ranking.findings import cautions, unreliable_regions
 from foldgauge.output.ranking.ranked_pool import rank_pool
 from foldgauge.simulation import simulate_target, write_target
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.targets.target_folder import read_models
+from foldgauge_ingest.targets.reader import read_pool
 from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError
 from foldgauge_schemas.records import Estimate
 
@@ -151,7 +151,7 @@ def test_out_holds_the_top_five_with_errors_as_b_factors(folder, tmp_path, metho
     assert len(five) == 5
     for place, model in five:
         for kind in ("top", "combined"):
-            (paired,) = read_models([tmp_path / "out" / f"{kind}{place}_{model}.pdb"]).paired
+            (paired,) = read_pool([tmp_path / "out" / f"{kind}{place}_{model}.pdb"]).paired
             errors = residues.filter(model=model)["error"]
             assert paired.chain.b_factors == pytest.approx(errors, abs=0.011)
 
@@ -175,7 +175,7 @@ def test_models_too_far_out_for_a_pdb_file_are_written_at_the_origin(simulated, 
 
     rank(files, out=tmp_path / "out")
 
-    written = read_models((tmp_path / "out").glob("*.pdb")).structures
+    written = read_pool([tmp_path / "out"]).structures
     assert [np.nanmax(np.abs(model.ca)) < 50 for model in written] == [True] * 4
 
 

@@ -63,11 +63,11 @@ def test_a_pool_has_named_predictors_partial_models_and_duplicates():
 
 
 def test_written_targets_read_back_and_say_that_they_are_simulated(tmp_path):
-    from foldgauge_ingest.targets.target_folder import read_target_folder
+    from foldgauge_ingest.targets.reader import read_targets
 
     write_dataset(tmp_path, targets=2, models=7, lengths=(40, 50))
 
-    loaded = read_target_folder(tmp_path / "SIM002")
+    (loaded,) = read_targets(tmp_path / "SIM002")
     assert len(loaded.names) == 7
     assert loaded.native.present.all()
     assert all("SIMULATED" in file.read_text() for file in tmp_path.rglob("*.*"))

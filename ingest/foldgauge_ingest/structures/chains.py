@@ -1,6 +1,7 @@
 """From the atoms of a file to protein chains: what counts as a residue, an atom and a chain."""
 
 import functools
+import hashlib
 from dataclasses import dataclass
 
 import gemmi
@@ -33,6 +34,10 @@ class FileChains:
 
     chains: tuple[Chain, ...]
     note: str
+
+    def atoms_key(self) -> str:
+        """Return a hash that is equal for the same atoms, whatever the format and the header."""
+        return hashlib.sha256(b"".join(c.atoms.tobytes() for c in self.chains)).hexdigest()[:32]
 
 
 @dataclass(frozen=True, eq=False)

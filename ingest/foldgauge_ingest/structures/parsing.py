@@ -13,7 +13,7 @@ from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.residues import RESIDUE_NAMES
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_FRAME_END = re.compile(rb"\n(?:END|MODEL)")
+_MODEL_END = re.compile(rb"\n(?:END|MODEL)")
 _ATOM_LINE = re.compile(rb"\n((?:ATOM[ \d]|HETATM)[^\n]{0,61})")
 _UNUSUAL_COORDINATES = re.compile(
     rb"\n(?=ATOM[ \d]|HETATM)(?!.{30}(?: {3}| {2}[-\d]| [-\d]\d|[-\d]\d\d)\d\.\d{3}"
@@ -34,14 +34,14 @@ def read_structure(data: bytes) -> list[FileChains]:
         raise InputError("part of it is NUL bytes, as a crash leaves them. Copy it again.")
     try:
         tables = _cif_tables(text) if b"_atom_site." in text else _pdb_tables(text)
-        frames = [protein_chains(table) for table in tables]
+        models = [protein_chains(table) for table in tables]
     except (RuntimeError, ValueError, IndexError) as error:
         raise InputError(f"it is not valid PDB or mmCIF: {str(error).splitlines()[0]}") from None
-    if not frames:
+    if not models:
         raise InputError(_why_no_atoms(data))
-    if not any(frame.chains for frame in frames):
+    if not any(model.chains for model in models):
         raise InputError("it has no amino acid with a CA atom. Only proteins can be scored.")
-    return [frame for frame in frames if frame.chains]
+    return [model for model in models if model.chains]
 
 
 def _why_no_atoms(data: bytes) -> str:
@@ -78,7 +78,7 @@ def _pdb_tables(text: bytes) -> Iterator[AtomTable]:
     if (long := len(_FOURTH_LETTER.findall(text))) and 2 * long < text.count(b"\nATOM"):
         text = _FOURTH_LETTER.sub(_three_letters, text)
     # gemmi stops at END, which closes each model of a CASP submission.
-    for count, part in enumerate(_FRAME_END.split(text)):
+    for count, part in enumerate(_MODEL_END.split(text)):
         if count > 2 * limits.MAX_POOL_MODELS:
             raise InputError(f"it is past the limit of {limits.MAX_POOL_MODELS:,} models.")
         if lines := _ATOM_LINE.findall(part):
@@ -114,8 +114,8 @@ def _cif_tables(text: bytes) -> Iterator[AtomTable]:
             starts = np.flatnonzero(np.diff(table.models)) + 1
             for rows in np.split(np.arange(len(table.models)), starts):
                 if len(rows):
-                    frame = table.take(rows)
-                    yield frame.in_serial_order() if frame.repeats_residues() else frame
+                    model = table.take(rows)
+                    yield model.in_serial_order() if model.repeats_residues() else model
 
 
 def _atom_table(structure: gemmi.Structure) -> AtomTable:

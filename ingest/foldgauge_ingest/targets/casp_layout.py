@@ -4,15 +4,15 @@ import re
 from itertools import takewhile
 
 from foldgauge_ingest.targets.catalogue import Item
-from foldgauge_ingest.targets.grouping import ARCHIVE_SUFFIX, Folder, Layout, folder_of
 from foldgauge_ingest.targets.sequences import fasta_records, record_id
+from foldgauge_ingest.targets.target_files import ARCHIVE_SUFFIX, Folder, Layout, folder_of
+from foldgauge_schemas.casp_names import DOMAIN, ROUND, TARGET
 
-_ID = r"[A-Z]{1,2}\d{3,4}(?:s\d+)?(?:v\d+)?"
-_UNIT = re.compile(rf"({_ID})(-D\d+)?")
-_POOL = re.compile(rf"({_ID})(?:\.(stage[12]))?(?:\..*)?")
-_ROUND = re.compile(r"casp\d+(?=$|\.)", re.I)
-_NATIVES = re.compile(r"targets|casp\d+\.(targ|domains).*", re.I)
-_OTHER_FORMAT = re.compile(rf"{_ID}(QA|RR|DR|FN)\d+.*")
+_UNIT = re.compile(rf"({TARGET})({DOMAIN})?")
+_POOL = re.compile(rf"({TARGET})(?:\.(stage[12]))?(?:\..*)?")
+_ROUND = re.compile(rf"{ROUND}(?=$|\.)", re.I)
+_NATIVES = re.compile(rf"targets|{ROUND}\.(targ|domains).*", re.I)
+_OTHER_FORMAT = re.compile(rf"{TARGET}(QA|RR|DR|FN)\d+.*")
 _PREDICTIONS = {"server_predictions", "predictions"}
 _SECTIONS = {*_PREDICTIONS, "targets", "sequences"}
 
@@ -49,13 +49,13 @@ def place_casp_file(layout: Layout, item: Item, above: Folder, dataset: str) -> 
     for name in folder:
         if (pool := _POOL.fullmatch(name)) and (".3D.srv" in name or _PREDICTIONS & set(folder)):
             if item.role != "structure" or _OTHER_FORMAT.fullmatch(item.name):
-                layout.ignored.append(item)
+                layout.passed_over["not models"].append(item)
             else:
                 layout.targets[dataset, pool[1]].unnamed.append((pool[2] or "all", item))
             return True
     if item.problem and any(map(_ROUND.fullmatch, folder)):
         is_table = not _POOL.fullmatch(folder[-1]) or any("result" in name for name in folder)
         if is_table:
-            layout.ignored.append(item)
+            layout.passed_over["not models"].append(item)
         return is_table
     return False

@@ -1,17 +1,25 @@
-"""Reading every file under a path into items: structures, sequence texts and problems."""
+"""Reading every file under a path into items: structures, sequences, confidence and problems."""
 
 import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from foldgauge_ingest.confidence.b_factors import B_FACTOR_MEANINGS, own_statements
+from foldgauge_ingest.confidence.predictors import (
+    PredictorFiles,
+    is_confidence_file,
+    read_confidence_file,
+)
+from foldgauge_ingest.confidence.statements import Statement
 from foldgauge_ingest.files.sources import Entry
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.structures.parsing import read_structure
-from foldgauge_schemas.errors import InputError
+from foldgauge_ingest.targets.pairing import MIN_IDENTITY
+from foldgauge_schemas.errors import InputError, UsageError
 
 _FASTA = re.compile(r"\.(fasta|fas|fa|faa|fsa|seq)(\.txt)?(\.gz)?$|^sequence\.txt$", re.I)
 _PROFILE = re.compile(r"\.(pssm|aln|a3m|afa)(\.gz)?$", re.I)
@@ -22,33 +30,86 @@ _SIDE_FILE = re.compile(
     re.I,
 )
 MODEL_SUFFIXES = re.compile(r"(\.(pdb|ent|cif|mmcif|gz|bz2|xz))+$", re.I)
+_NOTHING_STATED = Statement()
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user says of their models; None for what they leave open."""
+
+    chain: str | None = None
+    min_identity: float | None = None
+    b_factors: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "b_factors", self.b_factors and self.b_factors.lower())
+        if self.b_factors not in (None, *B_FACTOR_MEANINGS):
+            raise UsageError(f"--b-factors is one of {', '.join(B_FACTOR_MEANINGS)}.")
+
+    @property
+    def identity_limit(self) -> float:
+        return MIN_IDENTITY if self.min_identity is None else self.min_identity
+
+    def over(self, earlier: "Choices") -> "Choices":
+        """Return these choices, with the `earlier` ones for what they leave open."""
+        return replace(earlier, **{k: v for k, v in vars(self).items() if v is not None})
 
 
 @dataclass(frozen=True)
 class Item:
     """One structure or text in a file, or the reason why the file gave none.
 
-    `frame` numbers the MODELs of a file that has several. `structure` is a hash of the content.
-    An item with no structure, text or problem is a side file, such as a log.
+    Attributes
+    ----------
+    parts : tuple of str
+        As in `Entry`. Items are equal whichever path led to them.
+    model_number : int or None
+        Counts the MODELs of a file that has several.
+    structure, atoms_key : str or None
+        A hash of the file's content, and one of the structure's atoms alone.
+    statements : tuple of Statement
+        What a confidence file says of models, or what is said of this model.
+    also_as : tuple of str
+        The names of the predictor's other files of this model.
     """
 
     path: str
-    parts: tuple[str, ...]
-    frame: int | None = None
+    parts: tuple[str, ...] = field(default=(), compare=False)
+    model_number: int | None = field(default=None, compare=False)
     structure: str | None = None
     text: str | None = None
     problem: str | None = None
-    spoils_archive: bool = False
+    spoils_archive: bool = field(default=False, compare=False)
+    atoms_key: str | None = field(default=None, compare=False)
+    statements: tuple[Statement, ...] = field(default=(), hash=False)
+    also_as: tuple[str, ...] = ()
+    choices: Choices = Choices()
 
     @cached_property
     def role(self) -> str:
-        """What the file's name says it is: fasta, profile, side or structure."""
+        """What the file's name says it is: fasta, profile, confidence, side or structure."""
         name = self.parts[-1]
-        if _SIDE_FILE.search(name) or {"msas", "templates"} & set(self.parts[1:-1]):
+        if {"msas", "templates"} & set(self.parts[1:-1]):
             return "side"
+        if _SIDE_FILE.search(name):
+            return "confidence" if is_confidence_file(name) else "side"
         return (
             "fasta" if _FASTA.search(name) else "profile" if _PROFILE.search(name) else "structure"
         )
+
+    @property
+    def statement(self) -> Statement:
+        """What is said of this model."""
+        return self.statements[0] if self.structure and self.statements else _NOTHING_STATED
+
+    @property
+    def is_named_outright(self) -> bool:
+        """Whether the user gave this very file, and not a folder or archive that holds it."""
+        return len(self.parts) == 1
+
+    @property
+    def is_called_sequence(self) -> bool:
+        return self.role in ("fasta", "profile") and self.parts[-1].lower().startswith("sequence.")
 
     @property
     def stem(self) -> str:
@@ -58,37 +119,59 @@ class Item:
     @property
     def name(self) -> str:
         """The stem, and the number of the MODEL if the file has several."""
-        return self.stem if self.frame is None else f"{self.stem}_{self.frame}"
+        return self.stem if self.model_number is None else f"{self.stem}_{self.model_number}"
 
 
-def read_items(entries: Iterable[Entry], frames: dict[str, FileChains]) -> list[Item]:
-    """Read `entries`, and add the structures among them to `frames`, by hash."""
+def read_items(entries: Iterable[Entry], chains: dict[str, FileChains]) -> list[Item]:
+    """Read `entries`, and add the structures among them to `chains`, by hash."""
     items: list[Item] = []
     for entry in entries:
         if entry.spoils_archive:
             items = [item for item in items if not item.path.startswith(entry.path + "/")]
         try:
-            items += _read(entry, frames)
+            items += _read(entry, chains)
         except InputError as error:
             spoils = entry.spoils_archive
             items.append(Item(entry.path, entry.parts, problem=str(error), spoils_archive=spoils))
     return items
 
 
-def _read(entry: Entry, frames: dict[str, FileChains]) -> list[Item]:
-    role = Item(entry.path, entry.parts).role
-    if role == "side":
-        return [Item(entry.path, entry.parts)]
+def _read(entry: Entry, chains: dict[str, FileChains]) -> list[Item]:
+    item = Item(entry.path, entry.parts)
+    if item.role == "side":
+        return [item]
     data = entry.read()
-    if role != "structure":
-        return [Item(entry.path, entry.parts, text=data.decode("utf-8-sig", "replace"))]
-    digest, found = hashlib.sha256(data).hexdigest()[:32], read_structure(data)
-    items = []
-    for number, frame in enumerate(found, 1):
-        frames[f"{digest}.{number}"] = frame
-        shown = number if len(found) > 1 else None
-        items.append(Item(entry.path, entry.parts, shown, f"{digest}.{number}"))
+    if item.role == "confidence":
+        return [replace(item, statements=read_confidence_file(entry.parts[-1], data))]
+    if item.role != "structure":
+        return [replace(item, text=data.decode("utf-8-sig", "replace"))]
+    digest, models = hashlib.sha256(data).hexdigest()[:32], read_structure(data)
+    statements, items = own_statements(data), []
+    for number, model in enumerate(models, 1):
+        chains[f"{digest}.{number}"] = model
+        items.append(
+            replace(
+                item,
+                model_number=number if len(models) > 1 else None,
+                structure=f"{digest}.{number}",
+                atoms_key=model.atoms_key(),
+                statements=statements,
+            )
+        )
     return items
+
+
+def predictors_statements(items: Sequence[Item]) -> dict[Item, tuple[Statement, ...]]:
+    """Return all that is said of each predictor's model: by itself, and by confidence files."""
+    files = PredictorFiles()
+    for item in items:
+        if item.role == "confidence":
+            files.add(item.path, item.statements)
+    return {
+        item: (statement,)
+        for item in items
+        if item.structure and (statement := files.about(item.path, item.name, item.statement))
+    }
 
 
 def name_models(items: Sequence[Item]) -> list[str]:

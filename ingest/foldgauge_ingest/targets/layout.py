@@ -1,104 +1,152 @@
-"""Which file is what. A target's own folder is called its home."""
+"""Which file is what: the target that it belongs to, and whether it is a model, native or text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from foldgauge_ingest.confidence.predictors import job_folder
 from foldgauge_ingest.targets.casp_layout import is_round_fasta, place_casp_file, round_name
 from foldgauge_ingest.targets.catalogue import Item
-from foldgauge_ingest.targets.grouping import ARCHIVE_SUFFIX, Folder, Layout, TargetKey, folder_of
 from foldgauge_ingest.targets.sequences import fasta_records, record_id
+from foldgauge_ingest.targets.sifting import sift
+from foldgauge_ingest.targets.target_files import (
+    ARCHIVE_SUFFIX,
+    Folder,
+    Layout,
+    TargetKey,
+    folder_of,
+)
+from foldgauge_schemas.casp_names import without_domain
 
-NATIVE_FILE = re.compile(r"native(?:[-_](D\d+))?(\..*)?", re.I)
 _NATIVES_FOLDER = re.compile(r"natives?|references?", re.I)
-_RANKING_FILE = re.compile(r"ranking\.html|(top|combined)\d_.*")
+# A target's or a PDB entry's ID. near_native.pdb and native_0001.pdb are decoys.
+_ID = r"(?:[a-z]{1,2}\d[a-z\d]*|\d(?!\d{3})[a-z\d]{3}(?:_?[a-z])?)"
+_NATIVE_NAME = re.compile(rf"(?:{_ID}_)?native(?:_{_ID})?")
+_DOMAIN_WORD = re.compile(r"d\d+")
 
 Located = list[tuple[Item, Folder]]
 
 
-def arrange(items: Sequence[Item], above: Folder, dataset: str | None = None) -> Layout:
-    """Give each item its place. `above` names the folders that lead to the walked path.
+def arrange(layout: Layout, items: Sequence[Item], above: Folder, dataset: str | None) -> None:
+    """Give each item of one walked path its place. `above` names the folders that lead to it.
 
-    Without `dataset`, a target belongs to its CASP round or to the folder that holds its home.
+    Without `dataset`, a target belongs to its CASP round, or to the folder above its own.
     """
-    layout = Layout()
-    in_order = sorted(items, key=lambda item: (item.problem is not None, item.path))
-    located = [(item, folder_of(item, above)) for item in in_order]
-    rankings = {folder for item, folder in located if item.parts[-1] == "ranking.html"}
+    layout.warnings += [
+        f"{item.path}: its confidence cannot be read, and is left out: {item.problem}"
+        for item in items
+        if item.role == "confidence" and item.problem
+    ]
     wanted = []
-    for item, folder in located:
-        if item.role == "side" or (folder in rankings and _RANKING_FILE.fullmatch(item.parts[-1])):
-            layout.ignored.append(item)
+    for item, reason in sift(items):
+        if reason:
+            layout.passed_over[reason].append(item)
         else:
-            wanted.append((item, folder))
+            wanted.append(item)
+    wanted.sort(key=lambda item: (item.problem is not None, len(item.parts), item.path))
 
-    homes = _Homes(layout, above, dataset, wanted)
-    for item, folder in homes.unplaced:
+    folders = _TargetFolders(layout, above, dataset, _located(wanted, above))
+    for item, folder in folders.unplaced:
         if item.spoils_archive and ARCHIVE_SUFFIX.search(item.parts[-1]):
             layout.set_aside(dataset or round_name(item, above), item)
-        elif len(homes.around(folder) or ()) >= max(1, len(above)) or not place_casp_file(
+        elif len(folders.around(folder) or ()) >= max(1, len(above)) or not place_casp_file(
             layout, item, above, dataset or round_name(item, above)
         ):
-            homes.place(item, folder)
-    for files in layout.targets.values():
-        files.settle_names()
-    return layout
+            folders.place(item, folder)
 
 
-class _Homes:
+def _located(items: Sequence[Item], above: Folder) -> Located:
+    """Find each item's folder, as if every job of a predictor had exactly one."""
+    located = [(item, job_folder(folder_of(item, above))) for item in items]
+    jobs = defaultdict(set)
+    for item, folder in located:
+        if item.statement.job:
+            jobs[folder].add(item.statement.job)
+    return [
+        (item, (*folder, job) if (job := item.statement.job) and len(jobs[folder]) > 1 else folder)
+        for item, folder in located
+    ]
+
+
+def _is_models(folder: Folder) -> bool:
+    return bool(folder) and folder[-1].lower() == "models"
+
+
+def _words(item: Item, target: str) -> list[str]:
+    """Return the words of a file's name, less its target's name."""
+    own_name = rf"(?<![a-z\d]){re.escape(target.lower())}(?=native|$|[^a-z\d])"
+    return re.findall(r"[^-_. ]+", re.sub(own_name, "", item.stem.lower()))
+
+
+def _native_unit(item: Item, target: str) -> str | None:
+    """Return the target, or its domain, if the file's name says that it is the native of that."""
+    words = _words(item, target)
+    if match := re.fullmatch(r"native(?:[-_](d\d+))?\..*", item.parts[-1].lower()):
+        words = ["native", *filter(None, [match[1]])]  # Whatever its extension.
+    domains = [word.upper() for word in words if _DOMAIN_WORD.fullmatch(word)]
+    rest = "_".join(word for word in words if not _DOMAIN_WORD.fullmatch(word))
+    if item.role != "structure" or not _NATIVE_NAME.fullmatch(rest):
+        return None
+    return target if not domains or target.endswith(domains[0]) else f"{target}-{domains[0]}"
+
+
+class _TargetFolders:
     """The folders that are plainly a target's: with `models/`, a native or a sequence."""
 
     def __init__(self, layout: Layout, above: Folder, dataset: str | None, files: Located) -> None:
         self._layout, self._dataset = layout, dataset
-        self._homes: set[Folder] = set()
+        self._folders: set[Folder] = set()
         self._claimed: dict[TargetKey, Folder] = {}
         self._with_natives_folder: set[Folder] = set()
         holders = sorted({folder for item, folder in files if item.role == "structure" and folder})
         self._by_name = {f[-1]: f for f in holders if not _NATIVES_FOLDER.fullmatch(f[-1])}
-        self._by_name |= {f[-2]: f[:-1] for f in holders if f[1:] and f[-1].lower() == "models"}
+        self._by_name |= {f[-2]: f[:-1] for f in holders if f[1:] and _is_models(f)}
 
         self.unplaced = list(self._place_records(list(self._place_natives(files))))
-        # In models/T1/ beside natives/T1.pdb, the home is T1.
+        # In models/T1/ beside natives/T1.pdb, the target's folder is T1.
         self._with_models_folder = {
             folder[:depth]
             for folder in {folder for _, folder in self.unplaced}
             for depth in range(len(above), len(folder))
-            if folder[depth].lower() == "models"
+            if _is_models(folder[: depth + 1])
         } - self._with_natives_folder
-        self._homes |= self._with_models_folder
+        self._folders |= self._with_models_folder
         for item, folder in self.unplaced:
-            name = item.parts[-1].lower()
-            if NATIVE_FILE.fullmatch(name) or name.startswith("sequence."):
-                self._homes.add(folder)
+            is_mark = item.is_called_sequence or _native_unit(item, self._key(folder)[1])
+            if is_mark and not (_is_models(folder) and folder[:-1] in self._with_models_folder):
+                self._folders.add(folder)
 
     def around(self, folder: Folder) -> Folder | None:
-        """Return the nearest home that holds `folder`."""
+        """Return the nearest target's folder that holds `folder`."""
         outward = (folder[:depth] for depth in range(len(folder), -1, -1))
-        return next((home for home in outward if home in self._homes), None)
+        return next((outer for outer in outward if outer in self._folders), None)
 
     def _named(self, name: str, root: Folder) -> Folder | None:
-        home = self._by_name.get(name, ())
-        return home if len(home) > len(root) and home[: len(root)] == root else None
+        folder = self._by_name.get(name, ())
+        return folder if len(folder) > len(root) and folder[: len(root)] == root else None
 
-    def _key(self, home: Folder) -> TargetKey:
-        holder = next((r for r in self._with_natives_folder if home[: len(r)] == r), home[:-1])
-        return self._dataset or ("default", *holder)[-1], ("target", *home)[-1]
+    def _key(self, folder: Folder) -> TargetKey:
+        holder = next((r for r in self._with_natives_folder if folder[: len(r)] == r), folder[:-1])
+        return self._dataset or ("default", *holder)[-1], ("target", *folder)[-1]
 
     def _place_natives(self, files: Located) -> Iterator[tuple[Item, Folder]]:
         """Place natives that lie together under their targets' names; yield the other files."""
         together = {f for _, f in files if f and _NATIVES_FOLDER.fullmatch(f[-1])}
-        homes = {
-            item: self._named(item.stem, folder[:-1])
-            or self._named(re.sub(r"-D\d+$", "", item.stem), folder[:-1])
-            for item, folder in files
-            if folder in together and item.role == "structure"
-        }
-        self._with_natives_folder = {folder[:-1] for item, folder in files if homes.get(item)}
+        owners = {}
         for item, folder in files:
-            if home := homes.get(item):
-                self._homes.add(home)
-                self._layout.add_native(self._key(home), item.stem, item)
+            unit = re.sub(r"(?i)[-_.]native$", "", item.stem)
+            if item.role == "structure" and (folder in together or unit != item.stem):
+                root = folder[:-1] if folder in together else folder
+                if owner := self._named(unit, root) or self._named(without_domain(unit), root):
+                    owners[item] = owner, unit
+                    self._with_natives_folder.add(root)
+        for item, folder in files:
+            if item in owners:
+                owner, unit = owners[item]
+                self._folders.add(owner)
+                self._layout.add_native(self._key(owner), unit, item)
             elif folder in together and folder[:-1] in self._with_natives_folder:
-                self._layout.ignored.append(item)
+                self._layout.passed_over["natives with no models"].append(item)
             else:
                 yield item, folder
 
@@ -108,35 +156,39 @@ class _Homes:
             is_ours = item.role == "fasta" and not is_round_fasta(item, folder)
             placed = False
             for header, body in fasta_records(item.text or "") if is_ours else ():
-                if home := self._named(record_id(header), folder):
-                    self._homes.add(home)
-                    self._layout.add_record(self._key(home), item, header, body)
+                if owner := self._named(record_id(header), folder):
+                    self._folders.add(owner)
+                    self._layout.add_record(self._key(owner), item, header, body)
                     placed = True
             if not placed:
                 yield item, folder
 
     def place(self, item: Item, folder: Folder) -> None:
-        """Place a file in the home around it, or make its own folder one."""
-        layout, home = self._layout, self.around(folder)
-        home = folder if home is None else home
-        dataset, target = key = self._key(home)
-        inside, has_models_folder = folder[len(home) :], home in self._with_models_folder
-        words = re.findall(r"[^-_. ]+", item.stem.lower().replace(target.lower(), ""))
-        named_so = words == ["native"] or (not words and has_models_folder)
-        native = None if inside else NATIVE_FILE.fullmatch("native" if named_so else item.parts[-1])
-        is_model = not has_models_folder or (bool(inside) and inside[0].lower() == "models")
+        """Give a file to the target whose folder is around it, or make its own folder a target."""
+        layout, owner = self._layout, self.around(folder)
+        owner = folder if owner is None else owner
+        dataset, target = key = self._key(owner)
+        inside, has_models_folder = folder[len(owner) :], owner in self._with_models_folder
+        is_near = not inside or (len(inside) == 1 and _is_models(inside))
+        words, unit = _words(item, target), _native_unit(item, target)
+        if has_models_folder and not inside and not words:
+            unit = target
 
-        if not (native or is_model if item.role == "structure" else not inside):
-            layout.ignored.append(item)
-        elif self._claimed.setdefault(key, home) != home:
+        if item.role != "structure" and inside and not (is_near and item.is_called_sequence):
+            layout.passed_over["sequences outside a target's own folder"].append(item)
+        elif (
+            item.role == "structure" and has_models_folder and not (unit or _is_models(inside[:1]))
+        ):
+            layout.passed_over["outside the folder models/"].append(item)
+        elif self._claimed.setdefault(key, owner) != owner and not layout.is_one_pool:
             other = "/".join(self._claimed[key][-2:])
             layout.set_aside(dataset, item, f"{other} is also target {target}. Rename one folder.")
         elif item.role != "structure":
             texts = layout.targets[key].texts
-            if item.role not in texts or item.parts[-1].lower().startswith("sequence."):
+            if item.role not in texts or item.is_called_sequence:
                 texts[item.role] = item
-        elif native:
-            layout.add_native(key, f"{target}-{native[1].upper()}" if native[1] else target, item)
+        elif unit:
+            layout.add_native(key, unit, item)
         else:
             layout.targets[key].unnamed.append(("all", item))
             if "native" in words or not words:

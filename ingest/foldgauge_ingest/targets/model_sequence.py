@@ -1,4 +1,9 @@
-"""A target's sequence when there is no FASTA: the union of what its models have."""
+"""A target's sequence when there is no FASTA, pieced together from its models.
+
+The chains are grouped by protein, and the protein with the most models wins. Its chains are then
+laid over one another, the longest first, so that each adds the residues that the others lack.
+Where they disagree on an amino acid, the majority decides.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,13 +19,12 @@ from foldgauge_ingest.targets.sequences import TargetSequence
 from foldgauge_schemas.records import Chain
 
 _MAX_PROTEINS = 30
-_NATIVE_VOTES = 1.5  # A native outvotes one model of another protein, but not a pool.
 _ENOUGH_TO_TRUST_NUMBERS = 8
 
 
 @dataclass(frozen=True)
 class _Variant:
-    """Chains with the same letters and numbers. A native has no copies: it gives no letter."""
+    """One chain, standing for all the `copies` that have the same letters and numbers."""
 
     chain: Chain
     copies: int
@@ -28,7 +32,11 @@ class _Variant:
 
 @dataclass
 class _Place:
-    """A residue of the target: its votes, and whether residues may be missing before it."""
+    """One residue of the sequence that is being built.
+
+    `votes` counts the models that have each amino acid here. `after_break` says that the chain is
+    broken just before, so that residues may be missing there.
+    """
 
     letter: str
     after_break: bool
@@ -36,15 +44,14 @@ class _Place:
 
 
 def sequence_of_models(
-    models: Sequence[Chain], natives: Sequence[Chain], min_identity: float = MIN_IDENTITY
+    models: Sequence[Chain], min_identity: float = MIN_IDENTITY
 ) -> TargetSequence:
     """Return the sequence of the protein that most models are of, whatever their order.
 
-    X stands for a residue that no model has. A native has a vote on which protein it is, and shows
-    how fragments join. It gives the letters only if no model is of that protein.
+    X stands for a residue that no model has.
     """
     proteins: list[list[_Variant]] = []
-    for variant in _variants(models, natives):
+    for variant in _variants(models):
         for protein in proteins:
             longest = protein[0].chain
             if pair(variant.chain, longest.sequence, 1, possible_gaps(longest)).holds(min_identity):
@@ -53,32 +60,23 @@ def sequence_of_models(
         else:
             if len(proteins) < _MAX_PROTEINS:
                 proteins.append([variant])
-
-    def votes(protein: list[_Variant]) -> float:
-        copies = [variant.copies for variant in protein]
-        return sum(copies) + _NATIVE_VOTES * (0 in copies)
-
-    winner = max(proteins, key=votes)
-    if not any(variant.copies for variant in winner):
-        return TargetSequence(*_union([_Variant(winner[0].chain, 1)]), "native")
-    return TargetSequence(*_union(winner), "models")
+    return _union(max(proteins, key=lambda protein: sum(variant.copies for variant in protein)))
 
 
-def _variants(models: Sequence[Chain], natives: Sequence[Chain]) -> list[_Variant]:
+def _variants(models: Sequence[Chain]) -> list[_Variant]:
     """Return the distinct chains, the longest first."""
-    groups: dict[tuple[int, bool, str, bytes], list[Chain]] = {}
-    for is_native, chains in ((False, models), (True, natives)):
-        for chain in chains:
-            key = -len(chain.sequence), is_native, chain.sequence, chain.numbers.tobytes()
-            groups.setdefault(key, []).append(chain)
+    groups: dict[tuple[int, str, bytes], list[Chain]] = {}
+    for chain in models:
+        key = -len(chain.sequence), chain.sequence, chain.numbers.tobytes()
+        groups.setdefault(key, []).append(chain)
     return [
-        _Variant(min(chains, key=lambda c: chain_breaks(c).tobytes()), 0 if key[1] else len(chains))
-        for key, chains in sorted(groups.items())
+        _Variant(min(chains, key=lambda c: chain_breaks(c).tobytes()), len(chains))
+        for _, chains in sorted(groups.items())
     ]
 
 
 def _places(variant: _Variant) -> list[_Place]:
-    """Spell a chain out, with X where its numbers jump and the chain is broken too."""
+    """Return a chain's residues, with an X for each number that it skips at a break."""
     chain = variant.chain
     breaks = np.concatenate([[True], chain_breaks(chain)])
     missing = np.maximum(0, np.diff(chain.numbers, prepend=chain.numbers[0]) - 1) * breaks
@@ -87,12 +85,12 @@ def _places(variant: _Variant) -> list[_Place]:
     places = []
     for letter, after_break, count in zip(chain.sequence, breaks, missing, strict=True):
         places += [_Place("X", True, Counter()) for _ in range(count)]
-        places.append(_Place(letter, after_break, +Counter({letter: variant.copies})))
+        places.append(_Place(letter, after_break, Counter({letter: variant.copies})))
     return places
 
 
-def _union(variants: Sequence[_Variant]) -> tuple[str, int]:
-    """Return the letters, and the first's number as the commonest model counts."""
+def _union(variants: Sequence[_Variant]) -> TargetSequence:
+    """Lay the chains of one protein over one another, and number them as most models do."""
     commonest = max(variants, key=lambda variant: variant.copies * len(variant.chain.sequence))
     places = _places(variants[0])
     anchor, first_number = places[0], int(variants[0].chain.numbers[0])
@@ -106,16 +104,21 @@ def _union(variants: Sequence[_Variant]) -> tuple[str, int]:
         places = [_joined(old, new) for old, new in rows]
         if variant is commonest:
             anchor = next(place for place, (_, new) in zip(places, rows, strict=True) if new)
-    modelled = [k for k, place in enumerate(places) if place.votes]
     letters = "".join(
         max(sorted(place.votes), key=lambda c: (c != "X", place.votes[c]), default="X")
-        for place in places[modelled[0] : modelled[-1] + 1]
+        for place in places
     )
     at = next(k for k, place in enumerate(places) if place is anchor)
-    return letters, int(commonest.chain.numbers[0]) - at + modelled[0]
+    gaps = tuple(
+        k
+        for k in range(1, len(places))
+        if places[k].after_break and places[k].votes and places[k - 1].votes
+    )
+    return TargetSequence(letters, int(commonest.chain.numbers[0]) - at, "models", gaps)
 
 
 def _joined(old: _Place | None, new: _Place | None) -> _Place:
+    """Merge one row of `_overlay` into one residue."""
     if old is None or new is None:
         return old or new or _Place("X", True, Counter())
     old.votes += new.votes
@@ -127,7 +130,10 @@ def _joined(old: _Place | None, new: _Place | None) -> _Place:
 def _overlay(
     a: Sequence[_Place], b: Sequence[_Place], shift: int
 ) -> list[tuple[_Place | None, _Place | None]]:
-    """Lay two pieces of one protein side by side. By their numbers, `b` starts at `a[shift]`."""
+    """Align two pieces of one protein: a row a residue, with None where a piece lacks it.
+
+    By their numbers, `b` starts at `a[shift]`. That is trusted if the amino acids bear it out.
+    """
     positions: np.ndarray = np.arange(len(b)) + shift
     positions[(positions < 0) | (positions >= len(a))] = -1
     both = [(a[i].letter, place.letter) for i, place in zip(positions, b, strict=True) if i >= 0]

@@ -8,8 +8,8 @@ import numpy as np
 from foldgauge_ingest.structures.continuity import possible_gaps
 from foldgauge_ingest.targets.alignment import Breaks, align_pieces, align_relatives
 from foldgauge_schemas.errors import InputError
-from foldgauge_schemas.records import Chain, ReadOnlyArrays, Structure
-from foldgauge_schemas.residues import ATOM_NAMES, SLOTS, UNKNOWN, residue_types
+from foldgauge_schemas.records import Chain, ReadOnlyArrays
+from foldgauge_schemas.residues import UNKNOWN, residue_types
 
 MIN_IDENTITY = 0.9
 _FEWEST_PAIRS, _ENOUGH_PAIRS = 8, 20
@@ -82,6 +82,7 @@ def choose_chain(
     sequence: str,
     first_residue: int = 1,
     *,
+    sequence_gaps: Breaks = (),
     min_identity: float = MIN_IDENTITY,
     first_of_equals: bool = False,
 ) -> tuple[int, Pairing]:
@@ -89,7 +90,7 @@ def choose_chain(
 
     Several such chains are refused, unless `first_of_equals` lets the best matching one stand.
     """
-    pairings = [pair(chain, sequence, first_residue) for chain in chains]
+    pairings = [pair(chain, sequence, first_residue, sequence_gaps) for chain in chains]
     holding = [i for i, pairing in enumerate(pairings) if pairing.holds(min_identity)]
     if len(holding) > 1 and not first_of_equals:
         raise several_chains([chains[i] for i in holding])
@@ -120,21 +121,3 @@ def several_chains(chains: Sequence[Chain]) -> InputError:
         )
     listed = ", ".join(f"{c.name or 'blank'} ({len(c.sequence)} residues)" for c in chains[:10])
     return InputError(f"it has {len(names)} chains: {listed}. Choose one with --chain.")
-
-
-def lay_out(source: Chain | Structure, positions: np.ndarray, sequence: str) -> Structure:
-    """Put residue i of `source` in row `positions[i]` of `sequence`, leaving out those at -1.
-
-    Where the amino acids differ, only atoms whose names both have are kept.
-    """
-    paired = np.flatnonzero(positions >= 0)
-    rows = positions[paired]
-    atoms = np.full((len(sequence), SLOTS, 3), np.nan, dtype=np.float32)
-    atoms[rows] = source.atoms[paired]
-    own, theirs = residue_types(source.sequence)[paired], residue_types(sequence)[rows]
-    for k in np.flatnonzero(own != theirs):
-        names = ATOM_NAMES[own[k]]
-        for slot, name in enumerate(ATOM_NAMES[theirs[k]]):
-            kept = name and name in names
-            atoms[rows[k], slot] = source.atoms[paired[k], names.index(name)] if kept else np.nan
-    return Structure(sequence, atoms)

@@ -7,15 +7,20 @@ from foldgauge_ingest import limits
 from foldgauge_schemas.errors import InputError
 
 _RARE_LETTERS = str.maketrans("UOBZJ", "CKXXX")
+_SURELY_DNA = 30
 
 
 @dataclass(frozen=True)
 class TargetSequence:
-    """The letters, the number of the first, and their source: fasta, models or native."""
+    """The letters, the number of the first, and their source: fasta, models or native.
+
+    `gaps` are the letters before which the protein may have residues that no model has.
+    """
 
     letters: str
     first_residue: int
     source: str
+    gaps: tuple[int, ...] = ()
 
 
 def fasta_records(text: str) -> list[tuple[str, str]]:
@@ -61,6 +66,8 @@ def read_fasta(text: str, target: str = "") -> str:
             f"the sequence has {len(letters):,} residues, past the limit of "
             f"{limits.MAX_CHAIN_RESIDUES:,}. Cut it into domains."
         )
+    if len(letters) >= _SURELY_DNA and set(letters) <= set("ACGTN") and len(set(letters)) > 2:
+        raise InputError("it is DNA or RNA. Give the protein's sequence.")
     return letters.translate(_RARE_LETTERS)
 
 

@@ -8,14 +8,12 @@ import numpy as np
 import polars as pl
 
 from foldgauge.names import listed
-from foldgauge.pipeline.notes import report_notes, report_rejections
+from foldgauge.pipeline.notes import report_layout, report_notes, report_rejections
 from foldgauge.progress import progress_bar
 from foldgauge.truth.chain import MEASURES, Judge, Truth
-from foldgauge_ingest.structures.chains import FileChains
-from foldgauge_ingest.targets.catalogue import Item
-from foldgauge_ingest.targets.paired_files import Paired, Submission, pair_files
-from foldgauge_ingest.targets.pairing import MIN_IDENTITY
-from foldgauge_ingest.targets.target_folder import read_named_models
+from foldgauge_ingest.targets.catalogue import Choices
+from foldgauge_ingest.targets.placement import Paired, pair_with_native
+from foldgauge_ingest.targets.reader import find_files, read_native
 from foldgauge_schemas.errors import InputError, UsageError
 from foldgauge_schemas.records import Rejection
 
@@ -49,8 +47,8 @@ def compare(
         Refuse a model with a lower sequence identity to the native. By default 0.9.
     """
     paths = [models] if isinstance(models, str | os.PathLike) else models
-    frame, _ = compare_files(paths, native, measures, residues, chain, min_identity)
-    return frame
+    table, _ = compare_files(paths, native, measures, residues, chain, min_identity)
+    return table
 
 
 def compare_files(
@@ -65,16 +63,23 @@ def compare_files(
     chosen = list(dict.fromkeys(m.lower().replace("-", "_") for m in listed(measures or MEASURES)))
     if unknown := set(chosen) - set(MEASURES):
         raise UsageError(f"There is no measure {min(unknown)}. Choose from {', '.join(MEASURES)}.")
-    identity = MIN_IDENTITY if min_identity is None else min_identity
-    experiment, frames = _read_native(Path(native)), dict[str, FileChains]()
-    items = read_named_models(map(Path, models), frames)
+    experiment = read_native(Path(native))
+    found = find_files(list(map(Path, models)), Choices(chain, min_identity), one_pool=True)
+    (files,) = found.layout.targets.values()
+    files.check_size()
+    report_layout(found.layout)
+    items = files.models
     judges: dict[int, Judge] = {}
-    rows, rejected, notes = list[tuple[object, ...]](), [], {}
+    rows, rejected, notes = list[tuple[object, ...]](), found.layout.rejected, {}
     with progress_bar("Comparing", len(items)) as advance:
         for name, item in items.items():
             advance()
             try:
-                model, reference = _pair(item, frames, experiment, chain, identity)
+                if item.structure is None:
+                    raise InputError(item.problem)
+                model, reference = pair_with_native(
+                    found.chains[item.structure], item.choices, experiment
+                )
             except InputError as error:
                 rejected.append(Rejection(item.path, str(error)))
                 continue
@@ -90,42 +95,13 @@ def compare_files(
     report_notes(notes)
     report_rejections(rejected)
     if not rows:
-        raise InputError("No model could be scored." if items else "No models were found.")
+        raise InputError("No model could be scored." if rejected else "No models were found.")
     columns = (
         ["model", "residue", "insertion_code", "distance", "lddt"]
         if residues
         else ["model", *chosen]
     )
     return pl.DataFrame(rows, columns, orient="row").fill_nan(None), rejected
-
-
-def _read_native(path: Path) -> FileChains:
-    frames: dict[str, FileChains] = {}
-    items = list(read_named_models([path], frames).values())
-    if len({item.path for item in items}) != 1:
-        raise InputError(f"{path}: the native must be one structure file.")
-    if items[0].structure is None:
-        raise InputError(f"{items[0].path}: {items[0].problem}")
-    return frames[items[0].structure]
-
-
-def _pair(
-    item: Item,
-    frames: dict[str, FileChains],
-    native: FileChains,
-    chain: str | None,
-    min_identity: float,
-) -> tuple[Paired, Paired]:
-    if item.structure is None:
-        raise InputError(item.problem)
-    model = Submission(frames[item.structure], chain, min_identity)
-    assembly = pair_files({"": model}, {"": Submission(native, None, min_identity)})
-    paired, reference = assembly.models[""], assembly.natives[""]
-    if isinstance(paired, InputError):
-        raise paired
-    if isinstance(reference, InputError):
-        raise InputError(f"the native does not fit it: {reference}")
-    return paired, reference
 
 
 def _residue_rows(name: str, truth: Truth, native: Paired) -> Iterator[tuple[object, ...]]:

@@ -4,9 +4,8 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -17,15 +16,15 @@ from foldgauge.output.ranking.findings import cautions, verdict
 from foldgauge.output.ranking.ranked_pool import RankedPool, rank_pool
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.in_memory import score_pool
-from foldgauge.pipeline.notes import report_rejections
-from foldgauge_ingest.confidence.b_factors import B_FACTOR_MEANINGS
-from foldgauge_ingest.targets.model_set import ModelSet, read_model_set
-from foldgauge_schemas.errors import FoldgaugeError, UsageError
-from foldgauge_schemas.records import Estimate, Rejection
+from foldgauge.pipeline.notes import report_layout, report_rejections
+from foldgauge_ingest.targets.catalogue import Choices
+from foldgauge_ingest.targets.loaded_target import LoadedTarget
+from foldgauge_ingest.targets.reader import find_files, load_pool
+from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError
+from foldgauge_schemas.records import CONFIDENCE_FIGURES, Estimate, Rejection, Target
 
 AnyPath = str | os.PathLike[str]
 log = logging.getLogger("foldgauge")
-_FIGURES = ("plddt", "ptm", "iptm", "own_score", "own_error")
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def rank(
     out : path, optional
         A folder for the table, the diverse top five, their combined models and an HTML page.
     chain : str, optional
-        The chain to score. Without it, a model of several chains is refused.
+        The chain to score in models of several.
     b_factors : {"plddt", "plddt-0-1", "error"}, optional
         What that column holds, in models whose files do not say.
     profile : path, optional
@@ -79,58 +78,68 @@ def rank(
     """
     ranking = rank_files(
         [Path(models)] if isinstance(models, str | os.PathLike) else list(map(Path, models)),
+        Choices(chain, min_identity, b_factors),
         method=method,
         out=None if out is None else Path(out),
         workers=workers,
         sequence=None if sequence is None else Path(sequence),
         profile=None if profile is None else Path(profile),
-        chain=chain,
-        b_factors=b_factors,
-        min_identity=min_identity,
     )
     log_findings(ranking)
     return ranking.table
 
 
 def rank_files(
-    paths: Sequence[Path], *, method: str, out: Path | None, workers: int | None, **reading: Any
+    paths: Sequence[Path],
+    choices: Choices,
+    *,
+    method: str,
+    out: Path | None,
+    workers: int | None,
+    sequence: Path | None,
+    profile: Path | None,
 ) -> Ranking:
-    """Do the work of `rank`. `reading` holds the options of `read_model_set`."""
+    """Do the work of `rank`."""
     if not paths:
         raise UsageError("Name at least one model, folder or archive.")
-    if reading.get("b_factors") not in (None, *B_FACTOR_MEANINGS):
-        raise UsageError(f"--b-factors is one of {', '.join(B_FACTOR_MEANINGS)}.")
     needed = choose_methods([method])
     if out is not None:
         from foldgauge.output.ranking.results_folder import earlier_results
 
         earlier_results(out)
-    models = read_model_set(paths, **reading)
-    loaded = models.loaded
-    distinct = sorted(set(models.originals))
+    loaded, rejected = _read(paths, choices, sequence, profile)
+    distinct = [model for model, name in enumerate(loaded.names) if name not in loaded.copies]
     log.info(
-        "Read %d model file(s) of %d residues: %d distinct, %d refused. Ranking by %s.",
-        len(loaded.names) + len(loaded.rejected),
+        "Read %d model(s) of %d residues: %d distinct. %d file(s) refused. Ranking by %s.",
+        len(loaded.names),
         len(loaded.target.sequence),
         len(distinct),
-        len(loaded.rejected),
+        len(rejected),
         method_label(needed[-1].name, needed[-1].origin),
     )
     names = [loaded.names[model] for model in distinct]
+    target = _numbered_as_models(loaded)
     structures = [loaded.structures[model] for model in distinct]
-    result = score_pool(loaded.target, names, structures, [method], workers=workers)[
-        needed[-1].name
+    confidences = [loaded.confidences[model] for model in distinct]
+    result = score_pool(
+        target, names, structures, [method], confidences=confidences, workers=workers
+    )[needed[-1].name]
+    scored = [
+        (name, structure, outcome)
+        for name, structure, outcome in zip(names, structures, result.outcomes, strict=True)
+        if isinstance(outcome, Estimate)
     ]
-    pool = _ranked(models, distinct, needed[-1], result, with_combinations=out is not None)
+    if not scored:
+        raise _no_scores(needed, result, rejected)
+    label = method_label(needed[-1].name, needed[-1].origin)
+    pool = rank_pool(target, label, scored, result.decisions, with_combinations=out is not None)
 
-    outcomes = dict(zip(distinct, result.outcomes, strict=True))
-    rejected = [*loaded.rejected] + [
-        Rejection(item.path, f"{method} gave it no score: {outcomes[original]}")
-        for item, original in zip(loaded.items, models.originals, strict=True)
-        if not isinstance(outcomes[original], Estimate)
-    ]
+    outcomes = dict(zip(names, result.outcomes, strict=True))
+    for name, item in zip(loaded.names, loaded.items, strict=True):
+        if not isinstance(outcome := outcomes[loaded.copies.get(name, name)], Estimate):
+            rejected.append(Rejection(item.path, f"{method} gave it no score: {outcome}"))
     warnings = cautions(pool)
-    if any("chosen of" in paired.note for paired in loaded.paired):
+    if not all(paired.is_only_chain for paired in loaded.paired):
         warnings.append(
             "One chain of a complex was scored without its partners. The score says nothing of "
             "the interface, and residues that lie in it look more exposed than they are."
@@ -140,11 +149,11 @@ def rank_files(
             f"The pool has more than {FULL_MATRIX_LIMIT:,} distinct models, so each was compared "
             f"with a random reference subset of {REFERENCE_SUBSET}, not with all the others."
         )
-    table = _table(models, pool)
+    table = _table(loaded, pool)
     if out is not None:
         from foldgauge.output.ranking.results_folder import write_results
 
-        plddts = {name: c.plddts for name, c in zip(loaded.names, models.confidences, strict=True)}
+        plddts = {name: c.plddts for name, c in zip(loaded.names, loaded.confidences, strict=True)}
         write_results(out, pool, table, cautions=warnings, rejected=rejected, plddts=plddts)
     return Ranking(table, verdict(pool), warnings, rejected)
 
@@ -158,54 +167,79 @@ def log_findings(ranking: Ranking) -> None:
         log.warning("%s", sentence)
 
 
-def _ranked(
-    models: ModelSet,
-    distinct: Sequence[int],
-    method: Method,
-    result: PoolResult,
-    *,
-    with_combinations: bool,
-) -> RankedPool:
-    loaded = models.loaded
-    scored = [
-        (loaded.names[model], loaded.structures[model], outcome)
-        for model, outcome in zip(distinct, result.outcomes, strict=True)
-        if isinstance(outcome, Estimate)
+def _read(
+    paths: Sequence[Path], choices: Choices, sequence: Path | None, profile: Path | None
+) -> tuple[LoadedTarget, list[Rejection]]:
+    """Return the pool and the files set aside, or raise InputError if no model is left."""
+    found = find_files(paths, choices, one_pool=True)
+    report_layout(found.layout)
+    chain_names = sorted({chain.name for file in found.chains.values() for chain in file.chains})
+    if chain_names and choices.chain not in (None, *chain_names):
+        listed = ", ".join(name or "blank" for name in chain_names)
+        raise InputError(f"No model has a chain {choices.chain}. They have: {listed}.")
+    loaded = load_pool(found, sequence=sequence, profile=profile)
+    rejected = loaded.rejected + found.layout.rejected
+    if not loaded.names:
+        raise InputError(
+            f"No model can be used.{_causes(rejected)}" if rejected else "No models were found."
+        )
+    return loaded, rejected
+
+
+def _causes(rejected: Sequence[Rejection]) -> str:
+    return "".join(f"\n{file.path}: {file.cause}" for file in rejected[:20])
+
+
+def _numbered_as_models(loaded: LoadedTarget) -> Target:
+    """Keep the residue numbers on which all models agree, and say so where some must change."""
+    starts = [
+        set((model.chain.numbers - model.pairing.positions)[model.pairing.positions >= 0].tolist())
+        for model in loaded.paired
     ]
-    if not scored:
-        ((cause, _),) = Counter(map(str, result.outcomes)).most_common(1)
-        hint = ""
-        if "two models" in cause:
-            hint = " There is one distinct model, which --method gauge-single can score."
-        elif len(distinct) > 1:
-            hint = " --method apollo needs only CA atoms, and no download."
-        refusals = "".join(f"\n{file.path}: {file.cause}" for file in loaded.rejected[:20])
-        raise FoldgaugeError(f"{method.name} scored no model: {cause.rstrip('.')}.{hint}{refusals}")
-    label = method_label(method.name, method.origin)
-    return rank_pool(
-        loaded.target, label, scored, result.decisions, with_combinations=with_combinations
+    shared = set[int]().union(*starts)
+    first = min(shared) if len(shared) == 1 and min(shared) > 0 else loaded.target.first_residue
+    if others := [name for name, own in zip(loaded.names, starts, strict=True) if own != {first}]:
+        log.info(
+            "The results number the sequence from %d. That differs from the residue numbers in "
+            "%d model(s), such as %s.",
+            first,
+            len(others),
+            others[0],
+        )
+    return replace(loaded.target, first_residue=first)
+
+
+def _no_scores(
+    methods: Sequence[Method], result: PoolResult, rejected: Sequence[Rejection]
+) -> FoldgaugeError:
+    """Return the error for a method, the last of `methods`, that scored no model."""
+    ((cause, _),) = Counter(map(str, result.outcomes)).most_common(1)
+    hint = ""
+    if len(result.outcomes) > 1:
+        hint = " --method apollo needs only CA atoms, and no download."
+    elif methods[-1].kind == "pairwise":
+        hint = " There is one distinct model, which --method gauge-single can score."
+    return FoldgaugeError(
+        f"{methods[-1].name} scored no model: {cause.rstrip('.')}.{hint}{_causes(rejected)}"
     )
 
 
-def _table(models: ModelSet, pool: RankedPool) -> pl.DataFrame:
-    """Return a row for each file, but one for all of a predictor's files of one prediction."""
-    loaded, confidences = models.loaded, models.confidences
-    notes = [
-        [paired.note, own.note] for paired, own in zip(loaded.paired, confidences, strict=True)
-    ]
-    for model, original in enumerate(models.originals):
-        if models.is_own_copy[model]:
-            notes[original].append(f"also as {Path(loaded.items[model].path).name}")
+def _table(loaded: LoadedTarget, pool: RankedPool) -> pl.DataFrame:
+    """Return a row for each model. A copy follows its original, with the same scores."""
+    confidences = loaded.confidences
     files = pl.DataFrame(
         [
-            pl.Series("model", [loaded.names[original] for original in models.originals]),
+            pl.Series("model", [loaded.copies.get(name, name) for name in loaded.names]),
             pl.Series("predictor", [own.predictor for own in confidences], pl.String),
-            *(pl.Series(f, [getattr(own, f) for own in confidences], pl.Float64) for f in _FIGURES),
+            *(
+                pl.Series(figure, [getattr(own, figure) for own in confidences], pl.Float64)
+                for figure in CONFIDENCE_FIGURES
+            ),
             pl.Series("name", loaded.names),
-            pl.Series("note", ["; ".join(filter(None, n)) or None for n in notes], pl.String),
+            pl.Series("note", loaded.notes, pl.String),
             pl.Series("path", [item.path for item in loaded.items]),
         ]
-    ).filter(~pl.Series(models.is_own_copy))
+    )
     is_copy = pl.col("name") != pl.col("model")
     return (
         pool.table()

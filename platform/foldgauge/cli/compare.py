@@ -26,6 +26,6 @@ def compare(
     from foldgauge.api.compare import compare_files
 
     chosen = options.split_names(measures)
-    frame, rejected = compare_files(models, native, chosen, residues, chain, min_identity)
-    print_frame(frame, output_format)
+    table, rejected = compare_files(models, native, chosen, residues, chain, min_identity)
+    print_frame(table, output_format)
     raise Exit(1 if rejected else 0)

@@ -31,17 +31,16 @@ def rank(
     """Rank models with no native: which to trust, and where it is wrong."""
     from foldgauge.api.rank import log_findings, rank_files
     from foldgauge.output.ranking.ranked_pool import for_reading
+    from foldgauge_ingest.targets.catalogue import Choices
 
     ranking = rank_files(
         models,
+        Choices(chain, min_identity, b_factors),
         method=method,
         out=out,
         workers=workers,
         sequence=sequence,
         profile=profile,
-        chain=chain,
-        b_factors=b_factors and b_factors.lower(),
-        min_identity=min_identity,
     )
     is_for_reading = output_format is options.Format.table
     print_frame(for_reading(ranking.table) if is_for_reading else ranking.table, output_format)

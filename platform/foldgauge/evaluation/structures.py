@@ -10,9 +10,8 @@ from foldgauge.geometry.superposition import superpose
 from foldgauge.selection.combination import SEED_KEPT, combine
 from foldgauge.store.coordinates import load_native, load_natives, load_structures, load_target
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.targets.paired_files import Native
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.records import Structure
+from foldgauge_schemas.records import Native, Structure
 
 
 def native_units(study: Study, target: str) -> list[str]:

@@ -59,11 +59,13 @@ class Model(Subject):
 class Pool(Subject):
     """N models that are scored together, in order of name.
 
-    `estimates` holds the outcomes of the methods in `needs`, one a model.
+    Exact copies of a model are not among them. `confidences` has what each model's predictor says
+    of it. `estimates` holds the outcomes of the methods in `needs`, one a model.
     """
 
     names: Sequence[str]
     structures: Sequence[Structure]
+    confidences: Sequence[Confidence] = ()
     pair_table: "PairTable | None" = None
     estimates: Mapping[str, Sequence[Outcome]] = field(default_factory=dict)
 
@@ -117,6 +119,8 @@ class MethodInfo:
         Change it when the scores would change, and stored ones become stale.
     needs_sequence : bool
         Whether the method reads `predicted`.
+    needs_confidence : bool
+        Whether it reads `confidence` or `confidences`, so that its scores go stale with them.
     trained_on : callable, optional
         Whether the weights that score a target of this sequence were fitted on that protein.
     """
@@ -127,6 +131,7 @@ class MethodInfo:
     citation: str = ""
     version: str = "1"
     needs_sequence: bool = False
+    needs_confidence: bool = False
     trained_on: Callable[[str], bool] | None = None
 
 

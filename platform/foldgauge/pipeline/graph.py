@@ -14,14 +14,15 @@ from foldgauge.geometry.pairs import needed_pairs
 from foldgauge.methods.base import PoolMethod, SingleMethod
 from foldgauge.pipeline.tasks import (
     Context,
+    Members,
     TaskResult,
     score_models,
     score_whole_pool,
     search_block,
 )
 from foldgauge.truth.chain import judge_models
-from foldgauge_ingest.targets.paired_files import Native
-from foldgauge_schemas.records import Structure, shape_key
+from foldgauge_ingest.targets.copies import find_copies
+from foldgauge_schemas.records import Confidence, Native, Structure, shape_key
 
 _TASK_SECONDS = 0.1  # Long against dask's 2 ms a task, and short enough to keep all cores busy.
 _MAX_TILES = 600
@@ -57,6 +58,17 @@ class Job:
     pools: Mapping[str, PoolJob]
     truths: Mapping[str, tuple[Native, Sequence[str]]] = field(default_factory=dict)
     known_searches: Searches | None = None
+    confidences: Mapping[str, Confidence] = field(default_factory=dict)
+
+    def confidence(self, model: str) -> Confidence:
+        return self.confidences.get(model) or Confidence()
+
+    def members(self, pool: PoolJob) -> Members:
+        """Part a pool's models into those that vote and their copies."""
+        copies = find_copies({m: self.structures[m] for m in pool.models}, self.confidences)
+        voters = {model: self.structures[model] for model in pool.models if model not in copies}
+        originals = [copies.get(model, model) for model in pool.models]
+        return Members(voters, list(map(self.confidence, voters)), originals)
 
 
 @dataclass
@@ -79,11 +91,15 @@ class Graph:
 def build_graph(job: Job) -> Graph:
     """Cut a job into tasks."""
     graph, length = Graph(), len(job.context.target.sequence)
-    for keys, ca, wanted in _pair_blocks(job):
+    members = {name: job.members(pool) for name, pool in job.pools.items()}
+    for keys, ca, wanted in _pair_blocks(job, members):
         seconds = pair_seconds(length) * len(wanted) / 2
         graph.blocks.append(graph.add(seconds, search_block, keys, ca, wanted))
 
-    models = [(name, job.structures[name], methods) for name, methods in job.singles.items()]
+    models = [
+        (name, job.structures[name], job.confidence(name), methods)
+        for name, methods in job.singles.items()
+    ]
     each = model_seconds(length, max(map(len, job.singles.values()), default=1))
     for batch in _batches(models, each, at_least=4):
         graph.batches.append(graph.add(each * len(batch), score_models, job.context, batch))
@@ -94,9 +110,8 @@ def build_graph(job: Job) -> Graph:
             inputs += [TaskResult(searches=job.known_searches), *map(TaskRef, graph.blocks)]
         if any(method.needs for method in pool.methods):
             inputs += map(TaskRef, graph.batches)
-        structures = {model: job.structures[model] for model in pool.models}
-        seconds = model_seconds(length, 1) * len(structures)
-        arguments = job.context, structures, pool.methods, *inputs
+        seconds = model_seconds(length, 1) * len(pool.models)
+        arguments = job.context, members[name], pool.methods, *inputs
         graph.pools[name] = graph.add(seconds, score_whole_pool, *arguments)
 
     for unit, (native, names) in job.truths.items():
@@ -113,17 +128,23 @@ def _batches(items: Sequence[_Item], seconds: float, at_least: int) -> Iterator[
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _pair_blocks(job: Job) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def _pair_blocks(
+    job: Job, members: Mapping[str, Members]
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Yield the pairs not yet searched in square tiles, each of which needs few traces."""
-    pools = [p for p in job.pools.values() if any(method.needs_pairs for method in p.methods)]
+    pools = [
+        members[name].structures
+        for name, pool in job.pools.items()
+        if any(method.needs_pairs for method in pool.methods)
+    ]
     if not pools:
         return
-    key_of = {name: shape_key(job.structures[name].ca) for pool in pools for name in pool.models}
+    key_of = {name: shape_key(job.structures[name].ca) for pool in pools for name in pool}
     trace_of = {key: job.structures[name].ca for name, key in key_of.items()}
     shapes = np.array(sorted(trace_of), dtype=np.int64)
     missing = np.zeros((len(shapes), len(shapes)), dtype=bool)
     for pool in pools:
-        pairs = needed_pairs(np.array([key_of[name] for name in pool.models], dtype=np.int64))
+        pairs = needed_pairs(np.array([key_of[name] for name in pool], dtype=np.int64))
         missing[tuple(np.searchsorted(shapes, pairs).T)] = True
     if job.known_searches:
         known = job.known_searches.pairs

@@ -10,7 +10,7 @@ from foldgauge.pipeline.tasks import Context
 from foldgauge.pipeline.workers import start_workers
 from foldgauge.progress import progress_bar
 from foldgauge_schemas.errors import FoldgaugeError
-from foldgauge_schemas.records import Structure, Target
+from foldgauge_schemas.records import Confidence, Structure, Target
 
 if TYPE_CHECKING:
     from foldgauge.methods.features.sequence.prediction import SequencePrediction
@@ -32,6 +32,7 @@ def score_pool(
     structures: Sequence[Structure],
     methods: Iterable[str] | None = None,
     *,
+    confidences: Sequence[Confidence] = (),
     workers: int | None = None,
     prediction: "SequencePrediction | None" = None,
 ) -> dict[str, PoolResult]:
@@ -46,6 +47,7 @@ def score_pool(
             dict(zip(names, structures, strict=True)),
             singles=dict.fromkeys(names if singles else (), singles),
             pools={"all": PoolJob(names, pooled)},
+            confidences=dict(zip(names, confidences, strict=bool(confidences))),
         )
     )
     with (

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import polars as pl
 
-from foldgauge.pipeline.notes import report_notes, report_rejections
+from foldgauge.pipeline.notes import report_layout, report_notes, report_rejections
 from foldgauge.progress import progress_bar
 from foldgauge.store.imports.linking import link_imports, outdate_imports
 from foldgauge.store.imports.rounds import import_round_files
 from foldgauge.store.loading import Loaded, load_path
 from foldgauge.store.runs import Run
-from foldgauge_ingest.targets.grouping import Layout
+from foldgauge_ingest.targets.catalogue import Choices
+from foldgauge_ingest.targets.target_files import Layout
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Rejection
-from foldgauge_schemas.store import fetch_frame
 
 log = logging.getLogger("foldgauge")
 _MOST_LINES = 20
@@ -31,10 +31,6 @@ SELECT dataset, target, len(sequence) AS length, sequence_source,
     count(problem) AS set_aside
 FROM files LEFT JOIN targets USING (dataset, target) GROUP BY ALL ORDER BY dataset, target
 """
-_COPIES = """
-SELECT dataset, target, count(shape_key) - count(DISTINCT shape_key) AS copies
-FROM models GROUP BY ALL
-"""
 
 
 def ingest_path(
@@ -44,6 +40,7 @@ def ingest_path(
     dataset: str | None,
     chain: str | None,
     min_identity: float | None,
+    b_factors: str | None = None,
     settle_seconds: float | None = None,
 ) -> pl.DataFrame:
     """Load `path` and return a row for each of its targets.
@@ -53,11 +50,10 @@ def ingest_path(
     """
     with run.step("ingest"), progress_bar("Reading") as advance:
         loaded = load_path(
-            run.writer,
+            run,
             path,
+            Choices(chain, min_identity, b_factors),
             dataset=dataset,
-            chain=chain,
-            min_identity=min_identity,
             settle_seconds=settle_seconds or 0,
             advance=advance,
         )
@@ -70,7 +66,7 @@ def ingest_path(
 
     def of(keys: Iterable[tuple[str, str]], query: str) -> pl.DataFrame:
         wanted = pl.DataFrame(list(keys), {"dataset": pl.String, "target": pl.String}, orient="row")
-        rows = fetch_frame(run.writer.connection, query)
+        rows = run.query(query)
         return rows.join(wanted, on=["dataset", "target"], how="semi", maintain_order="left")
 
     layout = loaded.layout
@@ -80,16 +76,13 @@ def ingest_path(
         report_notes(
             of(loaded.changed, "FROM pairings ORDER BY path").select("path", "note").rows()
         )
-        _report_doubts(loaded, sum(of(loaded.changed, _COPIES)["copies"]))
+        _report_doubts(loaded)
         _report(path, layout, targets, [Rejection(*row) for row in rejected.rows()])
     return targets
 
 
-def _report_doubts(loaded: Loaded, copies: int) -> None:
-    for warning in loaded.layout.warnings[:_MOST_LINES]:
-        log.warning("%s", warning)
-    if copies:
-        log.info("Note: %d model(s) repeat another's CA atoms. Each counts in a consensus.", copies)
+def _report_doubts(loaded: Loaded) -> None:
+    report_layout(loaded.layout)
     if loaded.replaced:
         log.info(
             "Note: %d model(s) were replaced, and their old scores dropped.", len(loaded.replaced)
@@ -104,7 +97,7 @@ def _report_doubts(loaded: Loaded, copies: int) -> None:
 
 
 def _report(path: Path, layout: Layout, targets: pl.DataFrame, rejected: list[Rejection]) -> None:
-    rejected += [Rejection(item.path, item.problem or "") for _, item in layout.unusable]
+    rejected += layout.rejected
     report_rejections(rejected[:_MOST_LINES])
     if len(rejected) > _MOST_LINES:
         log.warning("The view rejected_files has all %d.", len(rejected))
@@ -113,12 +106,10 @@ def _report(path: Path, layout: Layout, targets: pl.DataFrame, rejected: list[Re
             f"{path} holds no models. Give a CASP round's folder, a folder of target folders, "
             "one target's folder or an archive. For tables of scores use import-scores."
         )
-    passed = layout.ignored
     log.info(
-        "Read %d model(s) and %d native(s) of %d target(s); %d file(s) set aside.%s",
+        "Read %d model(s) and %d native(s) of %d target(s); %d file(s) set aside.",
         targets["models"].sum(),
         targets["natives"].sum(),
         targets.height,
         len(rejected),
-        f" Passed over {len(passed)} other file(s), such as {passed[0].path}." if passed else "",
     )

@@ -23,7 +23,7 @@ from foldgauge.methods.base import (
     Subject,
     TryAgain,
 )
-from foldgauge_schemas.records import Estimate, Structure, Target, shape_key
+from foldgauge_schemas.records import Confidence, Estimate, Structure, Target, shape_key
 
 if TYPE_CHECKING:
     from foldgauge.methods.features.sequence.prediction import SequencePrediction
@@ -42,6 +42,15 @@ class Context:
     @property
     def usable_prediction(self) -> "SequencePrediction | None":
         return None if isinstance(self.prediction, CannotScore) else self.prediction
+
+
+@dataclass(frozen=True)
+class Members:
+    """A pool's models that vote. `originals` says whose scores each model of the pool gets."""
+
+    structures: Mapping[str, Structure]
+    confidences: Sequence[Confidence]
+    originals: Sequence[str]
 
 
 @dataclass
@@ -63,16 +72,17 @@ def search_block(keys: np.ndarray, ca: np.ndarray, wanted: np.ndarray) -> TaskRe
 
 
 def score_models(
-    context: Context, batch: Sequence[tuple[str, Structure, Sequence[SingleMethod]]]
+    context: Context, batch: Sequence[tuple[str, Structure, Confidence, Sequence[SingleMethod]]]
 ) -> TaskResult:
     """Score a batch of models, each with its own list of methods."""
     done = TaskResult()
-    for name, structure, methods in batch:
+    for name, structure, confidence, methods in batch:
         model = Model(
             target=context.target,
             prediction=context.usable_prediction,
             name=name,
             structure=structure,
+            confidence=confidence,
         )
         for method in methods:
             outcome = _attempt(context, method, model, lambda: method.score(model))  # noqa: B023
@@ -83,11 +93,12 @@ def score_models(
 
 def score_whole_pool(
     context: Context,
-    structures: Mapping[str, Structure],
+    members: Members,
     methods: Sequence[PoolMethod],
     *inputs: TaskResult,
 ) -> TaskResult:
     """Run `methods`, each after those it needs, on the searches and outcomes in `inputs`."""
+    structures = members.structures
     names = list(structures)
     estimates: dict[str, Sequence[Outcome]] = {}
     own = {method.name for method in methods if method.remembers}
@@ -104,6 +115,7 @@ def score_whole_pool(
         prediction=context.usable_prediction,
         names=names,
         structures=list(structures.values()),
+        confidences=members.confidences,
         pair_table=table,
         estimates=estimates,
     )
@@ -113,7 +125,9 @@ def score_whole_pool(
         if isinstance(result, CannotScore):
             result = PoolResult([result] * len(names))
         outcomes = estimates[method.name] = [_checked(o, pool) for o in result.outcomes]
-        done.results[method.name] = PoolResult(outcomes, result.decisions)
+        by_name = dict(zip(names, outcomes, strict=True))
+        for_all = [by_name[original] for original in members.originals]
+        done.results[method.name] = PoolResult(for_all, result.decisions)
         done.seconds[method.name] += pool.meter.cost(method.name)
     return done
 

@@ -15,8 +15,8 @@ from datetime import datetime
 from pathlib import Path
 
 from foldgauge.store.imports.rounds import round_files
-from foldgauge_ingest.files.sources import files_under
 from foldgauge_ingest.targets.catalogue import Item
+from foldgauge_ingest.targets.reader import files_to_read
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
 log = logging.getLogger("foldgauge")
@@ -97,7 +97,8 @@ class Watcher:
         start, listing = time.perf_counter(), {}
         store = str(self.store.absolute())
         with suppress(FoldgaugeError, OSError):
-            files = [f for f, parts in files_under(self.path) if Item("", parts).role != "side"]
+            found = files_to_read([self.path])
+            files = [file for _, file, parts in found if Item("", parts).role != "side"]
             for file in files + [file for _, file in round_files(self.path)]:
                 with suppress(OSError):
                     status = file.stat()

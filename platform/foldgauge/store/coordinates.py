@@ -7,21 +7,19 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from foldgauge_ingest.structures.chains import FileChains
-from foldgauge_ingest.targets.paired_files import Native
-from foldgauge_ingest.targets.pairing import lay_out
 from foldgauge_schemas.columns import array_column, column_arrays
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.records import Chain, Structure, Target
+from foldgauge_schemas.records import Chain, Native, Structure, Target, lay_out
 from foldgauge_schemas.residues import AMINO_ACIDS, SLOTS
 from foldgauge_schemas.store import fetch_frame
 
 _SLOT_BITS = 1 << np.arange(SLOTS, dtype=np.uint16)
 
 
-def coordinate_rows(frames: Mapping[str, FileChains]) -> pl.DataFrame:
+def coordinate_rows(files: Mapping[str, FileChains]) -> pl.DataFrame:
     """Return the rows of the table `coordinates` for structures given by hash."""
-    keys = [(key, i, frame.note) for key, frame in frames.items() for i in range(len(frame.chains))]
-    chains = [chain for frame in frames.values() for chain in frame.chains]
+    keys = [(key, i, file.note) for key, file in files.items() for i in range(len(file.chains))]
+    chains = [chain for file in files.values() for chain in file.chains]
     filled = [np.isfinite(chain.atoms[:, :, 0]) for chain in chains]
     return pl.DataFrame(keys, schema=["structure", "chain", "note"], orient="row").with_columns(
         name=pl.Series([chain.name for chain in chains]),
@@ -34,7 +32,7 @@ def coordinate_rows(frames: Mapping[str, FileChains]) -> pl.DataFrame:
     )
 
 
-def load_frames(connection: DuckDBPyConnection, structures: Sequence[str]) -> dict[str, FileChains]:
+def load_chains(connection: DuckDBPyConnection, structures: Sequence[str]) -> dict[str, FileChains]:
     """Return the stored structures with the given hashes."""
     # Found first by a narrow column, so that only their stretch of the coordinates is unpacked.
     places = fetch_frame(
@@ -82,8 +80,8 @@ def load_target(connection: DuckDBPyConnection, dataset: str, target: str) -> Ta
 def _paired_chains(
     connection: DuckDBPyConnection, rows: pl.DataFrame
 ) -> list[tuple[Chain, np.ndarray]]:
-    frames = load_frames(connection, rows["structure"].to_list())
-    chains = [frames[key].chains[index] for key, index in rows.select("structure", "chain").rows()]
+    files = load_chains(connection, rows["structure"].to_list())
+    chains = [files[key].chains[index] for key, index in rows.select("structure", "chain").rows()]
     return list(zip(chains, column_arrays(rows["positions"]), strict=True))
 
 

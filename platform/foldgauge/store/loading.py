@@ -1,20 +1,23 @@
-"""Bringing the store up to date with a path. A file that has vanished deletes nothing."""
+"""Bringing the store up to date with a path."""
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
+from foldgauge.store.coordinates import load_chains
+from foldgauge.store.merging import is_on_disk, is_under, merge_files
+from foldgauge.store.runs import Run
 from foldgauge.store.scanning import scan
-from foldgauge.store.target_rows import StoredFile, TargetSources, read_sources, write_target
-from foldgauge_ingest import limits
+from foldgauge.store.target_rows import read_sources, write_target
 from foldgauge_ingest.files.sources import printable
-from foldgauge_ingest.targets.catalogue import Item
-from foldgauge_ingest.targets.grouping import Layout, TargetFiles
-from foldgauge_ingest.targets.layout import arrange
-from foldgauge_ingest.targets.target_folder import pool_too_large
+from foldgauge_ingest.targets.catalogue import Choices, Item
+from foldgauge_ingest.targets.reader import find_targets
+from foldgauge_ingest.targets.target_files import Layout, TargetFiles
+from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.writing import StoreWriter
 
 
@@ -33,29 +36,33 @@ class Loaded:
 
 
 def load_path(
-    writer: StoreWriter,
+    run: Run,
     path: Path,
+    choices: Choices,
     *,
     dataset: str | None = None,
-    chain: str | None = None,
-    min_identity: float | None = None,
     settle_seconds: float = 0,
     advance: Callable[[], None] = lambda: None,
 ) -> Loaded:
-    """Load the targets under `path`. A model keeps its earlier `chain` and `min_identity`."""
-    path = Path(os.path.normpath(path.expanduser().absolute()))
+    """Load the targets under `path`. A model keeps its earlier choices for those left open."""
+    writer, path = run.writer, Path(os.path.normpath(path.expanduser().absolute()))
     items = scan(writer, path, settle_seconds, advance)
-    layout = arrange(items, tuple(map(printable, path.parent.parts[1:])), dataset)
+    layout = find_targets({path: items}, choices, dataset=dataset)
     loaded, root = Loaded(layout, [], [], []), printable(str(path))
     for key, files in sorted(layout.targets.items()):
         before = read_sources(writer, *key)
-        after = _merged(before, files, chain, min_identity, root)
-        refusal = None if dataset else _clash(before, after, root, *key)
-        if len(after.models) > limits.MAX_POOL_MODELS:
-            refusal = pool_too_large(len(after.models))
-        if refusal:
+        read_paths = {item.path for _, item in files.unnamed}
+        read_paths |= {item.path for item in files.natives.values()}
+        after = merge_files(
+            before, files, root, read_paths, partial(load_chains, writer.connection)
+        )
+        try:
+            after.check_size()
+            if not dataset:
+                _check_same_project(before, after, root, *key)
+        except InputError as error:
             place = os.path.commonpath([i.path for i in (files.models or files.natives).values()])
-            layout.unusable.append((key[0], Item(place, (), problem=refusal)))
+            layout.set_aside(key[0], Item(place), str(error))
             del layout.targets[key]
             continue
         if after != before:
@@ -63,75 +70,24 @@ def load_path(
             loaded.changed.append(key)
         pooled = {model for _, model in after.pools} - files.models.keys()
         loaded.vanished.extend(
-            p for m in sorted(pooled) if _is_under(p := after.models[m].path, root)
+            p for m in sorted(pooled) if is_under(p := after.models[m].path, root)
         )
     _record_unusable(writer, layout, root)
     return loaded
 
 
-def _is_under(path: str, root: str) -> bool:
-    return Path(path).is_relative_to(root)
-
-
-def _is_on_disk(path: str) -> bool:
-    """Whether the file, or the archive that it is a member of, is still there."""
-    return any(place.is_file() for place in (Path(path), *Path(path).parents))
-
-
-def _clash(
-    before: TargetSources, after: TargetSources, root: str, dataset: str, target: str
-) -> str | None:
-    """Say so if another project's files, still on disk, would be overwritten by name alone."""
+def _check_same_project(
+    before: TargetFiles, after: TargetFiles, root: str, dataset: str, target: str
+) -> None:
+    """Refuse to overwrite, by name alone, another project's files that are still on disk."""
     for old_files, new_files in ((before.models, after.models), (before.natives, after.natives)):
         for name, old in old_files.items():
-            differs = old.content and name in new_files and new_files[name].content != old.content
-            if differs and not _is_under(old.path, root) and _is_on_disk(old.path):
-                return (
+            differs = old.structure and new_files.get(name, old).structure != old.structure
+            if differs and not is_under(old.path, root) and is_on_disk(old.path):
+                raise InputError(
                     f"the store has another target {target} in dataset {dataset}, with "
                     f"{old.path}. Give a new --dataset, or --dataset {dataset} to replace it."
                 )
-    return None
-
-
-def _merged(
-    before: TargetSources,
-    files: TargetFiles,
-    chain: str | None,
-    min_identity: float | None,
-    root: str,
-) -> TargetSources:
-    def source(item: Item) -> StoredFile:
-        return StoredFile(item.path, item.structure or item.text, item.problem)
-
-    # A file that is here but now gives other names, as when its MODELs change, was replaced.
-    paths = {item.path for item in files.models.values()}
-    models = {n: m for n, m in before.models.items() if n in files.models or m.path not in paths}
-
-    def kept(old: Mapping[str, StoredFile], new: Mapping[str, Item]) -> dict[str, StoredFile]:
-        """Forget a file that is gone and held nothing usable."""
-        return {
-            n: s for n, s in old.items() if n in new or s.content or not _is_under(s.path, root)
-        }
-
-    models = kept(models, files.models)
-    # A stage is defined by its one archive. A model that it no longer lists stays in the store.
-    stages = {pool for pool, _ in files.pools} - {"all"}
-    pools = {(pool, name) for pool, name in before.pools if pool not in stages} | files.pools
-    for name, item in files.models.items():
-        earlier = before.models.get(name, source(item))
-        models[name] = replace(
-            source(item),
-            wanted_chain=earlier.wanted_chain if chain is None else chain,
-            min_identity=earlier.min_identity if min_identity is None else min_identity,
-        )
-    return TargetSources(
-        models=dict(sorted(models.items())),
-        natives=kept(before.natives, files.natives)
-        | {unit: source(item) for unit, item in files.natives.items()},
-        texts=kept(before.texts, files.texts)
-        | {role: source(item) for role, item in files.texts.items()},
-        pools={(pool, name) for pool, name in pools if name in models},
-    )
 
 
 def _record_unusable(writer: StoreWriter, layout: Layout, root: str) -> None:

@@ -1,26 +1,31 @@
-"""Reading what is new under a path into the store's coordinates."""
+"""The store's cache of what files hold, so that only new and changed ones are read."""
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from foldgauge.store.coordinates import coordinate_rows
-from foldgauge_ingest.files.sources import Entry, entries_of, files_under, printable
+from foldgauge_ingest.confidence.statements import parse_statements, statements_text
+from foldgauge_ingest.files.sources import Entry, entries_of, printable
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.catalogue import Item, read_items
+from foldgauge_ingest.targets.reader import files_to_read
 from foldgauge_schemas.store import fetch_frame
 from foldgauge_schemas.writing import StoreWriter
 
-READER_VERSION = 1  # Raise it when files must be read again.
+READER_VERSION = 2  # Raise it when files must be read again.
 _BATCH = 1000
-_SOURCE_COLUMNS = pl.Schema(
-    [(name, pl.String()) for name in ("source", "signature", "structure", "text", "problem")]
-    + [("members", pl.List(pl.String)), ("frame", pl.Int32()), ("spoils_archive", pl.Boolean())]
+_ITEM_COLUMNS = pl.Schema(
+    [("members", pl.List(pl.String)), ("frame", pl.Int32())]
+    + [(name, pl.String()) for name in ("structure", "text", "problem")]
+    + [("spoils_archive", pl.Boolean()), ("atoms_key", pl.String()), ("statements", pl.String())]
 )
+_COLUMNS = pl.Schema({"source": pl.String(), "signature": pl.String(), **_ITEM_COLUMNS})
 
 
 def scan(
@@ -31,29 +36,29 @@ def scan(
     A file that changed in the last `settle_seconds` may still be growing, and is left out.
     """
     known = defaultdict(list)
-    query = "FROM source_files WHERE starts_with(source, ?) ORDER BY rowid"
-    for source, signature, *row in fetch_frame(
-        writer.connection, query, printable(str(path))
-    ).rows():
+    columns = ", ".join(_COLUMNS)
+    query = f"SELECT {columns} FROM source_files WHERE starts_with(source, ?) ORDER BY rowid"
+    folder = printable(str(path if path.is_dir() else path.parent))
+    for source, signature, *row in fetch_frame(writer.connection, query, folder).rows():
         known[source, signature].append(row)
     stored = set(fetch_frame(writer.connection, "SELECT structure FROM coordinates")["structure"])
-    frames: dict[str, FileChains] = {}
+    chains: dict[str, FileChains] = {}
 
-    def save_frames() -> None:
-        if new := {key: frame for key, frame in frames.items() if key not in stored}:
+    def save_chains() -> None:
+        if new := {key: found for key, found in chains.items() if key not in stored}:
             writer.append("coordinates", coordinate_rows(new))
-        stored.update(frames)
-        frames.clear()
+        stored.update(chains)
+        chains.clear()
 
     def entries(file: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
         for entry in entries_of(file, parts):
             yield entry
             advance()
-            if len(frames) >= _BATCH:
-                save_frames()
+            if len(chains) >= _BATCH:
+                save_chains()
 
     items, new_rows = [], []
-    for file, parts in files_under(path):
+    for _, file, parts in files_to_read([path]):
         source, shown = printable(str(file)), tuple(map(printable, parts))
         signature, changed_at = _signature(file)
         if (
@@ -64,20 +69,27 @@ def scan(
         if Item(source, shown).role == "side":
             items.append(Item(source, shown))
         elif (source, signature) in known:
-            for members, *found in known[source, signature]:
-                items.append(Item("/".join((source, *members)), (*shown, *members), *found))
+            items += [_item(source, shown, row) for row in known[source, signature]]
         elif not 0 <= time.time() - changed_at < settle_seconds:
-            read = read_items(entries(file, parts), frames)
+            read = read_items(entries(file, parts), chains)
             if _signature(file)[0] == signature:
                 items += read
-                new_rows += [
-                    {**asdict(item), "source": source, "signature": signature}
-                    | {"members": list(item.parts[len(parts) :])}
-                    for item in read
-                ]
-    save_frames()
-    writer.replace("source_files", pl.from_dicts(new_rows, schema=_SOURCE_COLUMNS), ["source"])
+                new_rows += [(source, signature, *_row(item, len(parts))) for item in read]
+    save_chains()
+    writer.replace("source_files", pl.DataFrame(new_rows, _COLUMNS, orient="row"), ["source"])
     return items
+
+
+def _row(item: Item, depth: int) -> tuple[object, ...]:
+    """Return an item's `_ITEM_COLUMNS`. The first `depth` of its parts lead to the file on disk."""
+    plain = item.model_number, item.structure, item.text, item.problem, item.spoils_archive
+    return list(item.parts[depth:]), *plain, item.atoms_key, statements_text(item.statements)
+
+
+def _item(source: str, parts: tuple[str, ...], row: Sequence[Any]) -> Item:
+    members, *plain, statements = row
+    item = Item("/".join((source, *members)), (*parts, *members), *plain)
+    return replace(item, statements=parse_statements(statements)) if statements else item
 
 
 def _signature(file: Path) -> tuple[str, float]:

@@ -1,24 +1,26 @@
-"""Keeping one target's rows in the store true to its files."""
+"""One target's files and records, as rows of the store."""
 
-from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from foldgauge.store.coordinates import load_frames
+from foldgauge.store.confidences import confidence_rows
+from foldgauge.store.coordinates import load_chains
 from foldgauge.store.staleness import dropping_outdated
-from foldgauge_ingest.targets.paired_files import Paired, PairedFiles, Submission, pair_files
-from foldgauge_ingest.targets.pairing import MIN_IDENTITY
-from foldgauge_ingest.targets.profiles import read_profile
-from foldgauge_ingest.targets.sequences import read_fasta
+from foldgauge_ingest.confidence.statements import parse_statements, statements_text
+from foldgauge_ingest.targets.catalogue import Choices, Item
+from foldgauge_ingest.targets.loaded_target import LoadedTarget, load_files
+from foldgauge_ingest.targets.placement import Paired
+from foldgauge_ingest.targets.target_files import TargetFiles
 from foldgauge_schemas.columns import array_column
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import shape_key
 from foldgauge_schemas.writing import StoreWriter
 
 _OF_TARGET = "dataset = $dataset AND target = $target"
-_PAIRED_COLUMNS = {
+_FILE_COLUMNS = {
     "path": pl.String,
     "structure": pl.String,
     "chain": pl.Int32,
@@ -30,102 +32,81 @@ _PAIRED_COLUMNS = {
     "problem": pl.String,
     "content_key": pl.String,
 }
+_MODEL_COLUMNS = {
+    **dict.fromkeys(["model", "wanted_chain", "b_factors", "statements"], pl.String),
+    "min_identity": pl.Float64,
+    "also_as": pl.List(pl.String),
+    "shape_key": pl.Int64,
+}
 
 
-@dataclass(frozen=True)
-class StoredFile:
-    """A file of a target: its structure or text, or why it has none, and the user's choices."""
-
-    path: str
-    content: str | None
-    problem: str | None
-    wanted_chain: str | None = None
-    min_identity: float = MIN_IDENTITY
-
-
-@dataclass
-class TargetSources:
-    """All that a target's rows are derived from. Models are by name, natives by unit."""
-
-    models: dict[str, StoredFile]
-    natives: dict[str, StoredFile]
-    texts: dict[str, StoredFile]
-    pools: set[tuple[str, str]]
-
-
-def read_sources(writer: StoreWriter, dataset: str, target: str) -> TargetSources:
-    """Return what the store has of a target."""
-    unread = "CASE WHEN structure IS NULL THEN problem END"
+def read_sources(writer: StoreWriter, dataset: str, target: str) -> TargetFiles:
+    """Return the files that the store has of a target."""
 
     def rows(columns: str, table: str) -> list[Any]:
         query = f"SELECT {columns} FROM {table} WHERE {_OF_TARGET}"
         return writer.connection.execute(query, {"dataset": dataset, "target": target}).fetchall()
 
-    models, natives, texts = (
-        {name: StoredFile(*source) for name, *source in found}
-        for found in (
-            rows(f"model, path, structure, {unread}, wanted_chain, min_identity", "models"),
-            rows(f"unit, path, structure, {unread}", "units"),
-            rows("role, path, text, CASE WHEN text IS NULL THEN problem END", "sequence_files"),
+    def item(path: str, **fields: Any) -> Item:
+        return Item(path, PurePosixPath(path).parts, **fields)
+
+    # A file that was read has a problem only with this target, which is worked out anew.
+    file = "path, structure, CASE WHEN structure IS NULL THEN problem END"
+    files = TargetFiles(pools=set(rows("pool, model", "pools")))
+    for name, path, structure, problem, statements, also_as, *choices in rows(
+        f"model, {file}, statements, also_as, wanted_chain, min_identity, b_factors", "models"
+    ):
+        files.models[name] = item(
+            path,
+            structure=structure,
+            problem=problem,
+            statements=parse_statements(statements),
+            also_as=tuple(also_as or ()),
+            choices=Choices(*choices),
         )
-    )
-    return TargetSources(models, natives, texts, set(rows("pool, model", "pools")))
+    for unit, path, structure, problem in rows(f"unit, {file}", "units"):
+        files.natives[unit] = item(path, structure=structure, problem=problem)
+    for role, path, text, problem in rows(
+        "role, path, text, CASE WHEN text IS NULL THEN problem END", "sequence_files"
+    ):
+        files.texts[role] = item(path, text=text, problem=problem)
+    return files
 
 
-def write_target(
-    writer: StoreWriter, dataset: str, target: str, sources: TargetSources
-) -> list[str]:
-    """Pair a target's files anew, rewrite its rows, and drop the scores that no longer hold.
+def write_target(writer: StoreWriter, dataset: str, target: str, files: TargetFiles) -> list[str]:
+    """Make a target's records anew, rewrite its rows, and drop the scores that no longer hold.
 
     Return the models that now have other coordinates under the same name.
     """
-    problems = {role: text.problem for role, text in sources.texts.items()}
-    fasta = profile = None
-    try:
-        if "fasta" in problems and (text := sources.texts["fasta"].content) is not None:
-            fasta = read_fasta(text, target)
-    except InputError as error:
-        problems["fasta"] = str(error)
-    assembly = _pair_stored_files(writer, sources, fasta)
-    sequence = assembly.sequence
-    try:
-        if sequence and "profile" in problems and (text := sources.texts["profile"].content):
-            profile = read_profile(text, sequence.letters).ravel()
-    except InputError as error:
-        problems["profile"] = str(error)
-
-    models = _rows("model", sources.models, assembly).with_columns(
-        wanted_chain=pl.Series([m.wanted_chain for m in sources.models.values()], dtype=pl.String),
-        min_identity=pl.Series([m.min_identity for m in sources.models.values()], dtype=pl.Float64),
-        shape_key=pl.Series(
-            [_shape(assembly.models.get(n)) for n in sources.models], dtype=pl.Int64
-        ),
-    )
+    items = [*files.models.values(), *files.natives.values()]
+    chains = load_chains(writer.connection, [item.structure for item in items if item.structure])
+    loaded = load_files(target, files, chains)
     tables = {
-        "models": models,
-        "units": _rows("unit", sources.natives, assembly),
-        "pools": pl.DataFrame(sorted(sources.pools), ["pool", "model"], orient="row"),
+        "models": _model_rows(loaded),
+        "units": _unit_rows(loaded),
+        "confidences": confidence_rows(dict(zip(loaded.names, loaded.confidences, strict=True))),
+        "pools": pl.DataFrame(sorted(files.pools), ["pool", "model"], orient="row"),
         "sequence_files": pl.DataFrame(
             [
-                (role, file.path, file.content, problems[role])
-                for role, file in sources.texts.items()
+                (role, item.path, item.text, loaded.text_problems.get(role))
+                for role, item in files.texts.items()
             ],
             dict.fromkeys(["role", "path", "text", "problem"], pl.String),
             orient="row",
         ),
         "targets": pl.DataFrame(),
     }
-    if sequence and (sources.models or sources.natives):
+    if items and (sequence := loaded.placed.sequence):
+        profile = None if loaded.profile is None else loaded.profile.ravel()
         tables["targets"] = pl.DataFrame(
             {
                 "sequence": [sequence.letters],
                 "sequence_source": sequence.source,
                 "first_residue": sequence.first_residue,
-                "modelled": array_column([assembly.modelled()], np.bool_),
+                "modelled": array_column([loaded.target.modelled], np.bool_),
                 "profile": array_column([profile]),
             }
         )
-
     return _swap_rows(writer, {"dataset": dataset, "target": target}, tables)
 
 
@@ -151,47 +132,51 @@ def _swap_rows(
     ]
 
 
-def _pair_stored_files(
-    writer: StoreWriter, sources: TargetSources, fasta: str | None
-) -> PairedFiles:
-    files = [*sources.models.values(), *sources.natives.values()]
-    frames = load_frames(writer.connection, [file.content for file in files if file.content])
-    models, natives = (
-        {
-            name: Submission(frames[file.content], file.wanted_chain, file.min_identity)
-            for name, file in group.items()
-            if file.content
+def _model_rows(loaded: LoadedTarget) -> pl.DataFrame:
+    notes, rows = dict(zip(loaded.names, loaded.notes, strict=True)), []
+    for name, item in loaded.files.models.items():
+        model = loaded.placed.models[name]
+        row = _file_row(item, model) | {
+            "model": name,
+            "wanted_chain": item.choices.chain,
+            "min_identity": item.choices.min_identity,
+            "b_factors": item.choices.b_factors,
+            "statements": statements_text(item.statements),
+            "also_as": list(item.also_as) or None,
         }
-        for group in (sources.models, sources.natives)
-    )
-    return pair_files(models, natives, fasta)
-
-
-def _shape(model: Paired | InputError | None) -> int | None:
-    return shape_key(model.as_model().ca) if isinstance(model, Paired) else None
-
-
-def _rows(name_column: str, files: dict[str, StoredFile], assembly: PairedFiles) -> pl.DataFrame:
-    outcomes = assembly.models if name_column == "model" else assembly.natives
-    rows, positions = [], []
-    for name, file in files.items():
-        row: dict[str, object] = {name_column: name, "path": file.path, "structure": file.content}
-        paired = outcomes.get(name)
-        if isinstance(paired, Paired):
-            row |= {
-                "chain": paired.chain_index,
-                "length": paired.length
-                if name_column == "model"
-                else int(paired.as_native().structure.present.sum()),
-                "pairing": paired.pairing.way,
-                "coverage": paired.length / len(paired.sequence),
-                "mismatches": paired.pairing.mismatches,
-                "note": paired.note or None,
-                "content_key": paired.content_key(),
-            }
-        else:
-            row["problem"] = file.problem or str(paired)
+        if isinstance(model, Paired):
+            row |= {"note": notes[name], "shape_key": shape_key(model.as_model().ca)}
         rows.append(row)
-        positions.append(paired.pairing.positions if isinstance(paired, Paired) else None)
-    frame = pl.from_dicts(rows, schema={name_column: pl.String} | _PAIRED_COLUMNS)
-    return frame.with_columns(positions=array_column(positions, np.int32))
+    return _with_positions(rows, _MODEL_COLUMNS)
+
+
+def _unit_rows(loaded: LoadedTarget) -> pl.DataFrame:
+    rows = []
+    for unit, item in loaded.files.natives.items():
+        native = loaded.placed.natives[unit]
+        rows.append(_file_row(item, native) | {"unit": unit})
+        if isinstance(native, Paired):
+            rows[-1]["length"] = int(native.as_native().structure.present.sum())
+    return _with_positions(rows, {"unit": pl.String})
+
+
+def _file_row(item: Item, placed: Paired | InputError) -> dict[str, Any]:
+    row = {"path": item.path, "structure": item.structure}
+    if not isinstance(placed, Paired):
+        return row | {"problem": str(placed)}
+    return {
+        **row,
+        "chain": placed.chain_index,
+        "positions": placed.pairing.positions,
+        "length": placed.length,
+        "pairing": placed.pairing.way,
+        "coverage": placed.length / len(placed.sequence),
+        "mismatches": placed.pairing.mismatches,
+        "note": placed.note or None,
+        "content_key": placed.content_key(),
+    }
+
+
+def _with_positions(rows: list[dict[str, Any]], own_columns: dict[str, Any]) -> pl.DataFrame:
+    positions = array_column([row.pop("positions", None) for row in rows], np.int32)
+    return pl.from_dicts(rows, schema=own_columns | _FILE_COLUMNS).with_columns(positions=positions)

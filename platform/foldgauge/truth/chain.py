@@ -7,8 +7,7 @@ import numpy as np
 
 from foldgauge.geometry.lddt import LddtReference
 from foldgauge.geometry.superposition import superpose
-from foldgauge_ingest.targets.paired_files import Native
-from foldgauge_schemas.records import Structure
+from foldgauge_schemas.records import Native, Structure
 
 VERSION = "1"
 MEASURES = ("gdt_ts", "gdt_ha", "tm_score", "maxsub", "rmsd", "lddt")

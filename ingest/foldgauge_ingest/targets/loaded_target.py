@@ -1,0 +1,142 @@
+"""From one target's files to its records: sequence, models, natives and confidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from foldgauge_ingest.confidence.b_factors import own_confidence
+from foldgauge_ingest.structures.chains import FileChains
+from foldgauge_ingest.targets.catalogue import Item
+from foldgauge_ingest.targets.copies import find_copies
+from foldgauge_ingest.targets.placement import Paired, PairedFiles, pair_files
+from foldgauge_ingest.targets.profiles import read_profile
+from foldgauge_ingest.targets.sequences import read_fasta
+from foldgauge_ingest.targets.target_files import TargetFiles
+from foldgauge_schemas.errors import InputError
+from foldgauge_schemas.records import Confidence, Native, Rejection, Structure, Target
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedTarget:
+    """A target as every command sees it.
+
+    `names`, `structures`, `confidences`, `paired` and `items` have one entry for each usable
+    model, in order of name.
+
+    Attributes
+    ----------
+    placed : PairedFiles
+        The sequence, and each model and native either placed on it or refused.
+    text_problems : mapping
+        Why the `fasta` or the `profile` is set aside.
+    """
+
+    name: str
+    files: TargetFiles
+    placed: PairedFiles
+    profile: np.ndarray | None
+    text_problems: Mapping[str, str]
+
+    @cached_property
+    def target(self) -> Target:
+        """What QA methods may know of the target."""
+        if (sequence := self.placed.sequence) is None:
+            raise InputError(f"No file of {self.name} can be used.")
+        modelled = self.placed.modelled()
+        return Target(self.name, sequence.letters, modelled, self.profile, sequence.first_residue)
+
+    @cached_property
+    def _usable(self) -> dict[str, Paired]:
+        return {n: m for n, m in sorted(self.placed.models.items()) if isinstance(m, Paired)}
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self._usable)
+
+    @cached_property
+    def paired(self) -> list[Paired]:
+        """Each model's chain as read, its place on the sequence, and its note."""
+        return list(self._usable.values())
+
+    @cached_property
+    def items(self) -> list[Item]:
+        """Each model's file."""
+        return [self.files.models[name] for name in self.names]
+
+    @cached_property
+    def structures(self) -> list[Structure]:
+        return [model.as_model() for model in self.paired]
+
+    @cached_property
+    def confidences(self) -> list[Confidence]:
+        return [
+            own_confidence(
+                item.statement,
+                model.chain,
+                model.pairing.positions,
+                len(model.sequence),
+                item.choices.b_factors,
+                is_only_chain=model.is_only_chain,
+            )
+            for item, model in zip(self.items, self.paired, strict=True)
+        ]
+
+    @cached_property
+    def notes(self) -> list[str | None]:
+        """What was chosen, dropped or repaired in each model, and its other files."""
+        return [
+            "; ".join(filter(None, [model.note, own.note, *map("also as {}".format, item.also_as)]))
+            or None
+            for item, model, own in zip(self.items, self.paired, self.confidences, strict=True)
+        ]
+
+    @cached_property
+    def copies(self) -> dict[str, str]:
+        """The models that repeat another, each with its original."""
+        return find_copies(
+            dict(zip(self.names, self.structures, strict=True)),
+            dict(zip(self.names, self.confidences, strict=True)),
+        )
+
+    @cached_property
+    def whole_native(self) -> Native | None:
+        """The whole target's native with all its residues, as the true scores need it."""
+        native = self.placed.natives.get(self.name)
+        return native.as_native() if isinstance(native, Paired) else None
+
+    @property
+    def native(self) -> Structure | None:
+        """The same, laid out on the target's sequence."""
+        return self.whole_native.on_target(self.target.sequence) if self.whole_native else None
+
+    @property
+    def rejected(self) -> list[Rejection]:
+        """The files that are set aside."""
+        files, placed = self.files, self.placed
+        return [
+            Rejection(item.path, str(outcomes[name]))
+            for items, outcomes in ((files.models, placed.models), (files.natives, placed.natives))
+            for name, item in items.items()
+            if not isinstance(outcomes[name], Paired)
+        ] + [Rejection(files.texts[role].path, why) for role, why in self.text_problems.items()]
+
+
+def load_files(name: str, files: TargetFiles, chains: Mapping[str, FileChains]) -> LoadedTarget:
+    """Make a target's records. `chains` holds its structures, by `Item.structure`."""
+    texts = {role: item.text for role, item in files.texts.items() if item.text is not None}
+    problems = {role: str(item.problem) for role, item in files.texts.items() if role not in texts}
+    fasta = profile = None
+    try:
+        if "fasta" in texts:
+            fasta = read_fasta(texts["fasta"], name)
+    except InputError as error:
+        problems["fasta"] = str(error)
+    placed = pair_files(files.models, files.natives, chains, fasta)
+    try:
+        if placed.sequence and "profile" in texts:
+            profile = read_profile(texts["profile"], placed.sequence.letters)
+    except InputError as error:
+        problems["profile"] = str(error)
+    return LoadedTarget(name, files, placed, profile, problems)

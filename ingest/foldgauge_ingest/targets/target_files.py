@@ -1,0 +1,108 @@
+"""Where a walked file lies, and the targets that the files are sorted into."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from foldgauge_ingest import limits
+from foldgauge_ingest.targets.catalogue import Choices, Item, name_models
+from foldgauge_ingest.targets.copies import other_files_of_predictions
+from foldgauge_schemas.errors import InputError
+from foldgauge_schemas.records import Rejection
+
+ARCHIVE_SUFFIX = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2|txz|zip)$", re.I)
+
+Folder = tuple[str, ...]
+"""The names of the folders that lead to a file. An archive is a folder, less its extension."""
+
+TargetKey = tuple[str, str]
+"""The dataset and the target."""
+
+
+def folder_of(item: Item, above: Folder) -> Folder:
+    """Return an item's folder. `above` is the folder of the walked path."""
+    parts = item.parts[:-1]
+    names = [ARCHIVE_SUFFIX.sub("", part) for part in parts]
+    # x.tar.gz/x/ is one folder.
+    return *above, *(n for i, n in enumerate(names) if n == parts[i] or names[i + 1 : i + 2] != [n])
+
+
+@dataclass
+class TargetFiles:
+    """The files of one target, from which all its records are made.
+
+    Attributes
+    ----------
+    models, natives, texts : dict
+        By the model's name, by the unit, and by the role: fasta or profile.
+    pools : set of (pool, model)
+    unnamed : list of (pool, Item)
+        The models' files as they are found. Naming them takes seeing them all.
+    """
+
+    models: dict[str, Item] = field(default_factory=dict)
+    pools: set[tuple[str, str]] = field(default_factory=set)
+    natives: dict[str, Item] = field(default_factory=dict)
+    texts: dict[str, Item] = field(default_factory=dict)
+    unnamed: list[tuple[str, Item]] = field(default_factory=list, compare=False)
+
+    def settle_models(self, choices: Choices) -> None:
+        """Fill `models` and `pools`, with one model for all the files of one prediction."""
+        found = list(dict.fromkeys(self.unnamed))
+        others = other_files_of_predictions(list(dict.fromkeys(item for _, item in found)))
+        joined = {item for files in others.values() for item in files}
+        kept = [(pool, item) for pool, item in found if item not in joined]
+        for name, (pool, item) in zip(name_models([i for _, i in kept]), kept, strict=True):
+            also_as = tuple(sorted(other.parts[-1] for other in others.get(item, ())))
+            self.models.setdefault(name, replace(item, also_as=also_as, choices=choices))
+            self.pools.add((pool, name))
+
+    def check_size(self) -> None:
+        """Refuse too many models."""
+        if len(self.models) > limits.MAX_POOL_MODELS:
+            raise InputError(
+                f"{len(self.models):,} models are past the limit of {limits.MAX_POOL_MODELS:,} a "
+                "target. Split them."
+            )
+
+
+@dataclass
+class Layout:
+    """The targets under some paths, and the files that belong to none.
+
+    Attributes
+    ----------
+    unusable : list of (dataset, Item)
+    passed_over : dict
+        By the reason.
+    is_one_pool : bool
+        All the models are taken as one target's. If their folders disagree on its fasta or
+        profile, `differing_texts` has two such paths under that role.
+    """
+
+    targets: dict[TargetKey, TargetFiles] = field(default_factory=lambda: defaultdict(TargetFiles))
+    unusable: list[tuple[str, Item]] = field(default_factory=list)
+    passed_over: dict[str, list[Item]] = field(default_factory=lambda: defaultdict(list))
+    warnings: list[str] = field(default_factory=list)
+    is_one_pool: bool = False
+    differing_texts: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def rejected(self) -> list[Rejection]:
+        return [Rejection(item.path, item.problem or "") for _, item in self.unusable]
+
+    def set_aside(self, dataset: str, item: Item, cause: str | None = None) -> None:
+        self.unusable.append((dataset, replace(item, problem=cause or item.problem)))
+
+    def add_native(self, key: TargetKey, unit: str, item: Item) -> None:
+        if (item.model_number or 1) > 1:
+            return  # Of an ensemble, the first counts.
+        first = self.targets[key].natives.setdefault(unit, item)
+        if first.structure != item.structure:
+            cause = item.problem or f"{first.path} is the native of {unit}. Keep one of the two."
+            self.set_aside(key[0], item, cause)
+
+    def add_record(self, key: TargetKey, fasta: Item, header: str, body: str) -> None:
+        """Give a target one record of a FASTA file, unless it has a sequence already."""
+        record = replace(fasta, text=f">{header}\n{body.strip()}\n")
+        self.targets[key].texts.setdefault("fasta", record)

@@ -1,0 +1,122 @@
+"""What a target is made of, when the files found under a path meet those in the store.
+
+A file replaces the stored one of its name. A file that has vanished deletes nothing, unless it is
+still here in another guise: renamed, or as another file of the same prediction.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from foldgauge_ingest.structures.chains import FileChains
+from foldgauge_ingest.targets.catalogue import Item
+from foldgauge_ingest.targets.target_files import TargetFiles
+
+LoadChains = Callable[[Sequence[str]], Mapping[str, FileChains]]
+
+
+def is_under(path: str, root: str) -> bool:
+    return Path(path).is_relative_to(root)
+
+
+def is_on_disk(path: str) -> bool:
+    """Whether the file, or the archive that it is a member of, is still there."""
+    return any(place.is_file() for place in (Path(path), *Path(path).parents))
+
+
+def merge_files(
+    stored: TargetFiles,
+    found: TargetFiles,
+    root: str,
+    read_paths: Collection[str],
+    load_chains: LoadChains,
+) -> TargetFiles:
+    """Return a target's files. `found` lie under `root`, where all of `read_paths` were read."""
+
+    def still_held(old: Mapping[str, Item], new: Mapping[str, Item]) -> dict[str, Item]:
+        """Forget a file that is gone and held nothing usable."""
+        return {
+            name: item
+            for name, item in old.items()
+            if name not in new and (item.structure or item.text or not is_under(item.path, root))
+        }
+
+    absent = still_held(stored.models, found.models)
+    new_names = _renamed(absent, stored, found, root, load_chains)
+    old_names = {new: old for old, new in new_names.items()}
+    predictions = {item.statement.prediction for item in found.models.values()} - {None}
+    models = {
+        name: item
+        for name, item in absent.items()
+        if name not in new_names
+        and item.path not in read_paths
+        and item.statement.prediction not in predictions
+    }
+    for name, item in found.models.items():
+        models[name] = _remembering(item, stored.models.get(old_names.get(name, name)))
+    # A stage is defined by its one archive. A model that it no longer lists stays in the store.
+    stages = {pool for pool, _ in found.pools} - {"all"}
+    pools = {(pool, name) for pool, name in stored.pools if pool not in stages} | found.pools
+    natives = {unit: replace(item, statements=()) for unit, item in found.natives.items()}
+    return TargetFiles(
+        models=dict(sorted(models.items())),
+        pools={(pool, name) for pool, name in pools if name in models},
+        natives=still_held(stored.natives, natives) | natives,
+        texts=still_held(stored.texts, found.texts) | found.texts,
+    )
+
+
+def _remembering(item: Item, earlier: Item | None) -> Item:
+    """Keep the user's earlier choices, and the confidence from files that have since gone."""
+    if earlier is None:
+        return item
+    has_lost = item.statement.figures.keys() < earlier.statement.figures.keys() or (
+        earlier.statement.predictor and not item.statement.predictor
+    )
+    keeps = has_lost and item.structure == earlier.structure
+    return replace(
+        item,
+        choices=item.choices.over(earlier.choices),
+        statements=earlier.statements if keeps else item.statements,
+    )
+
+
+def _renamed(
+    absent: Mapping[str, Item],
+    stored: TargetFiles,
+    found: TargetFiles,
+    root: str,
+    load_chains: LoadChains,
+) -> dict[str, str | None]:
+    """Return the new name of each absent model whose atoms have just arrived in another file.
+
+    It is None for a model that is now a native.
+    """
+    gone = {
+        name: item.structure
+        for name, item in absent.items()
+        if item.structure and (is_under(item.path, root) or not is_on_disk(item.path))
+    }
+    if not gone:
+        return {}
+    pools_of: dict[tuple[bool, str], set[str]] = defaultdict(set)
+    for is_new, files in ((False, stored), (True, found)):
+        for pool, name in files.pools:
+            pools_of[is_new, name].add(pool)
+    arrivals: dict[str | None, list[str | None]] = defaultdict(list)
+    for old, new in ((stored.models, found.models), (stored.natives, found.natives)):
+        for name, item in new.items():
+            if name not in old or old[name].structure != item.structure:
+                arrivals[item.atoms_key].append(name if new is found.models else None)
+    chains = load_chains(list(gone.values())) if arrivals else {}
+    renamed = {}
+    for name, structure in gone.items() if arrivals else ():
+        candidates = arrivals[chains[structure].atoms_key()]
+        for new_name in candidates:
+            # Stage 1 has the full pool's models under other names, which is no renaming.
+            if new_name is None or pools_of[False, name] <= pools_of[True, new_name]:
+                renamed[name] = new_name
+                candidates.remove(new_name)
+                break
+    return renamed

@@ -1,0 +1,61 @@
+"""How CASP names targets, domains and models.
+
+The patterns suit Python, polars and DuckDB alike. SQL files take them by name, as `{{DOMAIN}}`.
+"""
+
+import re
+from typing import NamedTuple
+
+ROUND = r"casp\d+"
+TARGET = r"(?:TR\d{3}|[THRMLD]\d{4})(?:s\d+)?(?:v\d+)?"
+"""Such as T0865, the subunit T0953s1, the heteromer H1202 or the refinement target TR922."""
+
+DOMAIN = r"-D\d+"
+"""Ends the name of a target or model that is cut to one domain."""
+
+_FORMAT = "TS|AL"
+_ANY_TARGET = r"[A-Z]+\d+\w*?"
+
+ACCESSION = rf"{_ANY_TARGET}({_FORMAT})(\d{{3}})_(\d)"
+"""T0865TS005_1. Its groups are the format, the number of the CASP group, and its own rank."""
+
+TARGET_OF_ACCESSION = rf"^({TARGET})(?:{_FORMAT})\d{{3}}_\d[\d_u]*(o?)({DOMAIN})?$"
+"""Its groups are the target, the mark of an oligomer, and the domain."""
+
+SHORT_CODE = r"T\d+\w*_s(\d{3})m(\d)$"
+"""T0865_s005m1. Its groups are the number of the CASP group, and its own rank."""
+
+SERVER_MODEL = rf"([^/]+)_(?:{_FORMAT})(\d)(?:[-.].*)?$"
+"""Zhang-Server_TS1. Its groups are the server, and its own rank."""
+
+_SUBMISSIONS = [re.compile(pattern, re.ASCII) for pattern in (ACCESSION, SHORT_CODE, SERVER_MODEL)]
+
+
+class Submission(NamedTuple):
+    """A server's name or a group's number, and the rank that it gave the model."""
+
+    predictor: str
+    rank: int
+
+
+def submission_of(model: str) -> Submission | None:
+    """Return who submitted a model, if its name says so.
+
+    >>> submission_of("Zhang-Server_TS1"), submission_of("T0865TS005_2-D1").predictor
+    (Submission(predictor='Zhang-Server', rank=1), '005')
+    """
+    for pattern in _SUBMISSIONS:
+        if match := pattern.match(model.rpartition("/")[2]):
+            predictor, rank = match.groups()[-2:]
+            return Submission(predictor, int(rank))
+    return None
+
+
+def without_domain(name: str) -> str:
+    """Return T0865 for T0865-D1."""
+    return re.sub(f"{DOMAIN}$", "", name)
+
+
+def with_casp_patterns(sql: str) -> str:
+    """Put this module's patterns in place of their names, such as `{{DOMAIN}}`."""
+    return re.sub(r"\{\{([A-Z_]+)\}\}", lambda match: str(globals()[match[1]]), sql)

@@ -1,0 +1,23 @@
+-- `statements` is JSON: what a file says of models besides their atoms. With the user's word in
+-- `b_factors`, it lets a model's confidence be laid out again after its files are gone.
+ALTER TABLE source_files ADD COLUMN atoms_key VARCHAR;
+ALTER TABLE source_files ADD COLUMN statements VARCHAR;
+ALTER TABLE models ADD COLUMN statements VARCHAR;
+ALTER TABLE models ADD COLUMN b_factors VARCHAR;
+ALTER TABLE models ADD COLUMN also_as VARCHAR[];  -- the predictor's other files of this model
+
+-- One row a (dataset, target, model) of which its predictor says anything.
+CREATE TABLE confidences (
+    dataset VARCHAR NOT NULL,
+    target VARCHAR NOT NULL,
+    model VARCHAR NOT NULL,
+    predictor VARCHAR,
+    plddt DOUBLE,
+    ptm DOUBLE,
+    iptm DOUBLE,
+    own_score DOUBLE,
+    own_error DOUBLE,
+    plddts FLOAT[],      -- for each residue of the target; NaN where the model lacks it
+    own_errors FLOAT[],
+    content_key VARCHAR NOT NULL
+);
