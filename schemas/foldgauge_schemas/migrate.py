@@ -1,18 +1,26 @@
-"""The store's format version, and the numbered migrations that reach it.
+"""Bringing a store to the current format, and checking that nothing was lost on the way."""
 
-Folder `migrations/N` holds the SQL that turns format N - 1 into N. Views hold no data, so they
-are made anew from `views/` after every migration.
-"""
-
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import duckdb
 
 from foldgauge_schemas.errors import StoreError
-
-_HERE = Path(__file__).parent
-MIGRATIONS = sorted((_HERE / "migrations").iterdir())
-FORMAT_VERSION = len(MIGRATIONS)
+from foldgauge_schemas.scripts import (
+    FORMAT_VERSION,
+    migration_statements,
+    own_tables,
+    own_views,
+    view_statements,
+)
+from foldgauge_schemas.user_objects import (
+    StoredObject,
+    literal,
+    new_names,
+    rename_user_objects,
+    stored_objects,
+)
 
 KEY_COMMENTS = {
     "dataset": "A CASP round, or the name given with --dataset",
@@ -30,8 +38,8 @@ KEY_COMMENTS = {
 def format_version(connection: duckdb.DuckDBPyConnection, path: Path) -> int:
     """Return the format of an attached store, refusing one that this version cannot read."""
     try:
-        ((version,),) = connection.execute("SELECT version FROM store_format").fetchall()
-    except duckdb.CatalogException:
+        ((version,),) = connection.execute("SELECT version FROM store.main.store_format").fetchall()
+    except (duckdb.CatalogException, duckdb.BinderException, ValueError):
         raise StoreError(f"{path} is not a foldgauge store. Choose another --store.") from None
     if version > FORMAT_VERSION:
         raise StoreError(
@@ -43,22 +51,71 @@ def format_version(connection: duckdb.DuckDBPyConnection, path: Path) -> int:
 
 def migrate(connection: duckdb.DuckDBPyConnection, version: int) -> None:
     """Bring the attached store from format `version` (0: empty) to the current one."""
-    if version == FORMAT_VERSION:
-        return
-    connection.begin()
-    for folder in [*MIGRATIONS[version:], _HERE / "views"]:
-        for script in sorted(folder.glob("*.sql")):
-            connection.execute(script.read_text(encoding="utf-8"))
+    renamed = new_names(connection, version) if version else {}
+    before = _row_counts(connection)
+    rename_user_objects(connection, renamed)
+    for statement in migration_statements(version):
+        connection.execute(statement)
+    make_views(connection)
+    connection.execute(
+        "CREATE OR REPLACE TABLE store_format AS SELECT ?::INTEGER AS version, ? AS views",
+        [FORMAT_VERSION, sorted(own_views())],
+    )
+    _verify(connection, version, before, renamed)
+
+
+def make_views(connection: duckdb.DuckDBPyConnection) -> None:
+    """Make foldgauge's views anew, and explain the columns that they share."""
+    connection.execute(";\n".join(view_statements()))
     uncommented = connection.execute(
         "SELECT table_name, column_name FROM duckdb_columns() "
-        "WHERE database_name = current_database() AND comment IS NULL AND column_name IN ?",
-        [list(KEY_COMMENTS)],
+        "WHERE database_name = current_database() AND schema_name = 'main' "
+        "AND comment IS NULL AND table_name IN ? AND column_name IN ?",
+        [list(own_views()), list(KEY_COMMENTS)],
     ).fetchall()
     connection.execute(
         "".join(
-            f"COMMENT ON COLUMN {table}.{column} IS '{KEY_COMMENTS[column]}';"
-            for table, column in uncommented
+            f"COMMENT ON COLUMN {view}.{column} IS {literal(KEY_COMMENTS[column])};"
+            for view, column in uncommented
         )
-        + f"CREATE OR REPLACE TABLE store_format AS SELECT {FORMAT_VERSION} AS version"
     )
-    connection.commit()
+
+
+def check_views(connection: duckdb.DuckDBPyConnection) -> None:
+    """Refuse a migrated store in which one of foldgauge's views cannot be read."""
+    for view in sorted(own_views()):
+        try:
+            connection.execute(f"FROM {view} LIMIT 0")
+        except (duckdb.CatalogException, duckdb.BinderException) as error:
+            raise StoreError(
+                f"Migrating the store would break {view}: {error}. The store was not changed."
+            ) from None
+
+
+def _row_counts(connection: duckdb.DuckDBPyConnection) -> dict[StoredObject, int]:
+    """Count each table's rows. A view holds none of its own."""
+    return {
+        found: connection.execute(f"SELECT count(*) FROM {found}").fetchall()[0][0]
+        if found.kind == "TABLE"
+        else 0
+        for found in stored_objects(connection)
+    }
+
+
+def _verify(
+    connection: duckdb.DuckDBPyConnection,
+    version: int,
+    before: Mapping[StoredObject, int],
+    renamed: Mapping[StoredObject, str],
+) -> None:
+    """Refuse a migration that lost a table, a view or rows, unless its SQL says to drop them."""
+    after = _row_counts(connection)
+    dropped = own_tables(version) - own_tables()
+    dropped.update(re.findall(r"DELETE FROM (\w+)", "\n".join(migration_statements(version))))
+    for old, rows in before.items():
+        new = StoredObject(old.kind, old.schema, renamed.get(old, old.name))
+        if after.get(new, -1) < rows and new.name not in dropped:
+            raise StoreError(
+                f"Migrating the store to format {FORMAT_VERSION} would lose data of {old.name}. "
+                "The store was not changed."
+            )

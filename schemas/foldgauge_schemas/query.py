@@ -38,6 +38,8 @@ def run_query(
             return frame
         except duckdb.InterruptException:
             raise StoreError(f"The query was stopped after {max_seconds} s.") from None
+        except duckdb.OutOfMemoryException:
+            raise
         except duckdb.Error as error:
             cause = re.split(r"\s*LINE 1: [^\n]*query\(\?\)", str(error))[0]
             raise StoreError(f"The query failed: {cause}") from None

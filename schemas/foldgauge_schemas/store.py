@@ -1,10 +1,5 @@
-"""Opening and publishing the store.
+"""Finding the store, and opening it for reading. `writing` has the rest."""
 
-DuckDB lets one process write or many read, never both. So the store is never written in place:
-a writer takes a lock, changes a draft copy, and renames that over the original.
-"""
-
-import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,12 +9,13 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from foldgauge_schemas.errors import StoreError, is_interruption
-from foldgauge_schemas.migrate import FORMAT_VERSION, format_version
+from foldgauge_schemas.errors import OUT_OF_MEMORY, StoreError, is_interruption
+from foldgauge_schemas.migrate import format_version
+from foldgauge_schemas.older_store import show_as_current
+from foldgauge_schemas.scripts import FORMAT_VERSION
+from foldgauge_schemas.user_objects import literal
 
 StorePath = str | os.PathLike[str] | None
-log = logging.getLogger("foldgauge")
-_DRAFT = ".draft"
 
 # Older DuckDB clients can open this storage version. A row holds a whole model, so row groups of
 # the default size would take gigabytes, and reading one target would mean reading them all.
@@ -28,7 +24,13 @@ _WRITABLE = "STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 4096"
 
 def store_path(path: StorePath = None) -> Path:
     """Return `path`, else `FOLDGAUGE_STORE`, else `foldgauge.duckdb`."""
-    return Path(path or os.environ.get("FOLDGAUGE_STORE") or "foldgauge.duckdb").expanduser()
+    file = Path(path or os.environ.get("FOLDGAUGE_STORE") or "foldgauge.duckdb").expanduser()
+    if file.is_dir():
+        example = file / "foldgauge.duckdb"
+        raise StoreError(f"{file} is a folder, but a store is a file, such as {example}.")
+    if file.exists() and not file.stat().st_size:
+        raise StoreError(f"{file} is empty, so it is no store. Delete it, or name another.")
+    return file
 
 
 def existing_store(path: StorePath = None) -> Path:
@@ -42,25 +44,57 @@ def existing_store(path: StorePath = None) -> Path:
     return file
 
 
-def _attach(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
+def attach(path: Path, *, draft: Path | None = None) -> duckdb.DuckDBPyConnection:
+    """Open the store's file as it is, read-only; or else its `draft`, for writing."""
     # Connecting by path would reuse this process's cached instance of a replaced file.
     config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
-    if writable:
-        config |= {"memory_limit": "1GiB", "temp_directory": f"{path}.spill"}
+    if draft:
+        config |= {"memory_limit": "1GiB", "temp_directory": f"{draft}.spill"}
     connection = duckdb.connect(config=config)
-    quoted = "'" + str(path.absolute()).replace("'", "''") + "'"
-    mode = _WRITABLE if writable else "READ_ONLY"
+    file, mode = literal(str((draft or path).absolute())), _WRITABLE if draft else "READ_ONLY"
     try:
         connection.execute("SET enable_progress_bar = false")
-        connection.execute(f"ATTACH {quoted} AS store (TYPE duckdb, {mode}); USE store")
+        connection.execute(f"ATTACH {file} AS store (TYPE duckdb, {mode}); USE store.main")
     except BaseException as error:
         connection.close()
         if isinstance(error, duckdb.Error) and not is_interruption(error):
-            raise StoreError(
-                f"{str(path).removesuffix(_DRAFT)} cannot be opened as a store: {error}"
-            ) from None
+            raise StoreError(_why_not_opened(path, error)) from None
         raise
     return connection
+
+
+def _why_not_opened(path: Path, error: duckdb.Error) -> str:
+    cause = " ".join(str(error).split())
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return OUT_OF_MEMORY
+    # DuckDB has no class of error for these two.
+    if "Conflicting lock" in cause or "file handle conflict" in cause:
+        return f"{path} is open for writing in another DuckDB connection. Close that one first."
+    if "WAL checkpoint iteration" in cause:
+        return f"{path}.wal belongs to an earlier state of the store. Move it away to go on."
+    return f"{path} cannot be opened as a store: {cause}"
+
+
+def open_published(path: Path) -> duckdb.DuckDBPyConnection:
+    """Open the store read-only. An older one answers in the current format, and stays as it is."""
+    connection = attach(path)
+    try:
+        if (version := format_version(connection, path)) < FORMAT_VERSION:
+            show_as_current(connection, version)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+@contextmanager
+def read_store(path: StorePath = None) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Open the store as last published, read-only. This works while a run is writing."""
+    try:
+        with open_published(existing_store(path)) as connection:
+            yield connection
+    except duckdb.OutOfMemoryException as error:
+        raise StoreError(OUT_OF_MEMORY) from error
 
 
 def fetch_frame(
@@ -71,17 +105,7 @@ def fetch_frame(
     return frame
 
 
-@contextmanager
-def read_store(path: StorePath = None) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Open the store as last published, read-only. This works while a run is writing."""
-    file = existing_store(path)
-    with _attach(file, writable=False) as connection:
-        if format_version(connection, file) == FORMAT_VERSION:
-            yield connection
-            return
-    from foldgauge_schemas.writing import write_store
-
-    with write_store(file) as writer:
-        writer.edit()
-    with _attach(file, writable=False) as connection:
-        yield connection
+def read_frame(path: StorePath, query: str, *parameters: object) -> pl.DataFrame:
+    """Open the store for one query, as `fetch_frame` takes it."""
+    with read_store(path) as connection:
+        return fetch_frame(connection, query, *parameters)

@@ -1,7 +1,10 @@
-"""Writing the store."""
+"""Writing the store. Only `foldgauge.store` imports this module.
+
+DuckDB lets one process write or many read, never both. So the store is never written in place:
+a writer takes a lock, changes a draft copy, and renames that over the original.
+"""
 
 import logging
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +13,11 @@ import duckdb
 import filelock
 import polars as pl
 
-from foldgauge_schemas.errors import StoreError
-from foldgauge_schemas.migrate import FORMAT_VERSION, format_version, migrate
-from foldgauge_schemas.store import _DRAFT, StorePath, _attach, store_path
+from foldgauge_schemas.draft import Draft
+from foldgauge_schemas.errors import OUT_OF_MEMORY, StoreError
+from foldgauge_schemas.migrate import check_views, format_version, migrate
+from foldgauge_schemas.scripts import FORMAT_VERSION
+from foldgauge_schemas.store import StorePath, attach, open_published, store_path
 
 log = logging.getLogger("foldgauge")
 
@@ -22,32 +27,50 @@ class StoreWriter:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._draft = path.with_name(path.name + _DRAFT)
-        self._connection: duckdb.DuckDBPyConnection | None = None
-        self.changed = False
+        self._draft = Draft(path)
+        self._published: duckdb.DuckDBPyConnection | None = None
+        self._editing: duckdb.DuckDBPyConnection | None = None
+        self._is_migrated = False
         self.discard()
+
+    @property
+    def changed(self) -> bool:
+        """Whether there is a draft to publish."""
+        return self._editing is not None
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
         """A connection for reading, which sees this writer's changes. Do not keep it."""
-        if self._connection is None and self.path.exists():
-            self._connection = _attach(self.path, writable=False)
-            if format_version(self._connection, self.path) < FORMAT_VERSION:
-                return self.edit()
-        return self._connection or self.edit()
+        if self._editing or not self.path.exists():
+            return self.edit()
+        self._published = self._published or open_published(self.path)
+        return self._published
 
     def edit(self) -> duckdb.DuckDBPyConnection:
-        """Return a connection for writing. The first call after a publish copies the store."""
-        if self._connection is None or not self.changed:
+        """Return a connection for writing. The first call after a publish copies the store.
+
+        So call it only once something is sure to change. An older store's copy is migrated.
+        """
+        if self._editing is None:
             self.discard()
-            if existed := self.path.exists():
-                shutil.copy(self.path, self._draft)
-            self._connection = _attach(self._draft, writable=True)
-            migrate(self._connection, format_version(self._connection, self.path) if existed else 0)
-            # One transaction to the publish, so that large writes skip the write-ahead log.
-            self._connection.begin()
-            self.changed = True
-        return self._connection
+            version = 0
+            if self.path.exists():
+                with attach(self.path) as original:
+                    version = format_version(original, self.path)
+                    self._draft.copy_store()
+                # While this is open, DuckDB lets no user start a change that the draft would lack.
+                self._published = attach(self.path)
+            draft = attach(self.path, draft=self._draft.path)
+            try:
+                if version < FORMAT_VERSION:
+                    migrate(draft, version)
+                # One transaction to the publish, so that large writes skip the write-ahead log.
+                self._editing = draft.begin()
+            except BaseException:
+                draft.close()
+                raise
+            self._is_migrated = 0 < version < FORMAT_VERSION
+        return self._editing
 
     def append(self, table: str, rows: pl.DataFrame) -> None:
         """Add `rows` to `table`, matching columns by name."""
@@ -75,24 +98,34 @@ class StoreWriter:
 
     def publish(self) -> None:
         """Make the changes so far visible, all at once and durably."""
-        if self._connection is None or not self.changed:
+        if self._editing is None:
             return
-        self._connection.commit()
-        self._connection.execute("CHECKPOINT store")
+        self._editing.commit()
+        self._editing.execute("CHECKPOINT store")
         self._close()
-        self._draft.replace(self.path)
+        if self._is_migrated:
+            with attach(self._draft.path) as written:
+                check_views(written)
+        if self.path.exists():
+            attach(self.path).close()  # Fails if a user's own connection is writing to it.
+        self._draft.replace_store()
+
+    def roll_back(self) -> None:
+        """Undo what was not published, but keep the draft, so that a next change copies nothing."""
+        if self._editing is not None:
+            self._editing.rollback()
+            self._editing.begin()
 
     def discard(self) -> None:
         """Drop what was not published, and any draft that a killed writer left."""
         self._close()
-        for suffix in ("", ".wal", ".wal.checkpoint", ".wal.recovery"):
-            self._draft.with_name(self._draft.name + suffix).unlink(missing_ok=True)
-        shutil.rmtree(f"{self._draft}.spill", ignore_errors=True)
+        self._draft.remove()
 
     def _close(self) -> None:
-        if self._connection is not None:
-            self._connection.close()
-        self._connection, self.changed = None, False
+        connections = self._editing, self._published
+        self._editing = self._published = None
+        for connection in filter(None, connections):
+            connection.close()
 
 
 @contextmanager
@@ -112,6 +145,8 @@ def write_store(path: StorePath = None) -> Iterator[StoreWriter]:
             writer.publish()
         finally:
             writer.discard()
+    except duckdb.OutOfMemoryException as error:
+        raise StoreError(f"{OUT_OF_MEMORY} {file} keeps what it last held.") from error
     except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as e:
         raise StoreError(f"Could not write {file}: {e}. It keeps what it last held.") from e
     finally:

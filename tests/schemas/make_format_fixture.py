@@ -1,4 +1,4 @@
-"""Keep a small simulated store of the current format, for the tests of later ones."""
+"""At a release, keep a small simulated store of its format, for the tests of later ones."""
 
 import gzip
 import json
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import foldgauge
 from foldgauge.simulation import write_dataset
-from foldgauge_schemas.migrate import FORMAT_VERSION
+from foldgauge_schemas.scripts import FORMAT_VERSION
 from foldgauge_schemas.writing import write_store
 
 NAMES = """SELECT table_name FROM information_schema.tables

@@ -33,6 +33,7 @@ _SCHEMA = (
     'SELECT table_name AS "view", column_name AS "column", data_type AS "type", '
     "columns.comment AS meaning FROM duckdb_columns() AS columns "
     "JOIN duckdb_views() AS views ON view_oid = table_oid WHERE NOT views.internal "
+    "AND views.database_name = current_database() "
     "ORDER BY table_name, column_index"
 )
 

@@ -2,7 +2,7 @@ CREATE OR REPLACE VIEW model_predictors AS
 WITH named AS (
     SELECT dataset, target, model FROM models
     UNION SELECT dataset, target, model FROM true_scores
-    UNION SELECT dataset, target, model FROM predicted_scores WHERE input_key IS NULL
+    UNION SELECT dataset, target, model FROM predicted_scores WHERE ${is_imported}
 ), parsed AS (
     SELECT *,
         regexp_extract(model, '(?:^|/)[A-Z]+\d+\w*?(?:TS|AL)(\d{3})_(\d)', ['code', 'rank']) AS accession,
@@ -50,17 +50,21 @@ COMMENT ON COLUMN model_truth.maxsub IS 'MaxSub, 0-1';
 COMMENT ON COLUMN model_truth.rmsd IS 'CA RMSD in Å over the shared residues; lower is better';
 COMMENT ON COLUMN model_truth.lddt IS 'All-atom lDDT, 0-1';
 
+CREATE OR REPLACE VIEW unit_weights AS
+SELECT dataset, target, unit, measure, coalesce(units.length, unit_classes.length, 1) AS weight
+FROM (SELECT DISTINCT dataset, target, unit, measure FROM true_scores WHERE value IS NOT NULL)
+LEFT JOIN units USING (dataset, target, unit)
+LEFT JOIN unit_classes USING (dataset, target, unit)
+QUALIFY bool_or(unit = target) OVER (PARTITION BY dataset, target, measure) = (unit = target);
+COMMENT ON VIEW unit_weights IS 'The units that count in target_truth: the whole target if it has the measure, else its domains';
+COMMENT ON COLUMN unit_weights.measure IS 'As in unit_truth';
+COMMENT ON COLUMN unit_weights.weight IS 'The residues of the unit; 1 if that is not known';
+
 CREATE OR REPLACE VIEW target_truth AS
-WITH weighted AS (
-    SELECT unit_truth.*, coalesce(units.length, unit_classes.length, 1) AS length,
-        bool_or(unit = target) OVER (PARTITION BY dataset, target, measure) AS has_whole
-    FROM unit_truth
-    LEFT JOIN units USING (dataset, target, unit)
-    LEFT JOIN unit_classes USING (dataset, target, unit)
-)
 SELECT dataset, target, model, measure,
-    CASE WHEN count(*) = 1 THEN min(value) ELSE sum(value * length) / sum(length) END AS value
-FROM weighted WHERE has_whole = (unit = target) GROUP BY dataset, target, model, measure;
+    CASE WHEN count(*) = 1 THEN min(value) ELSE sum(value * weight) / sum(weight) END AS value
+FROM unit_truth JOIN unit_weights USING (dataset, target, unit, measure)
+GROUP BY dataset, target, model, measure;
 COMMENT ON VIEW target_truth IS 'What methods are judged against: the whole target, else the mean of its domains weighted by length';
 COMMENT ON COLUMN target_truth.measure IS 'As in unit_truth';
 COMMENT ON COLUMN target_truth.value IS 'On 0-1, or in Å for a distance';

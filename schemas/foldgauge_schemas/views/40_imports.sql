@@ -1,10 +1,11 @@
 CREATE OR REPLACE VIEW set_aside_values AS
 SELECT dataset, target, model, role, name, raw AS given, cause, path
 FROM imported_values WHERE cause IS NOT NULL
+UNION ALL SELECT dataset, target, model, role, name, raw, cause, path FROM repeated_values
 UNION ALL
-SELECT dataset, target, model, 'predicted', method[10:], NULL,
+SELECT dataset, target, model, 'predicted', method[len('${imported}') + 1:], NULL,
     (details ->> 'residues') || ' per-residue values do not fit the target''s sequence', details ->> 'path'
-FROM predicted_scores WHERE input_key IS NULL AND details LIKE '%"used":0}';
+FROM predicted_scores WHERE ${is_imported} AND details LIKE '%"used":0}';
 COMMENT ON VIEW set_aside_values IS 'Imported values that are impossible, unreadable or contradictory, and so not used';
 COMMENT ON COLUMN set_aside_values.role IS 'predicted or true';
 COMMENT ON COLUMN set_aside_values.name IS 'The method or the measure';
@@ -15,7 +16,7 @@ COMMENT ON COLUMN set_aside_values.path IS 'The file, or the archive and its mem
 CREATE OR REPLACE VIEW unmatched_models AS
 WITH mentions AS (
     SELECT DISTINCT dataset, target, model, 'predicted' AS role FROM predicted_scores
-    WHERE input_key IS NULL
+    WHERE ${is_imported}
     UNION ALL SELECT DISTINCT dataset, target, model, 'true' FROM true_scores WHERE imported
     UNION ALL SELECT dataset, target, model, 'file' FROM models
 ), named AS (
