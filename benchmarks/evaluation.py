@@ -13,11 +13,10 @@ import foldgauge
 from benchmarks.harness import Row, cpu_seconds, run_foldgauge
 from benchmarks.support.round import DATASET, write_round
 from foldgauge.evaluation.reader import StoreReader
-from foldgauge.evaluation.snapshot import refresh
+from foldgauge.evaluation.snapshot import judge_dataset
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.catalog import ANALYSES
 from foldgauge_schemas.store import read_store
-from foldgauge_schemas.writing import write_store
 from training.data import data_folder
 
 _PEER = "pandas and SciPy loop"
@@ -88,10 +87,9 @@ def measure() -> Iterator[Row]:
         yield Row("report --out on them, CPU", everything.cpu)
 
         store = write_round(folder, local=20)
-        with write_store(store) as writer:
-            judged = cpu_seconds(lambda: refresh(writer, 0, [DATASET]))
+        with read_store(store) as connection:
+            judged = cpu_seconds(lambda: judge_dataset(connection, DATASET))
             yield Row("A run's leaderboard, 100 targets x 250 models x all methods, CPU", judged)
-            writer.discard()
         usage = run_foldgauge("report", "residues", "--store", store)
         yield Row("Per-residue measures over 10^8 scores, peak memory", usage.peak_gib, "GiB")
         yield Row("The same, CPU", usage.cpu)

@@ -52,7 +52,7 @@ def commands() -> str:
                 shared.append(f"`{word}`")
                 continue
             default = parameter.default
-            suffix = f". Default: {default}" if default not in (None, False) else ""
+            suffix = f". Default: {default}" if default not in (None, False, ()) else ""
             shown = word if word.startswith("-") else word.upper()
             rows.append(f"| `{shown}` | {_cell(parameter.help)}{suffix} |\n")
         also = f" Takes {' and '.join(shared)}." if shared else ""

@@ -8,8 +8,8 @@ import polars as pl
 
 import foldgauge
 from foldgauge.methods.registry import built_in_methods
+from foldgauge.pipeline.runs import tracked_run
 from foldgauge.simulation import simulate_target, write_target
-from foldgauge.store.runs import tracked_run
 from foldgauge_schemas.store import fetch_frame
 from foldgauge_schemas.writing import StoreWriter
 

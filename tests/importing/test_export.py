@@ -80,3 +80,11 @@ def test_a_re_derived_method_is_not_exported_as_the_original(pools, store, tmp_p
     foldgauge.run(pools / "T0759", methods=["dope"], workers=1, store=store)
     (path,) = foldgauge.export("qa", out=tmp_path, methods=["dope"], store=store)["path"]
     assert "\nAUTHOR dope-rederived\n" in (tmp_path / path).read_text()
+
+
+def test_names_that_differ_in_case_get_files_that_differ_in_more(load, store, tmp_path):
+    load({"t.csv": "target,model,method,score\nabc,m,qa,0.1\nABC,m,qa,0.2\nabc,m,QA,0.3\n"})
+    paths = foldgauge.export("qa", out=tmp_path / "out", store=store)["path"]
+    assert paths.str.to_lowercase().n_unique() == 3
+    again = foldgauge.export("qa", targets=["abc"], out=tmp_path / "out", store=store)["path"]
+    assert set(again) < set(paths)

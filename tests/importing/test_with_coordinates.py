@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import foldgauge
+from foldgauge.pipeline.runs import tracked_run
 from foldgauge.store.imports.linking import outdate_imports
-from foldgauge.store.runs import tracked_run
 
 LENGTH = 109
 

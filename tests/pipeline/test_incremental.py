@@ -6,9 +6,11 @@ from dataclasses import replace
 import pytest
 
 import foldgauge
+from foldgauge.fitted import shipped_weights
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline import choosing, workers
 from foldgauge.simulation import simulate_target, write_target
+from foldgauge.store import estimates, saving, staleness
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from tests.pipeline.snapshots import assert_same_scores
 
@@ -26,7 +28,7 @@ def store(tmp_path):
 
 
 def computed(target, store, methods=METHODS, **options):
-    foldgauge.run(target, methods=methods, store=store, **options)
+    foldgauge.run(target, methods=methods, note="recorded even if idle", store=store, **options)
     last = foldgauge.sql("SELECT computed FROM runs ORDER BY run DESC LIMIT 1", store=store)
     return json.loads(last.item())
 
@@ -91,6 +93,27 @@ def test_each_change_costs_only_its_own_work(target, store, tmp_path, monkeypatc
     methods["modelevaluator"] = replace(methods["modelevaluator"], version="changed")
     monkeypatch.setattr(choosing, "built_in_methods", lambda: methods)
     assert computed(target, store, ["qapro", *METHODS]) == {"scores": 2 * 10}
+
+
+def test_new_weights_make_only_their_methods_stale(target, store, monkeypatch):
+    computed(target, store)
+    digest = staleness.weights_digest
+    monkeypatch.setattr(
+        staleness, "weights_digest", lambda n: digest(n) + "new" * (n == "atomic_potentials")
+    )
+    assert computed(target, store) == {"scores": 10}
+    used = {name for method in built_in_methods().values() for name in method.weights}
+    assert used == shipped_weights()
+
+
+def test_pairs_of_another_search_version_are_not_reused(target, store, monkeypatch):
+    first = computed(target, store)
+    pairs = foldgauge.sql("FROM model_similarity", store=store).height
+    for module in (staleness, saving, estimates):
+        monkeypatch.setattr(module, "SEARCH_VERSION", "next")
+    expected = {"ordered pairs": first["ordered pairs"], "scores": 4 * 10, "true scores": 10}
+    assert computed(target, store) == expected
+    assert foldgauge.sql("FROM model_similarity", store=store).height == pairs
 
 
 def test_consensus_is_not_judged_on_a_protein_that_a_member_was_trained_on(

@@ -17,9 +17,9 @@ from foldgauge.evaluation.scores import load_truth
 from foldgauge.output.report.catalog import ANALYSES
 from foldgauge.output.report.credits import CASP_CREDIT, SIMULATED, provenance
 from foldgauge.output.report.presenting import to_latex
+from foldgauge.pipeline.runs import tracked_run
 from foldgauge.selection.consensus import average_rank
 from foldgauge.simulation import simulate_target
-from foldgauge.store.runs import tracked_run
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.store import read_store
 

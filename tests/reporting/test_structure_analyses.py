@@ -12,9 +12,9 @@ import foldgauge
 from foldgauge.evaluation.clusters import cluster
 from foldgauge.geometry.superposition import superpose
 from foldgauge.output.report.catalog import ANALYSES
+from foldgauge.pipeline.runs import tracked_run
 from foldgauge.selection.shortlist import make_shortlist
 from foldgauge.simulation import simulate_target, write_target
-from foldgauge.store.runs import tracked_run
 from foldgauge_schemas.records import Structure
 
 TARGETS = ("T0759", "T0759-D1", "T0892-D1", "T0922-D1")

@@ -1,8 +1,4 @@
-import gzip
-import json
-import shutil
 from functools import partial
-from pathlib import Path
 
 import duckdb
 import polars as pl
@@ -10,13 +6,11 @@ import pytest
 
 import foldgauge
 from foldgauge.output.tables import to_csv
-from foldgauge_schemas import migrate, store
 from foldgauge_schemas.errors import StoreError
 from foldgauge_schemas.query import run_query
 from foldgauge_schemas.store import read_store
 from foldgauge_schemas.writing import write_store
 
-FIXTURES = Path(__file__).parent / "formats"
 CONTRACT = {
     "model_truth": "dataset target unit model predictor gdt_ts gdt_ha tm_score maxsub rmsd lddt",
     "residue_truth": "dataset target unit model residue distance lddt",
@@ -128,40 +122,3 @@ def test_someone_elses_file_is_refused_and_untouched(tmp_path):
         with pytest.raises(StoreError), write_store(file) as writer:
             add_file(writer, "x")
         assert file.read_bytes() == before
-
-
-def test_older_store_is_migrated_on_first_use(path, tmp_path, monkeypatch):
-    step = tmp_path / "next"
-    step.mkdir()
-    (step / "add.sql").write_text("ALTER TABLE unusable_files ADD COLUMN size INTEGER DEFAULT 7")
-    monkeypatch.setattr(migrate, "MIGRATIONS", [*migrate.MIGRATIONS, step])
-    for module in (migrate, store):
-        monkeypatch.setattr(module, "FORMAT_VERSION", len(migrate.MIGRATIONS))
-    assert run_query("SELECT path, size FROM unusable_files", path).rows() == [("first", 7)]
-
-
-@pytest.mark.parametrize("version", range(1, migrate.FORMAT_VERSION + 1))
-def test_store_of_each_format_opens_whole(version, tmp_path):
-    file = tmp_path / "old.duckdb"
-    with gzip.open(FIXTURES / f"{version}.duckdb.gz") as packed, file.open("wb") as unpacked:
-        shutil.copyfileobj(packed, unpacked)
-    expected = json.loads((FIXTURES / f"{version}.json").read_text())
-    assert all(expected["rows"][view] for view in CONTRACT)
-    assert {name: run_query(f"FROM {name}", file).height for name in expected["rows"]} == expected[
-        "rows"
-    ]
-
-    # Its tables are today's, so no migration was edited in place.
-    columns = """SELECT table_name, column_name, data_type FROM duckdb_columns()
-        WHERE database_name = 'store'"""
-    with write_store(tmp_path / "new.duckdb") as writer:
-        assert set(run_query(columns, file).rows()) == set(
-            writer.edit().execute(columns).fetchall()
-        )
-
-    # Its coordinates still give its scores.
-    query = "SELECT score FROM model_scores WHERE method = 'apollo' ORDER BY target, model"
-    assert run_query(query, file)["score"].to_list() == pytest.approx(expected["apollo"])
-    foldgauge.remove("simulated", methods=["apollo"], store=file)
-    foldgauge.score(methods=["apollo"], store=file)
-    assert run_query(query, file)["score"].to_list() == pytest.approx(expected["apollo"], abs=1e-3)

@@ -8,10 +8,10 @@ import polars as pl
 
 from foldgauge.api.run import ingest_and_score
 from foldgauge.methods.registry import built_in_methods
+from foldgauge.options import Reading, Scoring
 from foldgauge.pipeline.choosing import choose_methods
-from foldgauge.pipeline.scoring import Scoring
 from foldgauge.simulation import write_dataset
-from foldgauge_schemas.store import StorePath, fetch_frame, read_store, store_path
+from foldgauge_schemas.store import StorePath, read_frame, store_path
 
 DATASET = "simulated"
 _TARGETS, _MODELS, _LENGTHS = 10, 40, (60, 150)
@@ -39,15 +39,16 @@ def demo(*, workers: int | None = None, store: StorePath = None) -> pl.DataFrame
         if not any(method.needs_sequence for method in choose_methods([name]))
     ]
     scoring = Scoring(methods=offline, workers=workers)
-    ingest_and_score(folder, scoring, command="demo", dataset=DATASET, store=store)
+    ingest_and_score(
+        folder, scoring, command="demo", dataset=DATASET, reading=Reading(), store=store
+    )
     log.info(
         "These proteins and models are simulated: the figures show how foldgauge works, not which "
         "method is best. The demo uses no network, so it leaves out the %d methods that need the "
         "protein language model, among them gauge and multicom.",
         len(built_in_methods()) - len(offline),
     )
-    with read_store(store) as connection:
-        return fetch_frame(connection, "FROM method_summary WHERE dataset = ?", DATASET)
+    return read_frame(store, "FROM method_summary WHERE dataset = ?", DATASET)
 
 
 def demo_folder(store: StorePath) -> Path:

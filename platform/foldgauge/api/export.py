@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-import duckdb
 import polars as pl
 
 from foldgauge.output.export.parquet import write_parquet_files
@@ -58,10 +57,7 @@ def export(
             files = write_structures(connection, scope, folder, kind, top)
         else:
             raise UsageError(f"Export writes qa, parquet, pdb or cif; not '{kind}'.")
-        try:
-            paths = [str(path) for path in files]
-        except duckdb.IOException as error:
-            raise FoldgaugeError(f"Could not write to {folder}: {error}") from None
+        paths = [str(path) for path in files]
     if not paths:
         raise FoldgaugeError("The store has no predicted scores that meet all of the options.")
     return pl.DataFrame({"path": paths})

@@ -8,18 +8,16 @@ from pathlib import Path
 
 import polars as pl
 
-from foldgauge.store.imports import replacing, summary
-from foldgauge.store.imports.datasets import choose_datasets
-from foldgauge.store.imports.linking import link_imports
-from foldgauge.store.imports.staging import rows_by_table, stage
-from foldgauge.store.runs import Run, tracked_run
-from foldgauge.store.user_consensus import refresh_consensus
+from foldgauge.pipeline.runs import tracked_run
+from foldgauge.store.imports import summary
+from foldgauge.store.imports.importing import import_files
 from foldgauge_ingest.scores.columns import squeezed
 from foldgauge_ingest.scores.files import ScoreFile, read_score_files
-from foldgauge_ingest.scores.records import VALUES, LocalScale, ReadOptions
+from foldgauge_ingest.scores.records import LocalScale, ReadOptions
 from foldgauge_schemas.errors import InputError, UsageError
+from foldgauge_schemas.imported import IMPORTED
 from foldgauge_schemas.records import Rejection
-from foldgauge_schemas.store import StorePath, fetch_frame
+from foldgauge_schemas.store import StorePath
 
 _SHOWN_FILES = 10
 log = logging.getLogger("foldgauge")
@@ -79,7 +77,7 @@ def import_scores(
     arguments = sorted({Path(path).expanduser().absolute() for path in given})
     options = ReadOptions(
         target,
-        method and method.removeprefix("imported/"),
+        method and method.removeprefix(IMPORTED),
         pool,
         {name: role.strip().lower() for name, role in (columns or {}).items()},
         dict(scales or {}),
@@ -101,55 +99,13 @@ def import_scores(
     with tracked_run(
         store, "import-scores", inputs=arguments, parameters=parameters, tag=tag, note=note
     ) as run:
-        result = _store(run, files, rejected, dataset, options)
+        result = import_files(run, files, rejected, dataset, options)
 
     if empty := set(arguments) - {file.argument for file in files}:
         causes = _listed(rejected) or f"{min(empty)} has no files."
         raise InputError(f"{causes}\nThe other {len(files)} files were imported.")
     if rejected:
         log.warning("%d files were set aside:\n%s", len(rejected), _listed(rejected))
-    return result
-
-
-def _store(
-    run: Run,
-    files: Sequence[ScoreFile],
-    rejected: Sequence[Rejection],
-    dataset: str | None,
-    options: ReadOptions,
-) -> pl.DataFrame:
-    writer = run.writer
-    chosen, guessed = dict.fromkeys(files, dataset or ""), set[str]()
-    if not dataset:
-        chosen, guessed = choose_datasets(writer.connection, files)
-    tables = rows_by_table(chosen, overrule=bool(dataset))
-    values = tables.get("imported_values", pl.DataFrame(schema={**VALUES, "path": pl.String()}))
-    replacing.refuse_overwriting(writer.connection, values, files, options)
-    with run.step("store"):
-        changed = stage(run, tables, replacing.corrected_names(files, options))
-    if changed:
-        run.computed["files"] = len(files)
-        names = pl.DataFrame({"dataset": [dataset] if dataset else sorted(guessed & changed)})
-        writer.delete("guessed_datasets", names)
-        if not dataset:
-            writer.append("guessed_datasets", names)
-        with run.step("link"):
-            link_imports(run, changed)
-            refresh_consensus(run)
-    else:
-        log.info("The store already holds all of this.")
-    set_aside = summary.values_set_aside(writer.connection, values)
-    result = summary.summarise(tables, set_aside)
-
-    unusable = fetch_frame(writer.connection, "FROM unusable_files")
-    mended = unusable.filter(pl.col("path").is_in([file.path for file in files]))
-    writer.delete("unusable_files", mended)
-    if rejected:
-        rows = pl.DataFrame(rejected).with_columns(dataset=pl.lit(result["dataset"][0]))
-        new = rows.join(unusable, on=rows.columns, how="anti")
-        writer.replace("unusable_files", new, ["dataset", "path"])
-    for name in result.filter(pl.col("role") != "table")["dataset"].unique().sort():
-        summary.log_problems(writer.connection, name, set_aside)
     return result
 
 

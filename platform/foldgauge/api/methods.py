@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from foldgauge.options import DEFAULT_TIMEOUT
 from foldgauge.pipeline.choosing import choose_methods
-from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
 from foldgauge.pipeline.plugins.loading import installed_plugins, load_plugins
 from foldgauge_schemas.query import run_query
 from foldgauge_schemas.store import StorePath, store_path

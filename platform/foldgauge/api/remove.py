@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from foldgauge.names import listed
-from foldgauge.store.imports.linking import forget_imports, link_imports
-from foldgauge.store.removal import remove_data, remove_methods
-from foldgauge.store.runs import tracked_run
-from foldgauge.store.user_consensus import refresh_consensus
+from foldgauge.pipeline.runs import tracked_run
+from foldgauge.store.removal import remove_data
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath, existing_store
 
@@ -36,15 +34,5 @@ def remove(
     with tracked_run(
         existing_store(store), "remove", parameters=parameters | {"methods": methods}
     ) as run:
-        imported = forget_imports(run, dataset, target, models, natives, methods)
-        if methods:
-            removed = remove_methods(run.writer, dataset, target, methods)
-        else:
-            removed = remove_data(run.writer, dataset, target, models, natives)
-        if imported:
-            removed["imported_values"] = removed.get("imported_values", 0) + imported
-        run.computed["rows removed"] = sum(removed.values())
-        run.touched.add(dataset)
-        link_imports(run)
-        refresh_consensus(run)
+        removed = remove_data(run, dataset, target, models, natives, methods)
     return pl.DataFrame(sorted(removed.items()), ["table", "rows"], orient="row")

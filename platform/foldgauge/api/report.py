@@ -8,14 +8,14 @@ from pathlib import Path
 import polars as pl
 
 from foldgauge.evaluation.measures import MEASURES
-from foldgauge.evaluation.reader import NotAvailable, StoreReader
+from foldgauge.evaluation.reader import NotAvailable, StoreReader, open_reader
 from foldgauge.evaluation.study import TARGET_CLASSES, Focus, Study, resolve
 from foldgauge.output.report.analysis import wanted
 from foldgauge.output.report.catalog import ANALYSES
 from foldgauge.output.report.credits import provenance, scope
 from foldgauge.output.report.presenting import coverage_notes
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.store import StorePath, read_store
+from foldgauge_schemas.store import StorePath
 
 log = logging.getLogger("foldgauge")
 
@@ -67,8 +67,7 @@ def report(
     if name is not None and (name := resolve("report", name, [*ANALYSES, "list"])) == "list":
         rows = [(key, analysis.title, analysis.caption) for key, analysis in ANALYSES.items()]
         return pl.DataFrame(rows, schema=["name", "title", "shows"], orient="row")
-    with read_store(store) as connection:
-        source = StoreReader(connection)
+    with open_reader(store) as source:
         known = source.methods()["method"].to_list()
         chosen = None if methods is None else tuple(resolve("method", m, known) for m in methods)
         classes = ["all"] if out is None else None

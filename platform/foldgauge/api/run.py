@@ -1,26 +1,27 @@
 """`foldgauge run`, `ingest` and `score`."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
-from duckdb import DuckDBPyConnection
 
+from foldgauge.options import Reading, Scoring, with_shared_options
 from foldgauge.pipeline.ingesting import ingest_path
-from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
-from foldgauge.pipeline.scoring import Scoring, score_store
-from foldgauge.store.runs import Run, tracked_run
+from foldgauge.pipeline.runs import tracked_run
+from foldgauge.pipeline.scoring import methods_of, score_store
+from foldgauge.store.runs import Run
 from foldgauge_schemas.errors import InputError, UsageError
-from foldgauge_schemas.store import StorePath, existing_store, fetch_frame, read_store
+from foldgauge_schemas.store import StorePath, existing_store, read_frame
 
 
+@with_shared_options
 def ingest(
     path: str | os.PathLike[str],
     *,
     dataset: str | None = None,
-    chain: str | None = None,
-    min_identity: float | None = None,
+    reading: Reading,
     tag: str | None = None,
     note: str | None = None,
     store: StorePath = None,
@@ -35,29 +36,19 @@ def ingest(
         A CASP round's folder, a folder of target folders, one target's folder, or an archive.
     dataset
         By default the CASP round, or the folder that holds the target's folder.
-    chain
-        The chain to take from models that have several.
-    min_identity
-        Refuse a model with a lower sequence identity to the target. By default 0.9.
     """
-    options = {"dataset": dataset, "chain": chain, "min_identity": min_identity}
+    options = {"dataset": dataset, **vars(reading)}
     with tracked_run(
         store, "ingest", inputs=[path], parameters=options, tag=tag, note=note
     ) as record:
-        return ingest_path(
-            record, Path(path), dataset=dataset, chain=chain, min_identity=min_identity
-        )
+        return ingest_path(record, Path(path), dataset=dataset, **vars(reading))
 
 
+@with_shared_options
 def score(
     *,
     dataset: str | None = None,
-    methods: Sequence[str] | None = None,
-    repack: bool = False,
-    plugins: Sequence[str] = (),
-    plugin_timeout: float = DEFAULT_TIMEOUT,
-    workers: int | None = None,
-    scheduler: str | None = None,
+    scoring: Scoring,
     tag: str | None = None,
     note: str | None = None,
     store: StorePath = None,
@@ -68,62 +59,42 @@ def score(
     ----------
     dataset
         By default all.
-    methods
-        By default all. Those that they need run too.
-    repack
-        Also score with repacked side chains, as `<method>+repack`.
-    plugins
-        Your own methods: `FILE.py:FUNCTION`, `MODULE:FUNCTION` or `NAME=COMMAND`.
-    plugin_timeout
-        The seconds that one of those may take for a model.
-    workers, scheduler
-        The cores to use (by default all), or the address of a dask scheduler.
     """
-    scoring = Scoring(methods, repack, plugins, plugin_timeout, workers, scheduler)
     parameters = {"dataset": dataset, **vars(scoring)}
     with tracked_run(
-        existing_store(store), "score", parameters=parameters, tag=tag, note=note, record_idle=True
+        existing_store(store), "score", parameters=parameters, tag=tag, note=note
     ) as record:
         query = "SELECT dataset FROM targets UNION SELECT dataset FROM evaluations ORDER BY 1"
-        known = fetch_frame(record.writer.connection, query)["dataset"].to_list()
+        known = record.query(query)["dataset"].to_list()
         if dataset is not None and dataset not in known:
             raise UsageError(f"The store has no dataset {dataset}, only {', '.join(known)}.")
         datasets = known if dataset is None else [dataset]
-        score_store(record, scoring, scoring.choose(), datasets)
-        record.evaluate()
-        return _leaderboard(record.writer.connection, datasets)
+        score_store(record, scoring, methods_of(scoring), datasets)
+    return _leaderboard(record, datasets, store)
 
 
+@with_shared_options
 def run(
     path: str | os.PathLike[str],
     *,
     dataset: str | None = None,
-    methods: Sequence[str] | None = None,
-    repack: bool = False,
-    plugins: Sequence[str] = (),
-    plugin_timeout: float = DEFAULT_TIMEOUT,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    chain: str | None = None,
-    min_identity: float | None = None,
+    scoring: Scoring,
+    reading: Reading,
     tag: str | None = None,
     note: str | None = None,
     store: StorePath = None,
 ) -> pl.DataFrame:
     """`ingest` a path, `score` the datasets that it holds, and return their leaderboard."""
-    scoring = Scoring(methods, repack, plugins, plugin_timeout, workers, scheduler)
     record, datasets = ingest_and_score(
         Path(path),
         scoring,
         dataset=dataset,
-        chain=chain,
-        min_identity=min_identity,
+        reading=reading,
         tag=tag,
         note=note,
         store=store,
     )
-    with read_store(record.writer.path) as connection:
-        return _leaderboard(connection, datasets)
+    return _leaderboard(record, datasets, store)
 
 
 def ingest_and_score(
@@ -132,8 +103,7 @@ def ingest_and_score(
     *,
     command: str = "run",
     dataset: str | None = None,
-    chain: str | None = None,
-    min_identity: float | None = None,
+    reading: Reading,
     settle_seconds: float | None = None,
     tag: str | None = None,
     note: str | None = None,
@@ -141,13 +111,12 @@ def ingest_and_score(
 ) -> tuple[Run, list[str]]:
     """Do one run, and return its record and its datasets.
 
-    With `settle_seconds` the run is unattended: it leaves out files that changed more recently,
-    and leaves the store untouched if there is nothing to do.
+    With `settle_seconds` the run is unattended: it leaves out files that changed more recently.
     """
     if not path.expanduser().exists():
         raise InputError(f"{path}: there is no such file or folder.")
-    methods = scoring.choose()
-    options = {"dataset": dataset, "chain": chain, "min_identity": min_identity}
+    methods = methods_of(scoring)
+    options = {"dataset": dataset, **vars(reading)}
     with tracked_run(
         store,
         command,
@@ -155,14 +124,12 @@ def ingest_and_score(
         parameters=options | vars(scoring),
         tag=tag,
         note=note,
-        record_idle=settle_seconds is None,
     ) as record:
         targets = ingest_path(
             record,
             path,
             dataset=dataset,
-            chain=chain,
-            min_identity=min_identity,
+            **vars(reading),
             settle_seconds=settle_seconds,
         )
         datasets = sorted(set(targets["dataset"]))
@@ -170,5 +137,7 @@ def ingest_and_score(
     return record, datasets
 
 
-def _leaderboard(connection: DuckDBPyConnection, datasets: Sequence[str]) -> pl.DataFrame:
-    return fetch_frame(connection, "FROM method_summary").filter(pl.col("dataset").is_in(datasets))
+def _leaderboard(record: Run, datasets: Sequence[str], store: StorePath) -> pl.DataFrame:
+    if not record.recorded:
+        logging.getLogger("foldgauge").info("Nothing was missing or stale; the store is unchanged.")
+    return read_frame(store, "FROM method_summary").filter(pl.col("dataset").is_in(datasets))

@@ -3,10 +3,10 @@
 import polars as pl
 
 from foldgauge.evaluation import history
-from foldgauge.evaluation.reader import StoreReader
+from foldgauge.evaluation.reader import open_reader
 from foldgauge.evaluation.study import resolve
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.store import StorePath, read_store
+from foldgauge_schemas.store import StorePath
 
 
 def runs(
@@ -34,8 +34,7 @@ def runs(
     """
     if by_target and later is None:
         raise UsageError("--by-target compares two runs: foldgauge runs FIRST SECOND --by-target")
-    with read_store(store) as connection:
-        source = StoreReader(connection)
+    with open_reader(store) as source:
         if dataset is not None:
             judged = source.query("SELECT DISTINCT dataset FROM evaluations")["dataset"].to_list()
             dataset = resolve("dataset", dataset, judged)

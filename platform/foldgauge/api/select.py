@@ -1,26 +1,23 @@
 """`foldgauge select`."""
 
-import json
 import logging
 import os
 from pathlib import Path
 
-import numpy as np
 import polars as pl
-from duckdb import DuckDBPyConnection
 
+from foldgauge.evaluation.reader import StoreReader, open_reader
 from foldgauge.evaluation.study import resolve
 from foldgauge.names import method_label
 from foldgauge.output.ranking.findings import cautions
 from foldgauge.output.ranking.ranked_pool import rank_pool
 from foldgauge.output.ranking.results_folder import write_results
 from foldgauge.store.coordinates import load_structures, load_target
+from foldgauge.store.estimates import load_decisions, load_estimates
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.records import Decision, Estimate
-from foldgauge_schemas.store import StorePath, fetch_frame, read_store
+from foldgauge_schemas.store import StorePath
 
 _KEY = ("dataset", "target", "pool", "method")
-_OF_KEY = "WHERE " + " AND ".join(f"{column} = ?" for column in _KEY)
 log = logging.getLogger("foldgauge")
 
 
@@ -49,14 +46,13 @@ def select(
     DataFrame
         `position`, `model`, `score`, `cluster`, `reason`, `combination` and `detail`.
     """
-    with read_store(store) as connection:
-        key = _find_pool(connection, target=target, dataset=dataset, method=method, pool=pool)
-        stored_target = load_target(connection, *key[:2])
-        structures = load_structures(connection, *key[:2])
-        estimates = _stored_estimates(connection, key)
-        query = f"SELECT step, model, outcome, reason, position FROM decisions {_OF_KEY}"
-        decisions = [Decision(*row) for row in connection.execute(query, key).fetchall()]
-        origin = fetch_frame(connection, "SELECT origin FROM methods WHERE method = ?", key[3])
+    with open_reader(store) as source:
+        key = _find_pool(source, target=target, dataset=dataset, method=method, pool=pool)
+        stored_target = source.read(load_target, *key[:2])
+        structures = source.read(load_structures, *key[:2])
+        estimates = source.read(load_estimates, *key)
+        decisions = source.read(load_decisions, *key)
+        origin = source.query("SELECT origin FROM methods WHERE method = ?", key[3])
     models = [(name, structures[name], e) for name, e in estimates.items() if name in structures]
     if not models:
         raise UsageError(f"The store has no coordinates for the models that {key[3]} scored.")
@@ -81,8 +77,8 @@ def select(
     )
 
 
-def _find_pool(connection: DuckDBPyConnection, **wanted: str | None) -> list[str]:
-    found = fetch_frame(connection, f"SELECT DISTINCT {', '.join(_KEY)} FROM model_scores")
+def _find_pool(source: StoreReader, **wanted: str | None) -> list[str]:
+    found = source.query(f"SELECT DISTINCT {', '.join(_KEY)} FROM model_scores")
     for column, name in wanted.items():
         known = sorted(set(found[column]))
         if name is not None:
@@ -91,21 +87,3 @@ def _find_pool(connection: DuckDBPyConnection, **wanted: str | None) -> list[str
         elif len(known) > 1:
             raise UsageError(f"Choose one with --{column}: {', '.join(known)}.")
     return list(found.row(0))
-
-
-def _stored_estimates(connection: DuckDBPyConnection, key: list[str]) -> dict[str, Estimate]:
-    rows = connection.execute(
-        "SELECT model, score, details, errors, errors_low, errors_high FROM predicted_scores "
-        f"LEFT JOIN predicted_residues USING ({', '.join(_KEY)}, model) "
-        f"{_OF_KEY} AND score IS NOT NULL",
-        key,
-    ).fetchall()
-    return {
-        model: Estimate(
-            score,
-            errors=np.array(errors, dtype=np.float32) if errors else None,
-            error_bounds=np.array([low, high], dtype=np.float32) if low else None,
-            details=json.loads(details or "{}"),
-        )
-        for model, score, details, errors, low, high in rows
-    }

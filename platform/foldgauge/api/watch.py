@@ -13,17 +13,18 @@ import polars as pl
 
 from foldgauge.api.fetch import fetch as fetch_round
 from foldgauge.api.run import ingest_and_score
-from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
-from foldgauge.pipeline.scoring import Scoring
+from foldgauge.options import Reading, Scoring, with_shared_options
+from foldgauge.pipeline.scoring import methods_of
 from foldgauge.pipeline.watching import Watcher, parse_interval
 from foldgauge.store.runs import Run
 from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError
-from foldgauge_schemas.store import StorePath, read_store, store_path
+from foldgauge_schemas.store import StorePath, read_frame, store_path
 
 _FETCH_INTERVAL = "6h"
 _KEPT_CYCLES = 10_000
 
 
+@with_shared_options
 def watch(
     path: str | os.PathLike[str],
     *,
@@ -35,20 +36,12 @@ def watch(
     include: Sequence[str] | None = None,
     base_url: str | None = None,
     dataset: str | None = None,
-    methods: Sequence[str] | None = None,
-    repack: bool = False,
-    plugins: Sequence[str] = (),
-    plugin_timeout: float = DEFAULT_TIMEOUT,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    chain: str | None = None,
-    min_identity: float | None = None,
+    scoring: Scoring,
+    reading: Reading,
     stop: threading.Event | None = None,
     store: StorePath = None,
 ) -> pl.DataFrame:
     """Ingest and score what lands under `path`, in cycles. A failed cycle does not end the watch.
-
-    The options that are not listed are those of `run`.
 
     Parameters
     ----------
@@ -76,8 +69,7 @@ def watch(
         raise UsageError("--targets, --include and --base-url go with --fetch ROUND.")
     if not fetch and not folder.exists():
         raise InputError(f"{folder}: there is no such file or folder.")
-    scoring = Scoring(methods, repack, plugins, plugin_timeout, workers, scheduler)
-    scoring.choose()
+    methods_of(scoring)  # Refuses a wrong name before the watch begins.
     watcher = Watcher(folder, store_path(store), settle, stop or threading.Event())
 
     def work() -> str:
@@ -98,12 +90,11 @@ def watch(
                 scoring,
                 command="watch",
                 dataset=dataset,
-                chain=chain,
-                min_identity=min_identity,
+                reading=reading,
                 settle_seconds=settle,
                 store=store,
             )
-        said = [*_changes(run), *warnings]
+        said = [*_changes(run, store), *warnings]
         said += [f"{unsettled} files are still being written"] if unsettled else []
         if trouble:
             raise FoldgaugeError("; ".join([str(trouble), *said]))
@@ -114,13 +105,11 @@ def watch(
     return pl.DataFrame([vars(cycle) for cycle in done])
 
 
-def _changes(run: Run) -> Iterator[str]:
+def _changes(run: Run, store: StorePath) -> Iterator[str]:
     if run.recorded:
         counts = ", ".join(f"{count:,} {what}" for what, count in run.computed.items() if count)
         yield f"run {run.number}: {counts or 'no new scores'}"
-        with read_store(run.writer.path) as connection:
-            ((rejected,),) = connection.execute("SELECT count(*) FROM rejected_files").fetchall()
-        if rejected:
+        if rejected := read_frame(store, "SELECT count(*) FROM rejected_files").item():
             yield f"{rejected} files are set aside (see the view rejected_files)"
 
 

@@ -24,7 +24,13 @@ from foldgauge.cli import (
     sql,
     watch,
 )
-from foldgauge_schemas.errors import FoldgaugeError, UsageError, is_interruption
+from foldgauge_schemas.errors import (
+    OUT_OF_MEMORY,
+    FoldgaugeError,
+    UsageError,
+    is_interruption,
+    is_out_of_memory,
+)
 
 COMMANDS: list[Callable[..., None]] = [
     run.run,
@@ -69,10 +75,15 @@ def main() -> None:
     log.setLevel(logging.INFO)
     try:
         app()
-    except (FoldgaugeError, OSError) as error:
+    except FoldgaugeError as error:
         log.error("Error: %s", error)
         sys.exit(2 if isinstance(error, UsageError) else 1)
-    except Exception as error:
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # A panic of polars is no Exception.
         if is_interruption(error):
             sys.exit(130)
+        if is_out_of_memory(error) or isinstance(error, OSError):
+            log.error("Error: %s", OUT_OF_MEMORY if is_out_of_memory(error) else error)
+            sys.exit(1)
         raise

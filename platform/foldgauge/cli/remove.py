@@ -19,7 +19,7 @@ def remove(
     store: options.Store = None,
     output_format: options.OutputFormat = options.Format.table,
 ) -> None:
-    """Delete data from the store. InputPath files are not touched."""
+    """Delete data from the store. Source files are not touched."""
     removed = foldgauge.remove(
         dataset,
         target=target,

@@ -8,7 +8,7 @@ from typer import Argument
 import foldgauge
 from foldgauge.cli import options
 from foldgauge.cli.output import print_frame, print_leaderboard
-from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
+from foldgauge.options import Reading, Scoring
 
 InputPath = Annotated[
     Path,
@@ -16,17 +16,13 @@ InputPath = Annotated[
 ]
 
 
+@options.with_shared_options
 def run(
     path: InputPath,
+    *,
     dataset: options.Dataset = None,
-    methods: options.Methods = None,
-    repack: options.Repack = False,
-    plugins: options.Plugins = None,
-    plugin_timeout: options.Timeout = DEFAULT_TIMEOUT,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
-    chain: options.Chain = None,
-    min_identity: options.MinIdentity = None,
+    scoring: Scoring,
+    reading: Reading,
     tag: options.Tag = None,
     note: options.Note = None,
     store: options.Store = None,
@@ -36,14 +32,8 @@ def run(
     leaderboard = foldgauge.run(
         path,
         dataset=dataset,
-        methods=options.split_names(methods),
-        repack=repack,
-        plugins=plugins or (),
-        plugin_timeout=plugin_timeout,
-        workers=workers,
-        scheduler=scheduler,
-        chain=chain,
-        min_identity=min_identity,
+        **vars(scoring),
+        **vars(reading),
         tag=tag,
         note=note,
         store=store,
@@ -51,11 +41,12 @@ def run(
     print_leaderboard(leaderboard, output_format)
 
 
+@options.with_shared_options
 def ingest(
     path: InputPath,
+    *,
     dataset: options.Dataset = None,
-    chain: options.Chain = None,
-    min_identity: options.MinIdentity = None,
+    reading: Reading,
     tag: options.Tag = None,
     note: options.Note = None,
     store: options.Store = None,
@@ -65,8 +56,7 @@ def ingest(
     targets = foldgauge.ingest(
         path,
         dataset=dataset,
-        chain=chain,
-        min_identity=min_identity,
+        **vars(reading),
         tag=tag,
         note=note,
         store=store,
@@ -74,14 +64,11 @@ def ingest(
     print_frame(targets, output_format)
 
 
+@options.with_shared_options
 def score(
+    *,
     dataset: options.Dataset = None,
-    methods: options.Methods = None,
-    repack: options.Repack = False,
-    plugins: options.Plugins = None,
-    plugin_timeout: options.Timeout = DEFAULT_TIMEOUT,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    scoring: Scoring,
     tag: options.Tag = None,
     note: options.Note = None,
     store: options.Store = None,
@@ -90,12 +77,7 @@ def score(
     """Compute the scores that are missing or stale."""
     leaderboard = foldgauge.score(
         dataset=dataset,
-        methods=options.split_names(methods),
-        repack=repack,
-        plugins=plugins or (),
-        plugin_timeout=plugin_timeout,
-        workers=workers,
-        scheduler=scheduler,
+        **vars(scoring),
         tag=tag,
         note=note,
         store=store,

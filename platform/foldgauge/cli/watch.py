@@ -10,9 +10,10 @@ import foldgauge
 from foldgauge.cli import options
 from foldgauge.cli.fetch import BaseUrl, Include, Targets
 from foldgauge.cli.run import InputPath
-from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
+from foldgauge.options import Reading, Scoring
 
 
+@options.with_shared_options
 def watch(
     path: InputPath,
     every: Annotated[
@@ -26,15 +27,10 @@ def watch(
     targets: Targets = None,
     include: Include = None,
     base_url: BaseUrl = None,
+    *,
     dataset: options.Dataset = None,
-    methods: options.Methods = None,
-    repack: options.Repack = False,
-    plugins: options.Plugins = None,
-    plugin_timeout: options.Timeout = DEFAULT_TIMEOUT,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
-    chain: options.Chain = None,
-    min_identity: options.MinIdentity = None,
+    scoring: Scoring,
+    reading: Reading,
     store: options.Store = None,
 ) -> None:
     """Ingest and score what lands in a folder, unattended. Logs one line a cycle."""
@@ -50,14 +46,8 @@ def watch(
         include=options.split_names(include),
         base_url=base_url,
         dataset=dataset,
-        methods=options.split_names(methods),
-        repack=repack,
-        plugins=plugins or (),
-        plugin_timeout=plugin_timeout,
-        workers=workers,
-        scheduler=scheduler,
-        chain=chain,
-        min_identity=min_identity,
+        **vars(scoring),
+        **vars(reading),
         store=store,
     )
     if "failed" in cycles["outcome"]:

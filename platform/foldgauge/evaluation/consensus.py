@@ -15,7 +15,7 @@ from foldgauge.evaluation.statistics import holm, mean_with_interval, wilcoxon
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.subsets import MAX_MEMBERS, held_out_losses, subset_losses
 from foldgauge.methods.features.cao15 import FOURTEEN
-from foldgauge.pipeline.choosing import REPACK
+from foldgauge.methods.registry import REPACK
 from foldgauge.selection.consensus import RULES
 from foldgauge.selection.ranks import tied_ranks
 

@@ -2,8 +2,9 @@
 
 import functools
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import duckdb
@@ -11,7 +12,7 @@ import polars as pl
 
 from foldgauge.evaluation.scores import PoolScores, load_scores, load_truth, yardsticks
 from foldgauge_schemas.errors import FoldgaugeError
-from foldgauge_schemas.store import fetch_frame
+from foldgauge_schemas.store import StorePath, fetch_frame, read_store
 
 _ORDER = "ORDER BY contains(method, '/'), method"
 
@@ -131,3 +132,10 @@ class StoreReader:
             dataset,
             pool,
         )
+
+
+@contextmanager
+def open_reader(store: StorePath = None) -> Iterator[StoreReader]:
+    """Open the store as last published."""
+    with read_store(store) as connection:
+        yield StoreReader(connection)

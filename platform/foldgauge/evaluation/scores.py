@@ -89,15 +89,8 @@ class PoolScores:
 
 def load_truth(connection: duckdb.DuckDBPyConnection, dataset: str, yardstick: str) -> pl.DataFrame:
     """Return `target`, `model` and `value`, as the view `target_truth` has them."""
-    chosen = "WHERE dataset = ? AND measure = ?"
-    query = f"SELECT target, model, value, unit = target AS whole FROM unit_truth {chosen}"
-    units = fetch_frame(connection, query, dataset, yardstick)
-    truth = units.filter("whole").drop("whole")
-    # The view takes three times as long, and differs only for targets that have only domains.
-    if in_domains := list(set(units["target"].unique()) - set(truth["target"].unique())):
-        query = f"SELECT target, model, value FROM target_truth {chosen} AND target IN ?"
-        truth = pl.concat([truth, fetch_frame(connection, query, dataset, yardstick, in_domains)])
-    return truth
+    query = "SELECT target, model, value FROM target_truth WHERE dataset = ? AND measure = ?"
+    return fetch_frame(connection, query, dataset, yardstick)
 
 
 def positions(column: pl.Series, names: Sequence[str] | pl.Series) -> np.ndarray:

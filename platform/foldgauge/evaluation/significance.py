@@ -9,7 +9,7 @@ from foldgauge.evaluation.residues import residue_results
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.statistics import mean_with_interval, paired_test
 from foldgauge.evaluation.study import Focus, Study, chosen_measure, reference_method
-from foldgauge.pipeline.choosing import REPACK
+from foldgauge.methods.registry import REPACK
 
 TESTABLE = (*PER_TARGET, *RESIDUE_MEASURES)
 

@@ -1,37 +1,22 @@
-"""The leaderboards as each run left them, which the view `method_summary` reads."""
+"""The leaderboards that a run leaves in the store."""
 
-from collections.abc import Sequence
-
-import polars as pl
+from duckdb import DuckDBPyConnection
 
 from foldgauge.evaluation.judging import judge
 from foldgauge.evaluation.measures import FIVE_MEASURES
 from foldgauge.evaluation.scores import load_scores, load_truth, yardsticks
+from foldgauge.store.leaderboards import Leaderboards
 from foldgauge_schemas.store import fetch_frame
-from foldgauge_schemas.writing import StoreWriter
 
 
-def refresh(writer: StoreWriter, run: int, datasets: Sequence[str]) -> None:
-    """Judge every pool of `datasets` as they now stand, and keep the result under `run`."""
-    connection = writer.edit()
-    for dataset in datasets:
-        connection.execute(
-            "DELETE FROM leaderboard_rows WHERE run = $1 AND dataset = $2", [run, dataset]
-        )
-        connection.execute(
-            "DELETE FROM target_rows WHERE run = $1 AND dataset = $2", [run, dataset]
-        )
-        yardstick = next(iter(yardsticks(connection, dataset)), None)
-        key = {"run": run, "dataset": dataset}
-        writer.replace("evaluations", pl.DataFrame([key | {"yardstick": yardstick}]), list(key))
-        if yardstick is None:
-            continue
+def judge_dataset(connection: DuckDBPyConnection, dataset: str) -> Leaderboards:
+    """Judge every pool of a dataset, as it now stands, against the default yardstick."""
+    by_method, by_target = {}, {}
+    if yardstick := next(iter(yardsticks(connection, dataset)), None):
         truth = load_truth(connection, dataset, yardstick)
         query = "SELECT DISTINCT pool FROM predicted_scores WHERE dataset = ? ORDER BY pool"
         for pool in fetch_frame(connection, query, dataset)["pool"]:
-            verdicts = judge(load_scores(connection, dataset, pool).against(truth, yardstick))
-            keys = [pl.lit(value).alias(name) for name, value in (key | {"pool": pool}).items()]
-            writer.append(
-                "leaderboard_rows", verdicts.leaderboard(FIVE_MEASURES).with_columns(keys)
-            )
-            writer.append("target_rows", verdicts.per_target().with_columns(keys))
+            results = judge(load_scores(connection, dataset, pool).against(truth, yardstick))
+            by_method[pool] = results.leaderboard(FIVE_MEASURES)
+            by_target[pool] = results.per_target()
+    return Leaderboards(yardstick, by_method, by_target)

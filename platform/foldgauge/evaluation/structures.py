@@ -54,10 +54,10 @@ def overlay(
     return structure_text(model, b_factors=errors, first_residue=first), native_text
 
 
-def _gdt_ts(model: Structure, natives: list[Native]) -> float:
+def _gdt_ts(model: Structure, natives: list[Native], weights: list[int]) -> float:
     """Return the true score as the store has it: over each native's whole length."""
     scores = [superpose(n.rows_of(model).ca, n.structure.ca).gdt_ts for n in natives]
-    return float(np.average(scores, weights=[n.structure.present.sum() for n in natives]))
+    return float(np.average(scores, weights=weights))
 
 
 def combination(study: Study, focus: Focus) -> pl.DataFrame:
@@ -74,20 +74,27 @@ def combination(study: Study, focus: Focus) -> pl.DataFrame:
         study.dataset,
         study.pool,
     ).drop_nulls("outcome")
+    weights = study.source.query(
+        "SELECT target, unit, weight FROM unit_weights WHERE dataset = ? AND measure = 'gdt_ts' "
+        "ORDER BY ALL",
+        study.dataset,
+    )
     rows, judged = [], pool.untrained_pairs()
     for target, method, name, outcome, templates in choices.iter_rows():
         if (target, method) not in judged:
             continue
-        if not (units := read(load_natives, study.dataset, target)):
+        units = read(load_natives, study.dataset, target)
+        counted = weights.filter(pl.col("unit").is_in(list(units)), target=target)
+        if counted.is_empty():
             continue
-        natives = [units[target]] if target in units else list(units.values())
+        truth = [units[unit] for unit in counted["unit"]], counted["weight"].to_list()
         models = read(load_structures, study.dataset, target, [name, *templates])
         if len(models) <= len(templates):
             continue  # A model was removed since the choice was made.
         seed = result = models.pop(name)
         if outcome != SEED_KEPT:
             result = combine(seed, list(models.items()), seed.present).structure
-        before, after = _gdt_ts(seed, natives), _gdt_ts(result, natives)
+        before, after = _gdt_ts(seed, *truth), _gdt_ts(result, *truth)
         rows.append((target, method, name, outcome, len(templates), before, after, after - before))
     if not rows:
         raise NotAvailable(

@@ -14,6 +14,7 @@ from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.scores import PoolScores
 from foldgauge.names import method_label
 from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.imported import IMPORTED
 
 TARGET_CLASSES = {"all": "all targets", "tbm": "template-based", "fm": "free modelling"}
 
@@ -22,7 +23,7 @@ def resolve(what: str, given: str, known: Collection[str]) -> str:
     """Return the known name that was meant: in any case, with or without `imported/`."""
     typed = given.strip()
     for spell in (str, str.casefold):
-        for wanted in (typed, f"imported/{typed}", typed.replace("-", "_")):
+        for wanted in (typed, IMPORTED + typed, typed.replace("-", "_")):
             if len(found := [name for name in known if spell(name) == spell(wanted)]) == 1:
                 return found[0]
     near = sorted(known) if len(known) <= 40 else difflib.get_close_matches(typed, known, 5, 0.3)

@@ -1,7 +1,11 @@
 """How every kernel is compiled: once, kept on disk, and free of the GIL."""
 
 import logging
+import os
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -28,23 +32,43 @@ class _CompilingNotice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompilingNotice())
 
 
+def _compiled(function: _Function, **options: object) -> _Function:
+    options = _OPTIONS | options
+    try:
+        return cast(_Function, numba.njit(**options)(function))
+    except RuntimeError:  # numba can write neither beside the source nor in the home folder.
+        if folder := _private_temporary_folder():
+            numba.config.CACHE_DIR = folder
+        return cast(_Function, numba.njit(**options | {"cache": bool(folder)})(function))
+
+
+def _private_temporary_folder() -> str | None:
+    """Return a folder for compiled kernels. They are code, so nobody else may write there."""
+    with suppress(OSError, AttributeError):  # Windows has no getuid.
+        folder = Path(tempfile.gettempdir(), f"foldgauge-kernels-{os.getuid()}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        status = folder.lstat()
+        if status.st_uid == os.getuid() and status.st_mode & 0o777 == 0o700:
+            return str(folder) if os.access(folder, os.W_OK) else None
+    return None
+
+
 def kernel(function: _Function) -> _Function:
     """Compile `function` with strict floating point, so that NaN can mark a gap."""
-    return cast(_Function, numba.njit(**_OPTIONS)(function))
+    return _compiled(function)
 
 
 def fast_kernel(function: _Function) -> _Function:
     """Compile `function` with sums free to be reordered, and so vectorised. NaN still works."""
     flags = {"reassoc", "contract", "arcp", "nsz"}
-    return cast(_Function, numba.njit(fastmath=flags, **_OPTIONS)(function))
+    return _compiled(function, fastmath=flags)
 
 
 def inner_kernel(function: _Function) -> _Function:
     """Compile a kernel that allocates nothing, and so need not count references to arrays."""
-    return cast(_Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+    return _compiled(function, _nrt=False)
 
 
 def inlined(function: _Function) -> _Function:
     """Compile a step of an `inner_kernel` into its caller. Python cannot call it."""
-    options = {**_OPTIONS, "cache": False, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(_Function, numba.njit(_nrt=False, **options)(function))
+    return _compiled(function, _nrt=False, cache=False, no_cpython_wrapper=True, forceinline=True)

@@ -10,6 +10,9 @@ from foldgauge.geometry.superposition import tm_scales
 from foldgauge.geometry.workspace import RMSD, WITHIN_1, Workspace, workspace
 from foldgauge_schemas.records import ReadOnlyArrays
 
+SEARCH_VERSION = "1"
+"""Change it when a search would give other numbers. All that was stored from one goes stale."""
+
 PCONS_D0 = 5**0.5
 
 # The columns of `Searches.values`. A fit is its rotation's first two rows, then its shift.

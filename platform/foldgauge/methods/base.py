@@ -123,6 +123,8 @@ class MethodInfo:
         Whether it reads `confidence` or `confidences`, so that its scores go stale with them.
     trained_on : callable, optional
         Whether the weights that score a target of this sequence were fitted on that protein.
+    weights : tuple of str
+        The shipped weights that its scores depend on. The registry fills this in.
     """
 
     name: str
@@ -133,6 +135,7 @@ class MethodInfo:
     needs_sequence: bool = False
     needs_confidence: bool = False
     trained_on: Callable[[str], bool] | None = None
+    weights: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,11 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from foldgauge.methods.base import Method, Model, PoolMethod, SingleMethod, shared
-from foldgauge.methods.registry import built_in_methods
+from foldgauge.methods.registry import REPACK, built_in_methods
+from foldgauge.methods.weights import weights_of
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.records import Estimate
-
-REPACK = "+repack"
 
 
 def choose_methods(
@@ -68,5 +67,6 @@ def _repacked(method: SingleMethod) -> SingleMethod:
         method,
         name=method.name + REPACK,
         title=f"{method.title}, after repacking side chains",
+        weights=(*method.weights, *weights_of("foldgauge.geometry.side_chains")),
         score=partial(_score_repacked, method),
     )

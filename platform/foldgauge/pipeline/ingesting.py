@@ -62,7 +62,7 @@ def ingest_path(
             run.computed["targets ingested"] += len(loaded.changed)
             outdate_imports(run, loaded.replaced)
             link_imports(run)
-        import_round_files(run, path, dataset)
+        report_rejections(import_round_files(run, path, dataset))
 
     def of(keys: Iterable[tuple[str, str]], query: str) -> pl.DataFrame:
         wanted = pl.DataFrame(list(keys), {"dataset": pl.String, "target": pl.String}, orient="row")

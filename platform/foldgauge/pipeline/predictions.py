@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-import polars as pl
 from threadpoolctl import threadpool_limits
 
 from foldgauge.methods.base import CannotScore
 from foldgauge.pipeline.in_memory import try_prediction
 from foldgauge.store.runs import Run
+from foldgauge.store.saving import save_prediction
 from foldgauge.store.staleness import Plan, prediction_key
 
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ class Predictions:
 
     def __init__(self, run: Run, plans: Sequence[Plan], cores: int) -> None:
         self._run, self._threads = run, min(cores, _MOST_THREADS)
-        query = "SELECT input_key FROM sequence_predictions"
-        stored = {key for (key,) in run.writer.connection.execute(query).fetchall()}
+        stored = set(run.query("SELECT input_key FROM sequence_predictions")["input_key"])
         needed = {prediction_key(plan.target): plan for plan in plans if plan.needs_sequence}
         self._missing = {key: plan for key, plan in needed.items() if key not in stored}
         self._failure: CannotScore | None = None
@@ -44,7 +43,7 @@ class Predictions:
         while key in self._missing and self._failure is None:
             self._predict_next()
         query = "SELECT arrays FROM sequence_predictions WHERE input_key = ? LIMIT 1"
-        for (arrays,) in self._run.writer.connection.execute(query, [key]).fetchall():
+        for arrays in self._run.query(query, key)["arrays"]:
             return SequencePrediction.from_bytes(arrays)
         return self._failure
 
@@ -60,9 +59,6 @@ class Predictions:
                     if isinstance(result, CannotScore):
                         self._failure = result
                         break
-                    row = {"dataset": plans[key].dataset, "target": plans[key].target.name}
-                    frame = pl.DataFrame([row | {"input_key": key, "arrays": result.to_bytes()}])
-                    self._run.writer.append("sequence_predictions", frame)
-                    self._run.computed["sequence predictions"] += 1
+                    save_prediction(self._run, plans[key], key, result.to_bytes())
         finally:
             threads.shutdown(cancel_futures=True)

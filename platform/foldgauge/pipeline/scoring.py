@@ -3,21 +3,20 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 from foldgauge.methods.base import Method
-from foldgauge.names import listed
+from foldgauge.options import Scoring
 from foldgauge.pipeline.choosing import choose_methods
+from foldgauge.pipeline.collecting import collect
 from foldgauge.pipeline.graph import build_graph, model_seconds, pair_seconds
 from foldgauge.pipeline.jobs import load_job
-from foldgauge.pipeline.plugins import DEFAULT_TIMEOUT
 from foldgauge.pipeline.plugins.loading import installed_plugins, load_plugins
 from foldgauge.pipeline.predictions import Predictions
 from foldgauge.pipeline.workers import Compute, core_count, start_workers
 from foldgauge.progress import progress_bar
 from foldgauge.store.runs import Run
 from foldgauge.store.saving import save, save_methods
-from foldgauge.store.staleness import Plan, plan_target
+from foldgauge.store.staleness import Plan, plan_datasets
 from foldgauge.store.user_consensus import refresh_consensus
 
 log = logging.getLogger("foldgauge")
@@ -28,25 +27,12 @@ _MIN_PUBLISH_GAP = 5  # Seconds. A killed run loses what it did since the last p
 _PUBLISH_SHARE = 0.05  # A publish copies the store, so a large one is published less often.
 
 
-@dataclass(frozen=True)
-class Scoring:
-    """The user's choice of what to score with, and where. `foldgauge.score` explains each."""
-
-    methods: Sequence[str] | None = None
-    repack: bool = False
-    plugins: Sequence[str] = ()
-    plugin_timeout: float = DEFAULT_TIMEOUT
-    workers: int | None = None
-    scheduler: str | None = None
-
-    def choose(self) -> list[Method]:
-        """Return the methods to run. One named in `plugins` runs even if `methods` omits it."""
-        named = load_plugins(
-            [self.plugins] if isinstance(self.plugins, str) else self.plugins, self.plugin_timeout
-        )
-        users = installed_plugins(self.plugin_timeout) | named
-        names = None if self.methods is None else [*listed(self.methods), *named]
-        return choose_methods(names, users=users, repack=self.repack)
+def methods_of(scoring: Scoring) -> list[Method]:
+    """Return the methods to run. One named in `plugins` runs even if `methods` omits it."""
+    named = load_plugins(scoring.plugins, scoring.plugin_timeout)
+    users = installed_plugins(scoring.plugin_timeout) | named
+    names = None if scoring.methods is None else [*scoring.methods, *named]
+    return choose_methods(names, users=users, repack=scoring.repack)
 
 
 def score_store(
@@ -56,10 +42,7 @@ def score_store(
     workers, scheduler = scoring.workers, scoring.scheduler
     run.versions["methods"] = {method.name: method.version for method in methods}
     with run.step("plan"):
-        connection = run.writer.connection
-        targets = connection.execute("SELECT dataset, target FROM targets ORDER BY ALL").fetchall()
-        plans = [plan_target(connection, d, t, methods) for d, t in targets if d in datasets]
-        plans = [plan for plan in plans if plan.singles or plan.pooled or plan.truths]
+        plans = run.read(plan_datasets, datasets, methods)
         save_methods(run, methods)
     if plans:
         python_seconds = sum(_python_seconds(plan) for plan in plans)
@@ -73,8 +56,7 @@ def score_store(
             for window in _windows(plans, _WINDOW_SECONDS_A_CORE * cores):
                 if (start := time.monotonic()) > due:
                     with run.step("publish"):
-                        run.publish()
-                        run.writer.edit()
+                        run.publish_so_far()
                     spent = time.monotonic() - start
                     due = time.monotonic() + max(_MIN_PUBLISH_GAP, spent / _PUBLISH_SHARE)
                 _score_window(run, window, predictions, compute, advance)
@@ -128,16 +110,16 @@ def _score_window(
         done = compute(tasks, lambda key: advance(shares[key]))
     with run.step("save"):
         for plan, graph in zip(plans, graphs, strict=True):
-            save(run, plan, graph, done)
+            save(run, plan, collect(plan, graph, done))
 
 
 def _report_failures(run: Run) -> None:
-    failures = run.writer.connection.execute(
+    failures = run.query(
         "SELECT cause, string_agg(DISTINCT method, ', ' ORDER BY method), "
         "count(DISTINCT (dataset, target, model)) AS models FROM predicted_scores "
         "WHERE run = ? AND cause IS NOT NULL GROUP BY cause ORDER BY models DESC, cause",
-        [run.number],
-    ).fetchall()
+        run.number,
+    ).rows()
     for cause, methods, count in failures[:10]:
         log.warning("Not run on %d model(s): %s: %s", count, methods, cause)
     if len(failures) > 10:

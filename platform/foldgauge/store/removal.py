@@ -1,90 +1,96 @@
 """Deleting from the store, which happens only when the user asks."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from foldgauge.store.imports.linking import forget_imports, link_imports
+from foldgauge.store.runs import Run
 from foldgauge.store.target_rows import read_sources, write_target
+from foldgauge.store.user_consensus import refresh_consensus
 from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.scripts import own_tables
 from foldgauge_schemas.writing import StoreWriter
 
-_HISTORY = ("evaluations", "leaderboard_rows", "target_rows", "method_costs")
+_HISTORY = {"evaluations", "leaderboard_rows", "target_rows", "method_costs"}
 _IN_USE = """(SELECT structure FROM models WHERE structure IS NOT NULL
     UNION SELECT structure FROM units WHERE structure IS NOT NULL)"""
 
+Rows = Mapping[str, str]
+"""The rows that have these values, in every table of ours that has all these columns."""
+
 
 def remove_data(
-    writer: StoreWriter,
+    run: Run,
     dataset: str,
     target: str | None,
     models: Sequence[str],
     natives: Sequence[str],
-) -> dict[str, int]:
-    """Delete a dataset, a target, or some models and natives of it. Return the rows by table."""
-    scope = {"dataset": dataset} | ({} if target is None else {"target": target})
-    removed: dict[str, int] = {}
+    methods: Sequence[str],
+) -> Counter[str]:
+    """Delete a dataset or a target, or only the named parts of it. Count the rows by table."""
+    writer = run.writer
+    whole = {"dataset": dataset} | ({} if target is None else {"target": target})
+    named = {"model": models, "unit": natives, "method": methods}
+    parts = [whole | {column: name} for column, names in named.items() for name in names]
+    for rows in parts or [whole]:
+        _refuse_if_absent(writer, rows)
+
+    removed = Counter(
+        imported_values=forget_imports(run, dataset, target, models, natives, methods)
+    )
+    # The rows of files go when the target is rewritten, which also drops what depended on them.
+    kept = {"models", "units"} if parts else set()
+    for rows in parts or [whole]:
+        for table in _tables_with(writer, rows) - kept:
+            statement = f"DELETE FROM {table} WHERE {_condition(rows)}"
+            removed[table] += writer.edit().execute(statement, rows).fetchall()[0][0]
     if target is not None and (models or natives):
-        sources = read_sources(writer, dataset, target)
-        for column, names, files in (
-            ("model", models, sources.models),
-            ("unit", natives, sources.natives),
-        ):
-            for name in names:
-                _delete(
-                    writer,
-                    scope | {column: name},
-                    removed,
-                    keep=("models", "units"),
-                    found=name in files,
-                )
-                if files.pop(name, None):
-                    removed[f"{column}s"] = removed.get(f"{column}s", 0) + 1
-        write_target(
-            writer,
-            dataset,
-            target,
-            replace(sources, pools={p for p in sources.pools if p[1] in sources.models}),
-        )
-    else:
-        _delete(writer, scope, removed)
+        removed += _remove_files(writer, dataset, target, models, natives)
+    if not methods:
+        _drop_unused_coordinates(writer)
+    run.computed["rows removed"] = removed.total()
+    run.touched.add(dataset)
+    link_imports(run)
+    refresh_consensus(run)
+    return +removed
+
+
+def _remove_files(
+    writer: StoreWriter, dataset: str, target: str, models: Sequence[str], natives: Sequence[str]
+) -> Counter[str]:
+    sources = read_sources(writer, dataset, target)
+    removed = Counter(
+        models=sum(sources.models.pop(name, None) is not None for name in models),
+        units=sum(sources.natives.pop(name, None) is not None for name in natives),
+    )
+    pools = {(pool, model) for pool, model in sources.pools if model in sources.models}
+    write_target(writer, dataset, target, replace(sources, pools=pools))
+    return removed
+
+
+def _drop_unused_coordinates(writer: StoreWriter) -> None:
     # A file whose coordinates go must be read again if it is ingested again.
     writer.edit().execute(
         "DELETE FROM source_files WHERE source IN "
         f"(SELECT source FROM source_files WHERE structure NOT IN {_IN_USE});"
         f"DELETE FROM coordinates WHERE structure NOT IN {_IN_USE}"
     )
-    return removed
 
 
-def remove_methods(
-    writer: StoreWriter, dataset: str, target: str | None, methods: Sequence[str]
-) -> dict[str, int]:
-    """Delete the scores of `methods`. Return the rows by table."""
-    scope = {"dataset": dataset} | ({} if target is None else {"target": target})
-    removed: dict[str, int] = {}
-    for method in methods:
-        _delete(writer, scope | {"method": method}, removed)
-    return removed
+def _refuse_if_absent(writer: StoreWriter, rows: Rows) -> None:
+    for table in _tables_with(writer, rows):
+        query = f"SELECT 1 FROM {table} WHERE {_condition(rows)} LIMIT 1"
+        if writer.connection.execute(query, rows).fetchall():
+            return
+    named = ", ".join(f"{column} {value}" for column, value in rows.items())
+    raise UsageError(f"The store has nothing of {named}. Nothing was removed.")
 
 
-def _delete(
-    writer: StoreWriter,
-    equal: Mapping[str, str],
-    removed: dict[str, int],
-    keep: Sequence[str] = (),
-    found: bool = False,
-) -> None:
-    """Delete the matching rows of every table that has all the columns of `equal`."""
-    tables = writer.connection.execute(
-        "SELECT table_name FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid) "
-        "WHERE column_name IN ? GROUP BY table_name HAVING count(*) = ?",
-        [list(equal), len(equal)],
-    ).fetchall()
-    condition = " AND ".join(f"{column} = ${column}" for column in equal)
-    for (table,) in tables:
-        if table not in (*_HISTORY, *keep):
-            statement = f"DELETE FROM {table} WHERE {condition}"
-            if count := writer.edit().execute(statement, equal).fetchall()[0][0]:
-                removed[table], found = removed.get(table, 0) + count, True
-    if not found:
-        named = ", ".join(f"{column} {value}" for column, value in equal.items())
-        raise UsageError(f"The store has nothing of {named}. Nothing was removed.")
+def _tables_with(writer: StoreWriter, rows: Rows) -> set[str]:
+    tables = own_tables() - _HISTORY
+    return {table for table in tables if set(rows) <= set(writer.connection.table(table).columns)}
+
+
+def _condition(rows: Rows) -> str:
+    return " AND ".join(f"{column} = ${column}" for column in rows)

@@ -1,23 +1,21 @@
-"""From finished tasks to rows of the store."""
+"""From what was computed to rows of the store."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from foldgauge.geometry.pair_search import TM_FIT
+from foldgauge.geometry.pair_search import SEARCH_VERSION, TM_FIT, Searches
 from foldgauge.methods.base import Method, Outcome, TryAgain
-from foldgauge.pipeline.graph import Graph
-from foldgauge.pipeline.jobs import SEARCH_COLUMNS
-from foldgauge.pipeline.tasks import PAIR_SEARCH, TaskResult
+from foldgauge.store.estimates import SEARCH_COLUMNS
 from foldgauge.store.runs import Run
-from foldgauge.store.staleness import RETRY, Plan
+from foldgauge.store.staleness import RETRY, Plan, drop_older_searches
 from foldgauge.truth.chain import MEASURES, Truth
 from foldgauge_schemas.columns import array_column
-from foldgauge_schemas.records import Estimate
+from foldgauge_schemas.records import Decision, Estimate
 
 _SCORE_COLUMNS = dict.fromkeys(
     ["pool", "method", "model", "input_key", "details", "cause"], pl.String
@@ -28,39 +26,44 @@ Outcomes = dict[tuple[str, str], dict[str, Outcome]]
 """By (pool, method), then by model."""
 
 
-def save(run: Run, plan: Plan, graph: Graph, done: Mapping[str, Any]) -> None:
-    """Write all that was computed for one target."""
-    outcomes: Outcomes = defaultdict(dict)
-    for pool, models in plan.pools.items():
-        members = set(models)
-        for key in graph.batches:
-            for method, found in done[key].outcomes.items():
-                outcomes[pool, method] |= {m: o for m, o in found.items() if m in members}
-    decisions = []
-    for pool, key in graph.pools.items():
-        for method, result in done[key].results.items():
-            outcomes[pool, method] = dict(zip(plan.pools[pool], result.outcomes, strict=True))
-            decisions += [{"pool": pool, "method": method, **vars(d)} for d in result.decisions]
+@dataclass(frozen=True)
+class Computed:
+    """All that was computed for one target.
 
-    if outcomes:
-        _save_outcomes(run, plan, outcomes)
-        pooled = [(pool, m.name) for pool, methods in plan.pooled.items() for m in methods]
-        run.writer.delete("decisions", _rows(plan, pooled, ["pool", "method"]))
-        if decisions:
-            run.writer.append(
-                "decisions", _placed(plan, pl.from_dicts(decisions, infer_schema_length=None))
-            )
-        _save_costs(
-            run,
-            plan,
-            [done[key] for key in (*graph.blocks, *graph.batches, *graph.pools.values())],
-            outcomes,
-        )
-    _save_searches(run, plan, [done[key] for key in graph.blocks])
-    _save_truths(
-        run, plan, {(unit, m): t for unit, key in graph.truths for m, t in done[key].items()}
-    )
+    Attributes
+    ----------
+    decisions : mapping
+        By (pool, method).
+    truths : mapping
+        By (unit, model).
+    costs : mapping
+        By method, the number of models that it scored and the CPU seconds that this took.
+    """
+
+    outcomes: Outcomes
+    decisions: Mapping[tuple[str, str], Sequence[Decision]]
+    searches: Sequence[Searches]
+    truths: Mapping[tuple[str, str], Truth]
+    costs: Mapping[str, tuple[int, float]]
+
+
+def save(run: Run, plan: Plan, computed: Computed) -> None:
+    """Write all that was computed for one target."""
+    if computed.outcomes:
+        _save_outcomes(run, plan, computed.outcomes)
+        _save_decisions(run, plan, computed.decisions)
+        costs = [(run.number, method, *cost) for method, cost in computed.costs.items()]
+        columns = ["run", "method", "models", "cpu_seconds"]
+        run.writer.append("method_costs", _rows(plan, costs, columns))
+    _save_searches(run, plan, computed.searches)
+    _save_truths(run, plan, computed.truths)
     run.touched.add(plan.dataset)
+
+
+def save_prediction(run: Run, plan: Plan, key: str, arrays: bytes) -> None:
+    """Keep what was predicted from a target's sequence."""
+    run.writer.append("sequence_predictions", _rows(plan, [(key, arrays)], ["input_key", "arrays"]))
+    run.computed["sequence predictions"] += 1
 
 
 def _placed(plan: Plan, rows: pl.DataFrame) -> pl.DataFrame:
@@ -77,23 +80,13 @@ def _save_outcomes(run: Run, plan: Plan, outcomes: Outcomes) -> None:
         for key, found in outcomes.items()
         if any(isinstance(o, TryAgain) for o in found.values())
     }
-    inherited: set[tuple[str, str]] = set()
-    for pool, pooled in plan.pooled.items():
-        for method in pooled:
-            if any((pool, need) in shaky | inherited for need in method.needs):
-                inherited.add((pool, method.name))
-
+    inherited = plan.inheriting_retries(shaky)
     rows: list[tuple[object, ...]] = []
     local = []
     for (pool, name), found in sorted(outcomes.items()):
         for model, outcome in found.items():
             retry = isinstance(outcome, TryAgain) or (pool, name) in inherited
-            key = (
-                pool,
-                name,
-                model,
-                RETRY if retry else plan.keys[pool, name] + plan.contents[model],
-            )
+            key = (pool, name, model, RETRY if retry else plan.score_key(pool, name, model))
             if isinstance(outcome, Estimate):
                 details = json.dumps(outcome.details) if outcome.details else None
                 rows.append(
@@ -120,46 +113,28 @@ def _save_outcomes(run: Run, plan: Plan, outcomes: Outcomes) -> None:
         run.computed["targets scored with the user's profile"] += 1
 
 
-def _save_costs(run: Run, plan: Plan, tasks: Sequence[TaskResult], outcomes: Outcomes) -> None:
-    seconds: defaultdict[str, float] = defaultdict(float)
-    for task in tasks:
-        for name, spent in task.seconds.items():
-            seconds[name] += spent
-    needs = {
-        m.name: {PAIR_SEARCH} if m.needs_pairs else set() for ms in plan.pooled.values() for m in ms
-    }
-    for method in (method for methods in plan.pooled.values() for method in methods):
-        for need in method.needs:
-            needs[method.name] |= {need, *needs.get(need, ())}
-    scored = Counter(
-        name
-        for name, _ in {
-            (name, m)
-            for (_, name), found in outcomes.items()
-            for m, o in found.items()
-            if isinstance(o, Estimate)
-        }
-    )
-    # Members share their inputs, so the dearest one is a truer figure than their sum.
+def _save_decisions(
+    run: Run, plan: Plan, decisions: Mapping[tuple[str, str], Sequence[Decision]]
+) -> None:
+    run.writer.delete("decisions", _rows(plan, list(decisions), ["pool", "method"]))
     rows = [
-        (run.number, name, count, seconds[name] + _inputs_cost(seconds, needs.get(name, set())))
-        for name, count in scored.items()
+        {"pool": pool, "method": method, **vars(decision)}
+        for (pool, method), made in decisions.items()
+        for decision in made
     ]
-    run.writer.append("method_costs", _rows(plan, rows, ["run", "method", "models", "cpu_seconds"]))
+    if rows:
+        run.writer.append("decisions", _placed(plan, pl.from_dicts(rows, infer_schema_length=None)))
 
 
-def _inputs_cost(seconds: Mapping[str, float], needs: set[str]) -> float:
-    dearest = max((seconds[need] for need in needs - {PAIR_SEARCH}), default=0)
-    return dearest + seconds[PAIR_SEARCH] * (PAIR_SEARCH in needs)
-
-
-def _save_searches(run: Run, plan: Plan, blocks: Sequence[TaskResult]) -> None:
-    if searches := [block.searches for block in blocks if block.searches]:
+def _save_searches(run: Run, plan: Plan, searches: Sequence[Searches]) -> None:
+    if searches:
         pairs = np.concatenate([block.pairs for block in searches])
         values = np.concatenate([block.values for block in searches])
         columns = dict(zip(SEARCH_COLUMNS, values[:, :TM_FIT].T, strict=True))
         columns |= {"shape": pairs[:, 0], "reference": pairs[:, 1], "fits": values[:, TM_FIT:]}
-        run.writer.append("pair_searches", _placed(plan, pl.DataFrame(columns)))
+        rows = pl.DataFrame(columns).with_columns(search_version=pl.lit(SEARCH_VERSION))
+        drop_older_searches(run.writer, plan)
+        run.writer.append("pair_searches", _placed(plan, rows))
         run.computed["ordered pairs"] += len(pairs)
 
 

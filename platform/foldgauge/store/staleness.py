@@ -10,7 +10,10 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from foldgauge.fitted import weights_digest
+from foldgauge.geometry.pair_search import SEARCH_VERSION
 from foldgauge.methods.base import Method, PoolMethod, SingleMethod
+from foldgauge.methods.weights import weights_of
 from foldgauge.store.coordinates import load_target
 from foldgauge.truth import chain as truth
 from foldgauge_schemas.imported import IS_IMPORTED
@@ -20,7 +23,7 @@ from foldgauge_schemas.writing import StoreWriter
 RETRY = "retry"
 """The key of a failure that may pass, and of what was computed from it. It equals no hash."""
 
-POOL_PART = 10
+_POOL_PART = 10
 """Only this many characters at the start of a key depend on the other models of the pool."""
 
 _OF_TARGET = "dataset = $dataset AND target = $target"
@@ -89,7 +92,26 @@ class Plan:
         return any(method.needs_sequence for method in self.methods)
 
     def truth_key(self, unit: str, model: str) -> str:
-        return truth.VERSION + self.units[unit] + self.contents[model]
+        return f"{truth.VERSION}.{SEARCH_VERSION}.{self.units[unit]}{self.contents[model]}"
+
+    def score_key(self, pool: str, method: str, model: str) -> str:
+        return self.keys[pool, method] + self.contents[model]
+
+    def may_remember(self, pool: str, method: str, model: str, stored_key: str) -> bool:
+        """Whether the method and the model are the same as when a score was stored."""
+        return (
+            model in self.contents
+            and stored_key[_POOL_PART:] == self.score_key(pool, method, model)[_POOL_PART:]
+        )
+
+    def inheriting_retries(self, failed: set[tuple[str, str]]) -> set[tuple[str, str]]:
+        """Return each (pool, method) that was computed from one with a failure that may pass."""
+        inherited: set[tuple[str, str]] = set()
+        for pool, methods in self.pooled.items():
+            for method in methods:
+                if any((pool, need) in failed | inherited for need in method.needs):
+                    inherited.add((pool, method.name))
+        return inherited
 
 
 def digest(*parts: object) -> str:
@@ -99,9 +121,19 @@ def digest(*parts: object) -> str:
 
 def prediction_key(target: Target) -> str:
     """Return the key of what is predicted from a target's sequence."""
-    from foldgauge.methods.features.sequence.prediction import VERSION
+    from foldgauge.methods.features.sequence import prediction
 
-    return digest(VERSION, target.sequence, target.modelled.tobytes())
+    weights = map(weights_digest, weights_of(prediction.__name__))
+    return digest(prediction.VERSION, target.sequence, target.modelled.tobytes(), *weights)
+
+
+def plan_datasets(
+    connection: DuckDBPyConnection, datasets: Sequence[str], methods: Sequence[Method]
+) -> list[Plan]:
+    """Return a plan for each target of `datasets` that lacks something."""
+    targets = connection.execute("SELECT dataset, target FROM targets ORDER BY ALL").fetchall()
+    plans = [plan_target(connection, d, t, methods) for d, t in targets if d in datasets]
+    return [plan for plan in plans if plan.singles or plan.pooled or plan.truths]
 
 
 def plan_target(
@@ -145,11 +177,13 @@ def plan_target(
                 method.version,
                 known,
                 method.needs_sequence and prediction_key(target),
+                *map(weights_digest, method.weights),
             ]
             alone = digest(*inputs)
             if isinstance(method, PoolMethod):
                 inputs += [members, *(keys.get((pool, need)) for need in method.needs)]
-            key = keys[pool, method.name] = digest(*inputs)[:POOL_PART] + alone[POOL_PART:]
+                inputs += [SEARCH_VERSION] if method.needs_pairs else []
+            key = keys[pool, method.name] = digest(*inputs)[:_POOL_PART] + alone[_POOL_PART:]
             stale = set(models) - stored.get((pool, method.name, key), set())
             if isinstance(method, SingleMethod):
                 for model in stale:
@@ -191,3 +225,11 @@ def dropping_outdated(writer: StoreWriter, key: Mapping[str, object]) -> Iterato
         for table in ("predicted_scores", "predicted_residues", "decisions"):
             writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_LOST_MEMBERS}", which)
         writer.edit().execute(_DROP_PAIRS_OF_LOST_SHAPES, key)
+
+
+def drop_older_searches(writer: StoreWriter, plan: Plan) -> None:
+    """Delete the target's pairs that another version of the search made."""
+    writer.edit().execute(
+        f"DELETE FROM pair_searches WHERE {_OF_TARGET} AND search_version <> $version",
+        {"dataset": plan.dataset, "target": plan.target.name, "version": SEARCH_VERSION},
+    )

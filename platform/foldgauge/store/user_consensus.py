@@ -4,14 +4,12 @@ import graphlib
 import logging
 from collections.abc import Sequence
 
-import duckdb
 import numpy as np
 import polars as pl
 
 from foldgauge.selection.consensus import merge
 from foldgauge.store.runs import Run
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.store import fetch_frame
 
 PREFIX = "consensus/"
 _POOL = ["dataset", "target", "pool"]
@@ -22,15 +20,48 @@ _RESULT = {
     "cause": pl.String,
     "trained_on": pl.Boolean,
 }
+_Definitions = dict[str, tuple[list[str], str]]  # By method, its members and its rule.
 log = logging.getLogger("foldgauge")
+
+
+def define_consensus(run: Run, method: str, members: Sequence[str], rule: str) -> None:
+    """Add or change a consensus, and score with it."""
+    definitions = _definitions(run)
+    _in_order(definitions | {method: (list(members), rule)})
+    if not _consensus_rows(run, members, rule)["score"].count():
+        raise UsageError(f"No pool was scored by all of {', '.join(members)}. Nothing was changed.")
+    if definitions.get(method) != (members, rule):
+        definition = {"method": method, "members": members, "rule": rule}
+        record = {
+            "method": method,
+            "title": f"Your consensus: {rule} of {', '.join(members)}",
+            "kind": "combination",
+            "origin": "own",
+        }
+        run.writer.replace("consensus_definitions", pl.DataFrame([definition]), ["method"])
+        run.writer.replace("method_records", pl.DataFrame([record]), ["method"])
+    refresh_consensus(run)
+
+
+def remove_consensus(run: Run, method: str) -> None:
+    """Delete a consensus and its scores."""
+    definitions = _definitions(run)
+    if method not in definitions:
+        raise UsageError(f"There is no {method}. `foldgauge consensus` lists those there are.")
+    users = [other for other, (members, _) in definitions.items() if method in members]
+    if users:
+        raise UsageError(f"{method} is a member of {', '.join(users)}. Remove that first.")
+    query = "SELECT DISTINCT dataset FROM predicted_scores WHERE method = ?"
+    run.touched.update(run.query(query, method)["dataset"])
+    for table in ("consensus_definitions", "method_records", "predicted_scores"):
+        run.writer.delete(table, pl.DataFrame({"method": [method]}))
 
 
 def refresh_consensus(run: Run) -> None:
     """Bring every user's consensus up to date with its members, writing only what differs."""
-    for method, (members, rule) in ordered_definitions(run.writer.connection).items():
-        fresh = _consensus_rows(run.writer.connection, members, rule)
-        stored = fetch_frame(
-            run.writer.connection,
+    for method, (members, rule) in _in_order(_definitions(run)).items():
+        fresh = _consensus_rows(run, members, rule)
+        stored = run.query(
             f"SELECT {', '.join(_RESULT)} FROM predicted_scores WHERE method = ?",
             method,
         )
@@ -48,22 +79,24 @@ def refresh_consensus(run: Run) -> None:
         _warn_of_pools_left_out(method, rows)
 
 
-def ordered_definitions(connection: duckdb.DuckDBPyConnection) -> dict[str, tuple[list[str], str]]:
-    """Return each consensus's members and rule, after those of any consensus that it merges."""
-    rows = connection.execute("SELECT method, members, rule FROM consensus_definitions").fetchall()
-    definitions = {method: (members, rule) for method, members, rule in rows}
-    graph = graphlib.TopologicalSorter({method: members for method, members, _ in rows})
+def _definitions(run: Run) -> _Definitions:
+    rows = run.query("SELECT method, members, rule FROM consensus_definitions").rows()
+    return {method: (members, rule) for method, members, rule in rows}
+
+
+def _in_order(definitions: _Definitions) -> _Definitions:
+    """Put each consensus after any that it merges."""
+    graph = graphlib.TopologicalSorter(
+        {name: members for name, (members, _) in definitions.items()}
+    )
     try:
         return {name: definitions[name] for name in graph.static_order() if name in definitions}
     except graphlib.CycleError as error:
         raise UsageError(f"A consensus cannot merge itself: {' -> '.join(error.args[1])}") from None
 
 
-def _consensus_rows(
-    connection: duckdb.DuckDBPyConnection, members: Sequence[str], rule: str
-) -> pl.DataFrame:
-    given = fetch_frame(
-        connection,
+def _consensus_rows(run: Run, members: Sequence[str], rule: str) -> pl.DataFrame:
+    given = run.query(
         "SELECT dataset, target, pool, model, list_position($1, method) - 1 AS member, score, "
         "trained_on FROM model_scores WHERE method IN $1",
         list(members),

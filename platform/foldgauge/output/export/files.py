@@ -13,9 +13,34 @@ _WINDOWS_DEVICE = r"(?i:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)"
 def safe_name(name: str) -> str:
     """Return a name that any file system takes. Different names stay different."""
     plain = re.sub(rf"[^A-Za-z0-9_.+-]|^[.-]|\.\Z|^{_WINDOWS_DEVICE}", "_", name)[:_LONGEST]
-    if name and plain == name:
-        return name
-    return f"{plain}~{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    return name if name and plain == name else f"{plain}~{_mark(name)}"
+
+
+def _mark(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:8]
+
+
+class OutputFolder:
+    """Places files so that none replaces another, even on a disk that ignores letter case."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._taken: dict[Path, dict[str, str]] = {}
+
+    def place(self, wanted: Path) -> Path:
+        """Return the path for `wanted`, which is relative and made of safe names.
+
+        A file or folder that differs only in case from an earlier one gets a mark in its name.
+        """
+        path = self._root
+        for name in wanted.parts:
+            if path not in self._taken:
+                there = sorted(entry.name for entry in path.iterdir()) if path.is_dir() else ()
+                self._taken[path] = {entry.lower(): entry for entry in there}
+            if self._taken[path].setdefault(name.lower(), name) != name:
+                name = f"{Path(name).stem}~{_mark(name)}{Path(name).suffix}"
+            path /= name
+        return path
 
 
 def method_folder(method: str) -> Path:

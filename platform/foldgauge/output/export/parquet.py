@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import duckdb
+
 from foldgauge.output.export.files import whole_file
 from foldgauge.output.export.scope import Connection, Scope
+from foldgauge_schemas.errors import FoldgaugeError
 
 VIEWS = (
     "model_scores",
@@ -23,9 +26,12 @@ def write_parquet_files(connection: Connection, scope: Scope, out: Path) -> Iter
         condition, parameters = scope.where(connection.view(view).columns)
         path = out / f"{view}.parquet"
         with whole_file(path) as draft:
-            connection.execute(
-                f"COPY (FROM {view} WHERE {condition}) TO ${len(parameters) + 1} "
-                "(FORMAT parquet, COMPRESSION zstd)",
-                [*parameters, str(draft.absolute())],
-            )
+            try:
+                connection.execute(
+                    f"COPY (FROM {view} WHERE {condition}) TO ${len(parameters) + 1} "
+                    "(FORMAT parquet, COMPRESSION zstd)",
+                    [*parameters, str(draft.absolute())],
+                )
+            except duckdb.IOException as error:
+                raise FoldgaugeError(f"Could not write to {out}: {error}") from None
         yield path

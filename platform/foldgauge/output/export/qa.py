@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from foldgauge.names import method_label
-from foldgauge.output.export.files import method_folder, safe_name, whole_file
+from foldgauge.output.export.files import OutputFolder, method_folder, safe_name, whole_file
 from foldgauge.output.export.scope import Connection, Scope
 from foldgauge_ingest.scores.qa_files import KEYWORDS, VALUE
+from foldgauge_schemas.imported import IMPORTED
 from foldgauge_schemas.store import fetch_frame
 
 _VALUES_A_LINE = 20
@@ -27,6 +28,7 @@ ORDER BY pool, method, score DESC, model
 def write_qa_files(connection: Connection, scope: Scope, out: Path) -> Iterator[Path]:
     """Write OUT/dataset/method/target.pool.qa, reading one target at a time."""
     condition, parameters = scope.where()
+    output = OutputFolder(out)
     targets = fetch_frame(
         connection,
         "SELECT dataset, target, coalesce(min(first_residue), 1), list(DISTINCT method), "
@@ -47,7 +49,7 @@ def write_qa_files(connection: Connection, scope: Scope, out: Path) -> Iterator[
             low, high, title, origin = methods[dataset, method]
             # The format allows 0-1 only. Other scores are mapped onto it, and a remark undoes that.
             span = None if low is None or 0 <= low <= high <= 1 else (min(low, 0), max(high, 1))
-            author = method.removeprefix("imported/")
+            author = method.removeprefix(IMPORTED)
             author = method if (dataset, author) in methods else author
             # CASP's archived copies drop the METHOD line, and an import keeps only AUTHOR.
             author = method_label(author, origin, "{}-rederived")
@@ -62,7 +64,7 @@ def write_qa_files(connection: Connection, scope: Scope, out: Path) -> Iterator[
                 f"QMODE {2 if rows['errors'].count() else 1}",
             ]
             name = f"{safe_name(target)}.{safe_name(pool)}.qa"
-            path = out / safe_name(dataset) / method_folder(method) / name
+            path = output.place(safe_name(dataset) / method_folder(method) / name)
             with whole_file(path) as draft:
                 lines = [*header, *_records(rows, span or (0, 1)), "END\n"]
                 draft.write_text("\n".join(lines), encoding="ascii")

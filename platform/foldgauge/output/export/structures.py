@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foldgauge.names import method_label
-from foldgauge.output.export.files import method_folder, safe_name, whole_file
+from foldgauge.output.export.files import OutputFolder, method_folder, safe_name, whole_file
 from foldgauge.output.export.scope import Connection, Scope
 from foldgauge.store.coordinates import load_structures, load_target
 from foldgauge.structure_files import FileFormat, structure_text
@@ -29,6 +29,7 @@ def write_structures(
 ) -> Iterator[Path]:
     """Write OUT/dataset/method/target.pool/model.pdb, for the `top` models of each pool or all."""
     condition, parameters = scope.where()
+    output = OutputFolder(out)
     found = fetch_frame(
         connection,
         "SELECT DISTINCT dataset, target, pool, method FROM predicted_residues SEMI JOIN "
@@ -59,8 +60,9 @@ def write_structures(
                 file_format=kind,
                 remarks=remarks,
             )
-            folder = out / safe_name(dataset) / method_folder(method)
-            path = folder / f"{safe_name(name)}.{safe_name(pool)}" / f"{safe_name(model)}.{kind}"
+            folder = safe_name(dataset) / method_folder(method)
+            folder /= f"{safe_name(name)}.{safe_name(pool)}"
+            path = output.place(folder / f"{safe_name(model)}.{kind}")
             with whole_file(path) as draft:
                 draft.write_text(text, encoding="ascii")
             yield path

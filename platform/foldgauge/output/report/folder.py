@@ -10,7 +10,7 @@ import polars as pl
 
 from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.output.export.files import safe_name, whole_file
+from foldgauge.output.export.files import OutputFolder, safe_name, whole_file
 from foldgauge.output.report.analysis import Analysis, wanted
 from foldgauge.output.report.credits import credit, provenance, scope
 from foldgauge.output.report.pages import render
@@ -48,6 +48,8 @@ def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path)
         if analysis.close_up:
             target = study.target(focus)
             title, stem = f"{title}: {target}", f"{name}-{safe_name(target)}"
+        table_file = OutputFolder(out).place(folder / f"{stem}.csv").relative_to(out)
+        folder, stem = table_file.parent, table_file.stem
         # What an earlier report wrote, and this one does not, would pass for current.
         for suffix in ("csv", "tex", "svg"):
             (out / folder / f"{stem}.{suffix}").unlink(missing_ok=True)

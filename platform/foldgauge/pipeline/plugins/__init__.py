@@ -1,3 +1,1 @@
 """Users' own methods. Their code runs in a child process, so it can crash or hang only that."""
-
-DEFAULT_TIMEOUT = 60.0

@@ -1,1 +1,1 @@
-"""Other people's scores, from files to the store, and their meeting with what is there."""
+"""Other people's scores: storing them as given, and matching them to the store's models."""

@@ -8,14 +8,12 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
-import duckdb
 import polars as pl
 
 from foldgauge.store.runs import Run
 from foldgauge_ingest.scores import names
 from foldgauge_ingest.scores.files import ScoreFile
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.store import fetch_frame
 
 DEFAULT_DATASET = "imported"
 KEYS_OF_TABLE = {
@@ -30,11 +28,9 @@ log = logging.getLogger("foldgauge")
 _BARE = [pl.col("target", "model").str.replace(r"-D\d+$", "").str.to_lowercase()]
 
 
-def choose_datasets(
-    connection: duckdb.DuckDBPyConnection, files: Sequence[ScoreFile]
-) -> tuple[dict[ScoreFile, str], set[str]]:
+def choose_datasets(run: Run, files: Sequence[ScoreFile]) -> tuple[dict[ScoreFile, str], set[str]]:
     """Return each file's dataset, and the datasets among them whose names are guesses."""
-    chosen, by_round, known = {}, defaultdict(list), _stored_names(connection)
+    chosen, by_round, known = {}, defaultdict(list), _stored_names(run)
     for file in files:
         if _stands_alone(file):
             chosen[file] = _own_dataset(file, known)
@@ -69,10 +65,10 @@ def merge_guessed(run: Run) -> set[str]:
     """Move each guessed dataset into a named one that has its models; return all concerned."""
     connection = run.writer.edit()
     connection.execute("DELETE FROM guessed_datasets WHERE dataset IN (SELECT dataset FROM models)")
-    guessed = fetch_frame(connection, "FROM guessed_datasets ORDER BY ALL")["dataset"].to_list()
+    guessed = run.query("FROM guessed_datasets ORDER BY ALL")["dataset"].to_list()
     if not guessed:
         return set()
-    known, concerned = _stored_names(connection), set()
+    known, concerned = _stored_names(run), set()
     for old in guessed:
         own = known.filter(dataset=old)
         matches = _best_matches(own, known.filter(~pl.col("dataset").is_in(guessed)))
@@ -80,7 +76,8 @@ def merge_guessed(run: Run) -> set[str]:
             continue
         log.info("The scores imported as %s have joined %s, which has their models.", old, *matches)
         for table, keys in KEYS_OF_TABLE.items():
-            # The named dataset keeps its own values, and a table of classes keeps serving all.
+            # Where both have a row, the named dataset's wins. Classes are copied rather than
+            # moved, since other datasets borrow them.
             connection.execute(
                 f"INSERT INTO {table} SELECT * REPLACE ($2 AS dataset) FROM {table} "
                 f"ANTI JOIN (FROM {table} WHERE dataset = $2) USING ({', '.join(keys)}) "
@@ -94,7 +91,10 @@ def merge_guessed(run: Run) -> set[str]:
 
 
 def _stands_alone(file: ScoreFile) -> bool:
-    """One file for each target, named after it, is a part of something larger."""
+    """Whether a file is a whole experiment: it has both predictions and truth.
+
+    A file that holds one target and is named after it is not, as there will be more like it.
+    """
     rows = file.content.rows
     if file.content.kind != "values" or rows["role"].n_unique() < 2:
         return False
@@ -103,7 +103,7 @@ def _stands_alone(file: ScoreFile) -> bool:
 
 
 def _own_dataset(file: ScoreFile, known: pl.DataFrame) -> str:
-    """Name it after the file, and after its folder too if an unrelated dataset has that name."""
+    """Name a dataset after its file, and its folder too if an unrelated one has that name."""
     name = names.stem(file.parts[-1])
     if known.is_empty():
         return name
@@ -123,12 +123,12 @@ def _own_dataset(file: ScoreFile, known: pl.DataFrame) -> str:
     return name
 
 
-def _stored_names(connection: duckdb.DuckDBPyConnection) -> pl.DataFrame:
+def _stored_names(run: Run) -> pl.DataFrame:
     union = (
         "SELECT dataset, target, model FROM models "
         "UNION SELECT dataset, target, model FROM imported_values"
     )
-    return fetch_frame(connection, union).with_columns(_BARE)
+    return run.query(union).with_columns(_BARE)
 
 
 def _names_in(files: Sequence[ScoreFile], dataset: str) -> pl.DataFrame:
@@ -138,7 +138,10 @@ def _names_in(files: Sequence[ScoreFile], dataset: str) -> pl.DataFrame:
 
 
 def _best_matches(own: pl.DataFrame, known: pl.DataFrame) -> list[str]:
-    """Return the datasets that share most models with `own`, if on most of either's targets."""
+    """Return the datasets that share the most models with `own`.
+
+    A dataset counts only if they share models on over half the targets of the smaller of the two.
+    """
     sizes = known.group_by("dataset").agg(size=pl.col("target").n_unique())
     shared = (
         known.unique()

@@ -1,14 +1,20 @@
--- Follows names.sql, and lays the values on the dataset's pools. The result depends on what the
--- store holds, never on the order in which it came.
+-- Step 2 of linking: put each value of `named` (see names.sql) in a pool, and write the imported
+-- rows of predicted_scores, predicted_residues and true_scores. All of a dataset's values are
+-- placed anew each time, so it does not matter whether scores or coordinates came first.
 
--- The pools that scores can join: those of the files, or for a target with none, those stated.
+-- The models of each existing pool. A target with coordinates has the pools of its files; one
+-- without has the pools that imported files name.
 CREATE OR REPLACE TEMP TABLE members AS
 FROM files UNION
 SELECT target, stated, model FROM named ANTI JOIN files USING (target)
 WHERE role = 'predicted' AND stated <> '';
 
--- Scores with no pool, or one that the target lacks, join the pools that hold most of their
--- models, the most alike first. Two stages of one method never share a pool.
+-- A pool for the "loose" scores: those that name no pool, or one that their target lacks.
+--   series:   the loose scores of one method, target and stated pool
+--   movable:  the series with at least half of their models in some pool. Of a method's series
+--             that name a pool, only one moves, so that its stage 1 and stage 2 never mix
+--   likeness: the models that a series and a pool share, over the models that either has
+-- Each score goes to the most alike of the pools that have its model, else to the most alike.
 CREATE OR REPLACE TEMP TABLE choices AS
 WITH loose AS (
     SELECT target, name, stated, model FROM named
@@ -32,14 +38,17 @@ SELECT target, name, stated, loose.model, max((members.model IS NOT NULL, likene
 FROM loose JOIN likeness USING (target, name, stated) LEFT JOIN members USING (target, pool, model)
 GROUP BY ALL;
 
--- On targets that have no pools they follow suit, so that a table stays on one leaderboard.
+-- The pool that most of a method's loose scores went to. Its scores for targets with no pools go
+-- there too, so that one table ends up on one leaderboard.
 CREATE OR REPLACE TEMP TABLE usual_pools AS
 SELECT name, max((models, pool))[2] AS usual_pool
 FROM (SELECT name, pool, count(*) AS models FROM choices WHERE stated = '' GROUP BY ALL)
 GROUP BY name;
 
--- Per-residue lists start at residue 1 in a file, and at first_residue in the store. Only a FASTA
--- file tells the target's whole length.
+-- Each value with its pool, and the stretch of its per-residue list that the store keeps: `used`
+-- values from the position `first`, or none if the list does not fit the target. A file's list
+-- starts at residue 1 and the store's at first_residue. A list may run past the target's end only
+-- if no FASTA file says where that is.
 CREATE OR REPLACE TEMP TABLE placed AS
 WITH sequences AS (
     SELECT target, len(sequence) AS length, first_residue, sequence_source = 'fasta' AS is_whole
@@ -60,23 +69,43 @@ SELECT id, role, target, unit, model, name, value, raw, cause, run, path, residu
 FROM named LEFT JOIN choices USING (target, name, stated, model)
 LEFT JOIN usual_pools USING (name) LEFT JOIN sequences USING (target);
 
--- Of two spellings of one score, the later import counts.
-DELETE FROM placed WHERE rowid IN (
-    WITH may_collide AS (
-        SELECT target FROM model_names GROUP BY role, target, unit, model
-        HAVING count(*) > 1 OR EXISTS (FROM groups)
-        UNION SELECT target FROM members
-    ), keyed AS (
-        SELECT rowid AS row, *, hash(role, target, unit, pool, model, name) AS key
-        FROM placed WHERE target IN (FROM may_collide)
-    )
-    SELECT row FROM keyed WHERE key IN (SELECT key FROM keyed GROUP BY key HAVING count(*) > 1)
-    QUALIFY 1 < row_number()
-        OVER (PARTITION BY role, target, unit, pool, model, name ORDER BY run DESC, value)
-);
+-- Values that were spelt differently but turn out to be the same score. The latest import counts.
+-- If that import itself gives different values, none counts, as neither is surer.
+CREATE OR REPLACE TEMP TABLE repeats AS
+WITH may_collide AS (
+    SELECT target FROM model_names GROUP BY role, target, unit, model
+    HAVING count(*) > 1 OR EXISTS (FROM groups)
+    UNION SELECT target FROM members
+), keyed AS (
+    SELECT rowid AS row, *, hash(role, target, unit, pool, model, name) AS key
+    FROM placed WHERE target IN (FROM may_collide)
+)
+SELECT row, id, value,
+    row_number() OVER (one_score ORDER BY run DESC, value) > 1 AS is_spare,
+    max(value) OVER one_import - min(value) OVER one_import
+        > if(role = 'true', getvariable('rounding'), 0) AS is_disputed
+FROM keyed WHERE key IN (SELECT key FROM keyed GROUP BY key HAVING count(*) > 1)
+WINDOW one_score AS (PARTITION BY role, target, unit, pool, model, name),
+    one_import AS (PARTITION BY role, target, unit, pool, model, name, run);
 
+DELETE FROM repeated_values WHERE dataset = getvariable('dataset');
+INSERT INTO repeated_values BY NAME
+SELECT dataset, target, pool, model, role, name, raw, path,
+    if(is_disputed, 'given twice under different spellings, with other values',
+        'given again under another spelling, which counts instead') AS cause
+FROM given JOIN (
+    SELECT id, bool_or(is_disputed) AS is_disputed FROM repeats
+    WHERE value IS NOT NULL AND (is_spare OR is_disputed) GROUP BY id
+) USING (id);
+UPDATE placed SET value = NULL, raw = NULL, used = 0, residues = NULL,
+    cause = 'given twice under different spellings, with other values'
+WHERE rowid IN (SELECT row FROM repeats WHERE is_disputed);
+DELETE FROM placed WHERE rowid IN (SELECT row FROM repeats WHERE is_spare);
+
+-- The rows that the store should have. The view set_aside_values reads `details` to report a
+-- per-residue list that does not fit.
 CREATE OR REPLACE TEMP VIEW new_predicted AS
-SELECT getvariable('dataset') AS dataset, target, pool, model, 'imported/' || name AS method,
+SELECT getvariable('dataset') AS dataset, target, pool, model, '${imported}' || name AS method,
     value AS score, if(isfinite(raw), raw, NULL) AS raw_score,
     '{' || if(used = 0, '"path":' || to_json(path) || ',', '')
         || '"residues":' || residues || ',"first":' || first || ',"used":' || used || '}' AS details,
@@ -88,32 +117,33 @@ SELECT getvariable('dataset') AS dataset, target, unit, model, name AS measure, 
     true AS imported
 FROM placed WHERE role = 'true';
 
--- Only the targets that came out differently are written again.
+-- The targets whose rows differ from the stored ones; only those are written again. Equal rows
+-- have equal hashes, which cancel out in bit_xor.
 CREATE OR REPLACE TEMP TABLE changed AS
 SELECT target FROM (
     SELECT target, hash(pool, model, method, score, details, run) AS mark FROM new_predicted
     UNION ALL SELECT target, hash(pool, model, method, score, details, run) FROM predicted_scores
-    WHERE dataset = getvariable('dataset') AND input_key IS NULL AND method LIKE 'imported/%'
+    WHERE dataset = getvariable('dataset') AND ${is_imported}
     UNION ALL SELECT target, hash(unit, model, measure, value) FROM new_true
     UNION ALL SELECT target, hash(unit, model, measure, value) FROM true_scores
     WHERE dataset = getvariable('dataset') AND imported
 ) GROUP BY target HAVING bit_xor(mark) <> 0;
 
 DELETE FROM predicted_scores
-WHERE dataset = getvariable('dataset') AND method LIKE 'imported/%' AND target IN (FROM changed);
+WHERE dataset = getvariable('dataset') AND ${is_imported} AND target IN (FROM changed);
 DELETE FROM predicted_residues
-WHERE dataset = getvariable('dataset') AND method LIKE 'imported/%' AND target IN (FROM changed);
+WHERE dataset = getvariable('dataset') AND ${is_imported} AND target IN (FROM changed);
 DELETE FROM true_scores
 WHERE dataset = getvariable('dataset') AND imported AND target IN (FROM changed);
 
 INSERT INTO predicted_scores BY NAME FROM new_predicted WHERE target IN (FROM changed);
 INSERT INTO true_scores BY NAME FROM new_true WHERE target IN (FROM changed);
 INSERT INTO predicted_residues BY NAME
-SELECT dataset, wanted.target, wanted.pool, wanted.model, 'imported/' || wanted.name AS method,
+SELECT dataset, wanted.target, wanted.pool, wanted.model, '${imported}' || wanted.name AS method,
     errors[first:first + used - 1] AS errors
 FROM given JOIN (FROM placed WHERE used > 0 AND target IN (FROM changed)) AS wanted USING (id);
 
-DELETE FROM method_records WHERE method LIKE 'imported/%';
+DELETE FROM method_records WHERE ${is_imported};
 INSERT INTO method_records BY NAME
-SELECT method, 'Imported scores of ' || method[10:] AS title, 'imported' AS origin
-FROM (SELECT DISTINCT method FROM predicted_scores) WHERE method LIKE 'imported/%';
+SELECT method, 'Imported scores of ' || method[len('${imported}') + 1:] AS title, 'imported' AS origin
+FROM (SELECT DISTINCT method FROM predicted_scores) WHERE ${is_imported};

@@ -1,4 +1,10 @@
-"""Imported values meet the store's models, pools and each other, whichever came first."""
+"""Linking: matching imported values to the store's targets, models and pools.
+
+The table `imported_values` keeps each value under the names that its file used. Linking derives
+ordinary score rows from them in two steps: names.sql translates the names, and link.sql chooses
+the pools and writes the rows. It is done again whenever a dataset changes, so scores may be
+imported before or after their models.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,11 +15,15 @@ import duckdb
 import polars as pl
 
 from foldgauge.store.imports.datasets import merge_guessed
+from foldgauge.store.imports.replacing import ROUNDING
 from foldgauge.store.runs import Run
+from foldgauge_schemas.imported import IMPORTED
+from foldgauge_schemas.scripts import read_script
 from foldgauge_schemas.store import fetch_frame
 
 _OUTDATED = "the coordinates were replaced after it was imported"
-# A target's class is a fact about the target, so a table imported with no dataset serves all.
+# The classes of each dataset's domains. A table of classes that was imported without --dataset
+# also serves every other dataset that has its targets and no classes for them.
 _CLASSES = """
 WITH known AS (
     SELECT dataset, target FROM targets UNION SELECT dataset, target FROM imported_values
@@ -31,11 +41,12 @@ log = logging.getLogger("foldgauge")
 
 
 def link_imports(run: Run, datasets: Iterable[str] | None = None) -> None:
-    """Bring the imported scores of `datasets` up to date; by default, of all that have any.
+    """Link the imported values of `datasets` anew; by default, of all datasets that have any.
 
     Call it in a run that changed models, pools or imported values.
     """
-    query = "SELECT dataset FROM imported_values UNION SELECT dataset FROM imported_classes"
+    tables = ("imported_values", "imported_classes", "repeated_values")
+    query = " UNION ".join(f"SELECT dataset FROM {table}" for table in tables)
     with_imports = set(fetch_frame(run.writer.connection, query)["dataset"])
     stale = with_imports if datasets is None else set(datasets)
     if not stale:
@@ -92,17 +103,24 @@ def forget_imports(
     units: Sequence[str],
     methods: Sequence[str],
 ) -> int:
-    """Delete the imported values behind what is about to be removed, and return their number.
+    """Delete the imported values of what the user is removing, and return their number.
 
-    The names are those of the store, whatever the files had. A value that also serves another
-    target, as a domain's truth may, stays.
+    Otherwise the next linking would bring its scores back. The arguments are the store's names,
+    however the files spelt them. A domain's truth that also serves another target is kept.
     """
     with _store_names(run.writer.edit(), dataset) as connection:
         ((count,),) = connection.execute(
             "DELETE FROM imported_values WHERE rowid IN (SELECT id FROM named GROUP BY id "
             "HAVING bool_and(target = coalesce($1, target) AND ($2 OR model IN $3 "
-            "OR if(role = 'true', unit IN $4, 'imported/' || name IN $5))))",
-            [target, not (models or units or methods), list(models), list(units), list(methods)],
+            "OR if(role = 'true', unit IN $4, $6 || name IN $5))))",
+            [
+                target,
+                not (models or units or methods),
+                list(models),
+                list(units),
+                list(methods),
+                IMPORTED,
+            ],
         ).fetchall()
     return int(count)
 
@@ -111,9 +129,10 @@ def forget_imports(
 def _store_names(
     connection: duckdb.DuckDBPyConnection, dataset: str
 ) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Provide the temporary tables of names.sql."""
+    """Run names.sql for a dataset, and drop its temporary tables afterwards."""
     connection.execute("SET VARIABLE dataset = ?", [dataset])
     connection.execute("SET VARIABLE outdated = ?", [_OUTDATED])
+    connection.execute("SET VARIABLE rounding = ?", [ROUNDING])
     connection.execute(_script("names.sql"))
     yield connection
     temporary = "SELECT table_name FROM duckdb_tables() WHERE temporary"
@@ -122,4 +141,4 @@ def _store_names(
 
 
 def _script(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+    return read_script(Path(__file__).with_name(name))

@@ -3,15 +3,14 @@
 import logging
 from collections.abc import Collection, Sequence
 
-import duckdb
 import polars as pl
 
 from foldgauge.store.imports.datasets import KEYS_OF_TABLE
+from foldgauge.store.runs import Run
 from foldgauge_ingest.scores import columns, names
 from foldgauge_ingest.scores.files import ScoreFile
 from foldgauge_ingest.scores.records import ReadOptions
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.store import fetch_frame
 
 VALUE_KEYS = ["dataset", *KEYS_OF_TABLE["imported_values"]]
 _SERIES = ["dataset", "path", "role", "name"]
@@ -21,7 +20,7 @@ log = logging.getLogger("foldgauge")
 
 
 def refuse_overwriting(
-    connection: duckdb.DuckDBPyConnection,
+    run: Run,
     offered: pl.DataFrame,
     files: Sequence[ScoreFile],
     options: ReadOptions,
@@ -40,8 +39,7 @@ def refuse_overwriting(
         .then(~name.is_in(stated))
         .otherwise(name.is_in(list(set(after_files) - headers)))
     )
-    stored = fetch_frame(
-        connection,
+    stored = run.query(
         f"SELECT {', '.join(VALUE_KEYS)}, value, path FROM imported_values "
         "WHERE dataset IN ? AND name IN ? AND cause IS NULL AND value IS NOT NULL",
         unsure["dataset"].unique().to_list(),
@@ -75,7 +73,11 @@ def refuse_overwriting(
 
 
 def corrected_names(files: Sequence[ScoreFile], options: ReadOptions) -> set[str]:
-    """Return the names, squeezed, that the columns settled by the user would have had otherwise."""
+    """Return the names under which the columns in --column may have been imported by mistake.
+
+    Importing a file again with --column withdraws what it gave under those names. They are
+    returned as `columns.squeezed` spells them.
+    """
     found = {columns.known_measure(label) or label for label in options.columns}
     if any(map(columns.is_generic, options.columns)) and not options.method:
         found |= {names.file_label(file.parts) for file in files}

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import polars as pl
 
-from foldgauge.pipeline.notes import report_rejections
 from foldgauge.store.imports.linking import link_imports
 from foldgauge.store.imports.staging import rows_by_table, stage
 from foldgauge.store.runs import Run
@@ -14,7 +13,7 @@ from foldgauge_ingest.download import site
 from foldgauge_ingest.files.sources import printable
 from foldgauge_ingest.scores.files import read_score_files
 from foldgauge_ingest.scores.records import ReadOptions
-from foldgauge_schemas.store import fetch_frame
+from foldgauge_schemas.records import Rejection
 
 
 def round_files(path: Path) -> Iterator[tuple[str, Path]]:
@@ -29,9 +28,12 @@ def round_files(path: Path) -> Iterator[tuple[str, Path]]:
                         yield folder.name.upper(), file
 
 
-def import_round_files(run: Run, path: Path, dataset: str | None) -> None:
-    """Import those that are new or changed, each into its round's dataset or into `dataset`."""
-    known = set(fetch_frame(run.writer.connection, "FROM imported_sources").rows())
+def import_round_files(run: Run, path: Path, dataset: str | None) -> list[Rejection]:
+    """Import those that are new or changed, each into its round's dataset or into `dataset`.
+
+    Return the files that could not be read.
+    """
+    known = set(run.query("FROM imported_sources").rows())
     pending: dict[tuple[str, Path], list[tuple[Path, str]]] = {}
     for casp_round, file in round_files(path):
         name, status = dataset or casp_round, file.stat()
@@ -39,11 +41,13 @@ def import_round_files(run: Run, path: Path, dataset: str | None) -> None:
         if (name, printable(str(file)), signature) not in known:
             pending.setdefault((name, file.parent), []).append((file, signature))
     changed: set[str] = set()
+    unreadable = []
     for (name, _), batch in pending.items():
         files, rejected = read_score_files([file for file, _ in batch], ReadOptions())
-        report_rejections(rejected)
+        unreadable += rejected
         changed |= stage(run, rows_by_table(dict.fromkeys(files, name), overrule=True))
         rows = [(name, printable(str(file)), signature) for file, signature in batch]
         sources = pl.DataFrame(rows, ["dataset", "path", "signature"], orient="row")
         run.writer.replace("imported_sources", sources, ["dataset", "path"])
     link_imports(run, changed)
+    return unreadable

@@ -1,4 +1,4 @@
-"""What was read goes into the store as the files gave it. Rows already there are left alone."""
+"""Storing imported rows as their files gave them. Only new or changed rows are written."""
 
 import logging
 from collections.abc import Collection, Mapping

@@ -1,0 +1,114 @@
+"""The options that several commands share, each declared once for Python and the command line.
+
+To add one, add a field here and use it where its group arrives. Every function and command that
+takes the group then has it, with its help.
+"""
+
+import functools
+import inspect
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import Field, dataclass, field, fields
+from typing import Any, TypeVar
+
+from foldgauge.names import listed
+
+DEFAULT_TIMEOUT = 60.0
+_Result = TypeVar("_Result")
+
+
+def _option(default: object, about: str, **command_line: object) -> Any:
+    """Declare an option. The command line may need another `flag` or `type`, a `min` or a `max`."""
+    return field(default=default, metadata={"help": about, **command_line})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How files are read."""
+
+    chain: str | None = _option(None, "The chain to score in models of several.")
+    min_identity: float | None = _option(
+        None, "Refuse a model less like the target than this. Default: 0.9.", min=0, max=1
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """What to score with, and where."""
+
+    methods: Sequence[str] | None = _option(
+        None,
+        "Method names, separated by commas. Those that they need run too. Default: all.",
+        type=str | None,
+    )
+    repack: bool = _option(
+        False, "Also run the single-model methods on repacked side chains, as METHOD+repack."
+    )
+    plugins: Sequence[str] = _option(
+        (),
+        "Your own method: FILE.py:FUNCTION, MODULE:FUNCTION or NAME=COMMAND.",
+        flag="--plugin",
+        type=list[str],
+    )
+    plugin_timeout: float = _option(
+        DEFAULT_TIMEOUT, "Seconds that your method may take a model.", min=0.1
+    )
+    workers: int | None = _option(None, "Cores to use. Default: all.", min=1)
+    scheduler: str | None = _option(None, "The address of a dask scheduler.")
+
+    def __post_init__(self) -> None:
+        if self.methods is not None:
+            object.__setattr__(self, "methods", listed(self.methods))
+        plugins = [self.plugins] if isinstance(self.plugins, str) else list(self.plugins or ())
+        object.__setattr__(self, "plugins", plugins)
+
+
+GROUPS = (Reading, Scoring)
+
+
+def spread_options(
+    function: Callable[..., _Result], annotate: Callable[[Field[Any]], object]
+) -> Callable[..., _Result]:
+    """Replace each parameter that is a group, such as `scoring: Scoring`, by the group's options.
+
+    Callers pass the options one by one, and `function` gets the group. `annotate` gives each
+    option's annotation.
+    """
+    signature = inspect.signature(function)
+    groups, parameters = {}, []
+    for name, parameter in signature.parameters.items():
+        if parameter.annotation not in GROUPS:
+            parameters.append(parameter)
+            continue
+        groups[name] = parameter.annotation
+        parameters += [
+            parameter.replace(name=o.name, default=o.default, annotation=annotate(o))
+            for o in fields(parameter.annotation)
+        ]
+    spread = signature.replace(parameters=parameters)
+
+    @functools.wraps(function)
+    def gather(*arguments: object, **given: object) -> _Result:
+        spread.bind(*arguments, **given)  # Refuses a misspelt option.
+        for name, group in groups.items():
+            given[name] = group(**{o.name: given.pop(o.name, o.default) for o in fields(group)})
+        return function(*arguments, **given)
+
+    gather.__signature__ = spread  # type: ignore[attr-defined]
+    gather.__annotations__ = {p.name: p.annotation for p in parameters}
+    return gather
+
+
+def with_shared_options(function: Callable[..., _Result]) -> Callable[..., _Result]:
+    """Spread the groups of a public function, and add their options to its docstring."""
+    entries = []
+
+    def note(option: Field[Any]) -> object:
+        about = textwrap.indent(textwrap.fill(option.metadata["help"], 90), "    ")
+        entries.append(f"{option.name}\n{about}")
+        return option.type
+
+    public = spread_options(function, note)
+    heading = "Other Parameters\n----------------"
+    public.__doc__ = "\n".join([inspect.getdoc(function) or "", "", heading, *entries])
+    return public

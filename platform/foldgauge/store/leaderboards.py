@@ -1,0 +1,33 @@
+"""The leaderboards as each run left them, which the view `method_summary` reads."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from foldgauge_schemas.writing import StoreWriter
+
+
+@dataclass(frozen=True)
+class Leaderboards:
+    """A dataset as judged: by pool, a row a method, and a row a method and target."""
+
+    yardstick: str | None
+    by_method: Mapping[str, pl.DataFrame]
+    by_target: Mapping[str, pl.DataFrame]
+
+
+Judge = Callable[[DuckDBPyConnection, str], Leaderboards]
+"""Works out the leaderboards of a dataset from what the store holds."""
+
+
+def save_leaderboards(writer: StoreWriter, run: int, dataset: str, boards: Leaderboards) -> None:
+    """Keep a dataset's leaderboards under `run`, in place of any that it saved earlier."""
+    key = pl.DataFrame([{"run": run, "dataset": dataset}])
+    yardstick = pl.lit(boards.yardstick, pl.String)
+    writer.replace("evaluations", key.with_columns(yardstick=yardstick), key.columns)
+    for table, pools in (("leaderboard_rows", boards.by_method), ("target_rows", boards.by_target)):
+        writer.delete(table, key)
+        for pool, rows in pools.items():
+            writer.append(table, rows.join(key.with_columns(pool=pl.lit(pool)), how="cross"))
