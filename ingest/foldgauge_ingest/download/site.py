@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from foldgauge_schemas.casp_names import DOMAIN
+from foldgauge_schemas.casp_names import TARGET as ANY_TARGET
 from foldgauge_schemas.errors import UsageError
 
 BASE_URL = "https://predictioncenter.org/download_area"
 EXTRAS = ("qa", "results", "all-groups")
 TABLES_FOLDER = "tables"
-TARGET = r"[TH]\d{4}(?:s\d+)?(?:v\d+)?"
+TARGET = rf"(?=[TH]\d){ANY_TARGET}"  # Of proteins, and not for refinement.
 ARCHIVE = r"\.(?:tar\.gz|tgz)"
 
 _FIRST_TARGETS = {
@@ -78,7 +80,7 @@ def folders(number: int, extras: Sequence[str]) -> list[Folder]:
     natives = [f"casp{number}.{name}" for name in _NATIVES.get(number, "").split()]
     found = [
         Folder("sequences", rf"casp{number}(\.T1)?\.seq\.txt", [sequences]),
-        Folder("targets", rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}(-D\d+)?\.pdb", natives),
+        Folder("targets", rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}({DOMAIN})?\.pdb", natives),
     ]
     if number <= 14:
         stages = ("", ".stage1", ".stage2") if number >= 10 else ("",)
@@ -100,7 +102,7 @@ def score_folders(number: int) -> dict[str, Folder]:
         qa = Folder("predictions/QA", rf".*{ARCHIVE}", qa_names)
     results = Folder(
         "results/tables" if number >= 13 else "SUMMARY_TABLES",
-        rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}(-D\d+)?\.txt",
+        rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}({DOMAIN})?\.txt",
         [*_RESULTS.get(number, "").split(), "{}.txt"],
     )
     if number <= 9:

@@ -9,6 +9,7 @@ from foldgauge_ingest.files.html_pages import Page
 from foldgauge_ingest.scores.columns import KEY_OF, squeezed
 from foldgauge_ingest.scores.grids import Grid, as_numbers, as_text
 from foldgauge_ingest.scores.records import Content
+from foldgauge_schemas.casp_names import DOMAIN
 from foldgauge_schemas.errors import InputError
 
 _GROUP_LINE = re.compile(r"\s*([0-9]{1,3})s?[ \t,;]+([^\t,;]*[A-Za-z][^\t,;]*?)[\s,;]*")
@@ -110,11 +111,11 @@ def _groups(numbers: pl.Series, names: pl.Series) -> Content:
 def _classes(rows: pl.DataFrame) -> Content:
     """A row with no domain gives the class of the whole target."""
     domain = pl.col("domain")
-    unit = pl.coalesce(domain.str.extract(r"^([^\s:]+-D\d+)"), "target")
+    unit = pl.coalesce(domain.str.extract(rf"^([^\s:]+{DOMAIN})"), "target")
     return Content(
         "classes",
         rows.select(
-            target=unit.str.replace(r"-D\d+$", ""),
+            target=unit.str.replace(f"{DOMAIN}$", ""),
             unit=unit,
             ranges=domain.str.extract(r":\s*(.+)").str.replace_all(" ", ""),
             length="length",

@@ -7,11 +7,10 @@ import polars as pl
 
 from foldgauge_ingest.scores.records import ReadOptions, repeated
 from foldgauge_ingest.targets.catalogue import MODEL_SUFFIXES
+from foldgauge_schemas.casp_names import DOMAIN, TARGET, TARGET_OF_ACCESSION
 from foldgauge_schemas.errors import InputError
 
-_TARGET = r"(?:TR\d{3}|[THRML]\d{4})(?:s\d+)?(?:v\d+)?"
-_TARGET_IN_NAME = re.compile(rf"(?<![A-Za-z\d]){_TARGET}o?(?:-D\d+)?(?![a-z\d])")
-_ACCESSION = rf"^({_TARGET})(?:TS|AL)\d{{3}}_\d[\d_u]*(o?)(-D\d+)?$"
+_TARGET_IN_NAME = re.compile(rf"(?<![A-Za-z\d]){TARGET}o?(?:{DOMAIN})?(?![a-z\d])")
 _EXTENSIONS = re.compile(r"(\.(csv|tsv|tab|txt|dat|out|qa|parquet|pq|html?|t?gz))+$", re.I)
 _ROUND = re.compile(r"(?<![a-z])casp[_ -]?(\d{1,2})(?!\d)", re.I)
 
@@ -56,7 +55,9 @@ def targets_of(models: pl.Series, parts: Sequence[str], options: ReadOptions) ->
     """Return each model's target, for a file that does not state it."""
     target = given_target(parts, options)
     if target is None:
-        coded = models.str.replace(_ACCESSION, "$1$2$3").set(~models.str.contains(_ACCESSION), None)
+        coded = models.str.replace(TARGET_OF_ACCESSION, "$1$2$3").set(
+            ~models.str.contains(TARGET_OF_ACCESSION), None
+        )
         distinct = coded.drop_nulls().unique()
         target = target_in_path(parts) or (distinct[0] if len(distinct) == 1 else None)
         if distinct.str.strip_suffix("o").n_unique() > 1 or (len(distinct) and not target):

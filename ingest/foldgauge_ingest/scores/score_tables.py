@@ -10,6 +10,7 @@ from foldgauge_ingest.scores.columns import Meaning, squeezed
 from foldgauge_ingest.scores.grids import Grid, as_numbers, as_text
 from foldgauge_ingest.scores.records import Content, ReadOptions, repeated, value_rows
 from foldgauge_ingest.scores.scales import reading
+from foldgauge_schemas.casp_names import DOMAIN
 from foldgauge_schemas.errors import InputError
 
 _SUMMARY_ROW = r"(?i)^(grand )?(totals?|sum|mean|average|median):?$"
@@ -144,7 +145,9 @@ def _key_rows(
     target, unit, model = pl.col("target"), pl.col("unit"), pl.col("model")
     domain = unit.str.extract(r"(?i)(?:^|-D|^D)(\d+)$")
     return rows.with_columns(
-        target=pl.coalesce(target.str.replace(r"-D\d+$", "") + "-D" + domain, target, pl.lit("")),
+        target=pl.coalesce(
+            target.str.replace(f"{DOMAIN}$", "") + "-D" + domain, target, pl.lit("")
+        ),
         pool=pl.col("pool").fill_null("").replace_strict(pools),
         unnamed=pl.when(model.str.contains(_SUMMARY_ROW) | target.str.contains(_SUMMARY_ROW))
         .then(pl.lit("a summary row, not a model"))

@@ -2,9 +2,10 @@
 
 from foldgauge.evaluation.reader import StoreReader, remembered
 from foldgauge.evaluation.study import TARGET_CLASSES, Study
+from foldgauge_schemas.casp_names import TARGET
 
 _SIMULATED_MODEL = r"^Sim-[A-Z][a-z]+\d*_TS\d$"
-_CASP_TARGET = r"^[THR]\d{4}"
+_CASP_TARGET = f"^{TARGET}"
 CASP_CREDIT = (
     "Models by CASP's predictor groups; natives from the Protein Data Bank; CASP is run by the "
     "Protein Structure Prediction Center."
