@@ -1,13 +1,14 @@
 """How CASP names targets, domains and models.
 
-The patterns suit Python, polars and DuckDB alike. SQL files take them by name, as `{{DOMAIN}}`.
+The patterns suit Python, polars and DuckDB alike. SQL files take them by name; see `scripts.py`.
 """
 
 import re
 from typing import NamedTuple
 
 ROUND = r"casp\d+"
-TARGET = r"(?:TR\d{3}|[THRMLD]\d{4})(?:s\d+)?(?:v\d+)?"
+_PARTS = r"(?:s\d+)?(?:v\d+)?"
+TARGET = rf"(?:TR\d{{3}}|[THRMLD]\d{{4}}){_PARTS}"
 """Such as T0865, the subunit T0953s1, the heteromer H1202 or the refinement target TR922."""
 
 DOMAIN = r"-D\d+"
@@ -56,6 +57,6 @@ def without_domain(name: str) -> str:
     return re.sub(f"{DOMAIN}$", "", name)
 
 
-def with_casp_patterns(sql: str) -> str:
-    """Put this module's patterns in place of their names, such as `{{DOMAIN}}`."""
-    return re.sub(r"\{\{([A-Z_]+)\}\}", lambda match: str(globals()[match[1]]), sql)
+def protein_of(target: str) -> str:
+    """Return T0953 for its subunits, variants and domains, such as T0953s2-D1."""
+    return re.sub(rf"(?<=\d){_PARTS}(?:{DOMAIN})?$", "", target)

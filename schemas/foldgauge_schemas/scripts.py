@@ -11,6 +11,7 @@ from pathlib import Path
 
 import duckdb
 
+from foldgauge_schemas import casp_names
 from foldgauge_schemas.imported import IMPORTED, IS_IMPORTED
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9][0-9][0-9][0-9]"))
@@ -20,12 +21,20 @@ _LEADING_COMMENTS = re.compile(r"\A(?:\s|--.*)*")
 _CREATION = re.compile(
     r"(?:CREATE (?:OR REPLACE )?(?:TABLE|VIEW)(?: IF NOT EXISTS)?|RENAME TO)\s+(\w+)", re.I
 )
+_SHARED_WITH_PYTHON = {
+    "is_imported": IS_IMPORTED,
+    "imported": IMPORTED,
+    "casp_domain": casp_names.DOMAIN,
+    "casp_accession": casp_names.ACCESSION,
+    "casp_short_code": casp_names.SHORT_CODE,
+    "casp_server_model": casp_names.SERVER_MODEL,
+}
 
 
 def read_script(file: Path) -> str:
-    """Return a file's SQL, with `${is_imported}` and `${imported}` written out."""
+    """Return a file's SQL, with names such as `${is_imported}` and `${casp_domain}` written out."""
     text = file.read_text(encoding="utf-8")
-    return text.replace("${is_imported}", IS_IMPORTED).replace("${imported}", IMPORTED)
+    return re.sub(r"\$\{(\w+)\}", lambda name: _SHARED_WITH_PYTHON[name[1]], text)
 
 
 @functools.cache

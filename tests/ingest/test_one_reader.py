@@ -1,7 +1,9 @@
 """`rank`, `compare` and `run` take the same records from the same files."""
 
 import gzip
+import json
 import shutil
+import threading
 
 import numpy as np
 import pytest
@@ -9,6 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foldgauge
+from foldgauge.methods import base
+from foldgauge.pipeline import choosing
+from foldgauge.pipeline.watching import Watcher
 from foldgauge.store.confidences import load_confidences
 from foldgauge.store.coordinates import load_structures, load_target
 from foldgauge_ingest.structures.chains import FileChains
@@ -16,7 +21,7 @@ from foldgauge_ingest.targets.catalogue import Choices, Item
 from foldgauge_ingest.targets.loaded_target import load_files
 from foldgauge_ingest.targets.reader import read_pool, read_targets
 from foldgauge_ingest.targets.target_files import TargetFiles
-from foldgauge_schemas.records import Chain, Confidence
+from foldgauge_schemas.records import Chain, Confidence, Estimate
 from foldgauge_schemas.residues import AMINO_ACIDS, CA
 from foldgauge_schemas.store import read_store
 
@@ -179,3 +184,52 @@ def test_nothing_that_a_method_sees_depends_on_the_native(models, native):
         return loaded.names and [loaded.names, vars(loaded.target), arrays]
 
     np.testing.assert_equal(seen({"T": Item("native", structure="native")}), seen({}))
+
+
+def test_changed_confidence_is_noticed_and_reaches_methods(complexes, tmp_path, store, monkeypatch):
+    declared = {"title": "", "origin": "own", "needs_confidence": True}
+    methods = [
+        base.SingleMethod(name="one", score=lambda m: Estimate(m.confidence.ptm), **declared),
+        base.PoolMethod(
+            name="all",
+            score=lambda pool: base.PoolResult([Estimate(own.ptm) for own in pool.confidences]),
+            needs_pairs=False,
+            **declared,
+        ),
+    ]
+    monkeypatch.setattr(choosing, "built_in_methods", lambda: {m.name: m for m in methods})
+    folder = shutil.copytree(complexes / "predictor_folders/boltz_binder", tmp_path / "job")
+    side_file = min(folder.glob("predictions/*/confidence_*.json"))
+    watcher = Watcher(folder, store, 0, threading.Event())
+
+    def first_scores():
+        foldgauge.run(folder, chain="A", methods=["one", "all"], workers=1, store=store)
+        return rows(store, "SELECT score FROM model_scores WHERE model LIKE '%_0'")
+
+    assert first_scores() == [(json.loads(side_file.read_text())["ptm"],)] * 2
+    unchanged = store.read_bytes()
+    first_scores()
+    assert store.read_bytes() == unchanged
+    listing = watcher._listing()
+    side_file.write_text(json.dumps(json.loads(side_file.read_text()) | {"ptm": 0.125}))
+    assert watcher._listing() != listing
+    assert first_scores() == [(0.125,)] * 2
+    for method in ("one", "all"):
+        assert foldgauge.rank(folder, chain="A", method=method, workers=1)["score"][-1] == 0.125
+    side_file.unlink()
+    assert first_scores() == [(0.125,)] * 2
+
+
+def test_the_store_remembers_what_b_factors_are(target, store):
+    query = "SELECT model, own_error FROM model_confidence ORDER BY model"
+    foldgauge.ingest(target, store=store)
+    assert rows(store, query) == []
+
+    foldgauge.ingest(target, b_factors="error", store=store)
+    (target / "native.pdb").write_text("")  # The target is paired anew.
+    foldgauge.ingest(target, store=store)
+
+    ranked = read_pool([target], Choices(b_factors="error"))
+    known = [p for p in zip(ranked.names, ranked.confidences, strict=True) if p[1].own_error]
+    assert rows(store, query) == [(name, own.own_error) for name, own in known] != []
+    assert np.nanmean(known[0][1].own_errors) == pytest.approx(known[0][1].own_error)

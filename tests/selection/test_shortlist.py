@@ -3,10 +3,11 @@ import polars as pl
 import pytest
 
 from foldgauge.selection.clustering import cluster_models
-from foldgauge.selection.redundancy import find_redundant, predictor_of
+from foldgauge.selection.redundancy import find_redundant
 from foldgauge.selection.shortlist import make_shortlist
 from foldgauge.selection.top_five import diverse_top_five
 from foldgauge.simulation import simulate_target
+from foldgauge_schemas.casp_names import submission_of
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.writing import write_store
 
@@ -31,7 +32,7 @@ def test_names_give_the_same_predictor_as_the_sql_view(tmp_path, pools):
         writer.append("models", rows)
         viewed = writer.connection.sql("SELECT model, predictor FROM model_predictors").fetchall()
 
-    assert {name: predictor_of(name) for name in names} == dict(viewed)
+    assert {name: (submission_of(name) or [None])[0] for name in names} == dict(viewed)
 
 
 def test_only_a_repeat_within_one_server_or_family_is_redundant(folds):

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from foldgauge.geometry.dssp import assign_secondary_structure
 from foldgauge.geometry.side_chains import missing_atoms
 from foldgauge.geometry.superposition import superpose
-from foldgauge.selection.redundancy import predictor_of
 from foldgauge.selection.soundness import count_faults
 from foldgauge.simulation import simulate_target, write_dataset
+from foldgauge_schemas.casp_names import submission_of
 from foldgauge_schemas.errors import UsageError
 
 
@@ -57,7 +57,7 @@ def test_difficulty_runs_from_nearly_right_to_the_wrong_fold():
 def test_a_pool_has_named_predictors_partial_models_and_duplicates():
     pool = simulate_target(length=60, models=200)
 
-    assert len({predictor_of(name) for name in pool.names}) == 40
+    assert len({submission_of(name).predictor for name in pool.names}) == 40
     assert 0 < sum(not model.present.all() for model in pool.structures) < 60
     assert 170 < len({model.ca.tobytes() for model in pool.structures}) < 200
 

@@ -1,6 +1,6 @@
 """From one target's files to its records: sequence, models, natives and confidence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +31,8 @@ class LoadedTarget:
         The sequence, and each model and native either placed on it or refused.
     text_problems : mapping
         Why the `fasta` or the `profile` is set aside.
+    unusable : sequence of Rejection
+        What could not be looked into, such as a damaged archive.
     """
 
     name: str
@@ -38,6 +40,7 @@ class LoadedTarget:
     placed: PairedFiles
     profile: np.ndarray | None
     text_problems: Mapping[str, str]
+    unusable: Sequence[Rejection] = ()
 
     @cached_property
     def target(self) -> Target:
@@ -115,12 +118,14 @@ class LoadedTarget:
     def rejected(self) -> list[Rejection]:
         """The files that are set aside."""
         files, placed = self.files, self.placed
-        return [
+        structures = [
             Rejection(item.path, str(outcomes[name]))
             for items, outcomes in ((files.models, placed.models), (files.natives, placed.natives))
             for name, item in items.items()
             if not isinstance(outcomes[name], Paired)
-        ] + [Rejection(files.texts[role].path, why) for role, why in self.text_problems.items()]
+        ]
+        texts = [Rejection(files.texts[role].path, why) for role, why in self.text_problems.items()]
+        return [*structures, *texts, *self.unusable]
 
 
 def load_files(name: str, files: TargetFiles, chains: Mapping[str, FileChains]) -> LoadedTarget:

@@ -6,7 +6,7 @@ what, and `load_files` makes the records. The store runs the same three, with a 
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from foldgauge_ingest.targets.layout import arrange
 from foldgauge_ingest.targets.loaded_target import LoadedTarget, load_files
 from foldgauge_ingest.targets.target_files import Layout, TargetFiles
 from foldgauge_schemas.errors import InputError
+from foldgauge_schemas.records import Rejection
 
 _NO_CHOICES = Choices()
 
@@ -124,10 +125,25 @@ def read_targets(path: Path, choices: Choices = _NO_CHOICES) -> list[LoadedTarge
     ]
 
 
-def load_pool(
-    found: FoundFiles, *, sequence: Path | None = None, profile: Path | None = None
+def read_pool(
+    paths: Sequence[Path],
+    choices: Choices = _NO_CHOICES,
+    *,
+    sequence: Path | None = None,
+    profile: Path | None = None,
+    report: Callable[[Layout], None] = lambda _: None,
 ) -> LoadedTarget:
-    """Make the records of files found as `one_pool`. The user's own texts replace those found."""
+    """Return all the models under `paths` as one target with no native, as `rank` takes them.
+
+    `sequence` and `profile` replace those found. `report` is told how the files were sorted.
+    Raise InputError if no model can be used.
+    """
+    found = find_files(paths, choices, one_pool=True)
+    report(found.layout)
+    chain_names = sorted({chain.name for file in found.chains.values() for chain in file.chains})
+    if chain_names and choices.chain not in (None, *chain_names):
+        listed = ", ".join(name or "blank" for name in chain_names)
+        raise InputError(f"No model has a chain {choices.chain}. They have: {listed}.")
     (((_, name), files),) = found.layout.targets.items()
     files.check_size()
     given = {
@@ -144,12 +160,16 @@ def load_pool(
     loaded = load_files(name, replace(files, texts=files.texts | given), found.chains)
     for role in sorted(given.keys() & loaded.text_problems.keys()):
         raise InputError(f"{given[role].path}: {loaded.text_problems[role]}")
+    loaded = replace(loaded, unusable=found.layout.rejected)
+    if not loaded.names:
+        causes = list_causes(loaded.rejected)
+        raise InputError(f"No model can be used.{causes}" if causes else "No models were found.")
     return loaded
 
 
-def read_pool(paths: Sequence[Path], choices: Choices = _NO_CHOICES) -> LoadedTarget:
-    """Return all the models under `paths` as one target, as `rank` takes them: with no native."""
-    return load_pool(find_files(paths, choices, one_pool=True))
+def list_causes(rejected: Sequence[Rejection]) -> str:
+    """Return a line for each of the first files that were set aside, to end an error with."""
+    return "".join(f"\n{file.path}: {file.cause}" for file in rejected[:20])
 
 
 def _given_text(path: Path, role: str) -> Item:

@@ -19,8 +19,8 @@ from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.pipeline.notes import report_layout, report_rejections
 from foldgauge_ingest.targets.catalogue import Choices
 from foldgauge_ingest.targets.loaded_target import LoadedTarget
-from foldgauge_ingest.targets.reader import find_files, load_pool
-from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError
+from foldgauge_ingest.targets.reader import list_causes, read_pool
+from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.records import CONFIDENCE_FIGURES, Estimate, Rejection, Target
 
 AnyPath = str | os.PathLike[str]
@@ -107,7 +107,8 @@ def rank_files(
         from foldgauge.output.ranking.results_folder import earlier_results
 
         earlier_results(out)
-    loaded, rejected = _read(paths, choices, sequence, profile)
+    loaded = read_pool(paths, choices, sequence=sequence, profile=profile, report=report_layout)
+    rejected = loaded.rejected
     distinct = [model for model, name in enumerate(loaded.names) if name not in loaded.copies]
     log.info(
         "Read %d model(s) of %d residues: %d distinct. %d file(s) refused. Ranking by %s.",
@@ -167,29 +168,6 @@ def log_findings(ranking: Ranking) -> None:
         log.warning("%s", sentence)
 
 
-def _read(
-    paths: Sequence[Path], choices: Choices, sequence: Path | None, profile: Path | None
-) -> tuple[LoadedTarget, list[Rejection]]:
-    """Return the pool and the files set aside, or raise InputError if no model is left."""
-    found = find_files(paths, choices, one_pool=True)
-    report_layout(found.layout)
-    chain_names = sorted({chain.name for file in found.chains.values() for chain in file.chains})
-    if chain_names and choices.chain not in (None, *chain_names):
-        listed = ", ".join(name or "blank" for name in chain_names)
-        raise InputError(f"No model has a chain {choices.chain}. They have: {listed}.")
-    loaded = load_pool(found, sequence=sequence, profile=profile)
-    rejected = loaded.rejected + found.layout.rejected
-    if not loaded.names:
-        raise InputError(
-            f"No model can be used.{_causes(rejected)}" if rejected else "No models were found."
-        )
-    return loaded, rejected
-
-
-def _causes(rejected: Sequence[Rejection]) -> str:
-    return "".join(f"\n{file.path}: {file.cause}" for file in rejected[:20])
-
-
 def _numbered_as_models(loaded: LoadedTarget) -> Target:
     """Keep the residue numbers on which all models agree, and say so where some must change."""
     starts = [
@@ -220,7 +198,7 @@ def _no_scores(
     elif methods[-1].kind == "pairwise":
         hint = " There is one distinct model, which --method gauge-single can score."
     return FoldgaugeError(
-        f"{methods[-1].name} scored no model: {cause.rstrip('.')}.{hint}{_causes(rejected)}"
+        f"{methods[-1].name} scored no model: {cause.rstrip('.')}.{hint}{list_causes(rejected)}"
     )
 
 

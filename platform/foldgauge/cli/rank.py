@@ -20,9 +20,7 @@ def rank(
     method: Annotated[str, Option(help="Any that `foldgauge methods` lists.")] = "gauge",
     out: Out = None,
     chain: options.Chain = None,
-    b_factors: Annotated[
-        str | None, Option(help="What that column holds: plddt, plddt-0-1 or error (in Å).")
-    ] = None,
+    b_factors: options.BFactors = None,
     profile: Annotated[Path | None, Option(help="A PSSM or an alignment of the sequence.")] = None,
     min_identity: options.MinIdentity = None,
     workers: options.Workers = None,

@@ -1,7 +1,6 @@
 """What methods add to an average-rank consensus: ablation, subset search and a builder."""
 
 import logging
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +17,7 @@ from foldgauge.methods.features.cao15 import FOURTEEN
 from foldgauge.methods.registry import REPACK
 from foldgauge.selection.consensus import RULES
 from foldgauge.selection.ranks import tied_ranks
+from foldgauge_schemas.casp_names import protein_of
 
 log = logging.getLogger("foldgauge")
 
@@ -110,7 +110,7 @@ def subsets(study: Study, focus: Focus) -> pl.DataFrame:
     members, losses = _members(study), _losses(study)
     sizes = np.bitwise_count(np.arange(losses.shape[1]))
     # The domains and subunits of one CASP target are one protein, and are held out together.
-    proteins = np.array([re.sub(r"(?<=\d)([sv]\d+)*(-D\d+)?$", "", t) for t in members.targets])
+    proteins = np.array([protein_of(t) for t in members.targets])
     searches = {"any": np.argsort(sizes, kind="stable")[1:]}
     searches |= {str(k): np.flatnonzero(sizes == k) for k in range(1, len(members.names) + 1)}
     best, held_out = [], []

@@ -40,7 +40,7 @@ def ingest_path(
     dataset: str | None,
     chain: str | None,
     min_identity: float | None,
-    b_factors: str | None = None,
+    b_factors: str | None,
     settle_seconds: float | None = None,
 ) -> pl.DataFrame:
     """Load `path` and return a row for each of its targets.

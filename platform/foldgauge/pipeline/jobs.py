@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from foldgauge.methods.base import CannotScore
 from foldgauge.pipeline.graph import Job, PoolJob
 from foldgauge.pipeline.tasks import Context, TaskResult
+from foldgauge.store.confidences import load_confidences
 from foldgauge.store.coordinates import load_natives, load_structures
 from foldgauge.store.estimates import known_outcomes, known_searches
 from foldgauge.store.runs import Run
@@ -31,4 +32,5 @@ def load_job(run: Run, plan: Plan, prediction: "SequencePrediction | CannotScore
         pools,
         truths={unit: (natives[unit], models) for unit, models in plan.truths.items()},
         known_searches=run.read(known_searches, plan) if needs_pairs else None,
+        confidences=run.read(load_confidences, *key),
     )

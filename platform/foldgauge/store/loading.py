@@ -96,5 +96,5 @@ def _record_unusable(writer: StoreWriter, layout: Layout, root: str) -> None:
     rows = {(dataset, item.path, item.problem) for dataset, item in layout.unusable}
     if rows != set(writer.connection.execute(under_root, parameters).fetchall()):
         writer.edit().execute("DELETE " + under_root, parameters)
-        frame = pl.DataFrame(sorted(rows), ["dataset", "path", "cause"], orient="row")
-        writer.append("unusable_files", frame)
+        table = pl.DataFrame(sorted(rows), ["dataset", "path", "cause"], orient="row")
+        writer.append("unusable_files", table)

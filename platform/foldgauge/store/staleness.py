@@ -58,6 +58,9 @@ class Plan:
         The stale methods of each model and of each pool, and the stale models of each unit.
     keys : mapping
         By (pool, method). A model's score has this key followed by its content key.
+    confidences : mapping
+        For each method that depends on predictors' confidence, the key of each model's. It ends
+        the key of the model's score.
     """
 
     dataset: str
@@ -70,6 +73,7 @@ class Plan:
     truths: Mapping[str, Sequence[str]]
     keys: Mapping[tuple[str, str], str]
     chosen: Sequence[Method]
+    confidences: Mapping[str, Mapping[str, str]]
 
     @cached_property
     def trained_on(self) -> set[str]:
@@ -95,7 +99,8 @@ class Plan:
         return f"{truth.VERSION}.{SEARCH_VERSION}.{self.units[unit]}{self.contents[model]}"
 
     def score_key(self, pool: str, method: str, model: str) -> str:
-        return self.keys[pool, method] + self.contents[model]
+        confidence = self.confidences.get(method, {}).get(model, "")
+        return self.keys[pool, method] + self.contents[model] + confidence
 
     def may_remember(self, pool: str, method: str, model: str, stored_key: str) -> bool:
         """Whether the method and the model are the same as when a score was stored."""
@@ -141,8 +146,8 @@ def plan_target(
 ) -> Plan:
     """Compare the keys in the store with those that the target's inputs now give."""
 
-    def rows(query: str) -> list[Any]:
-        return connection.execute(query, {"dataset": dataset, "target": name}).fetchall()
+    def rows(query: str, **more: object) -> list[Any]:
+        return connection.execute(query, {"dataset": dataset, "target": name, **more}).fetchall()
 
     target = load_target(connection, dataset, name)
     contents, units = (
@@ -156,12 +161,21 @@ def plan_target(
     for pool, model in rows(f"SELECT pool, model FROM pools WHERE {_OF_TARGET} ORDER BY ALL"):
         if model in contents:
             pools[pool].append(model)
+    stated = dict(rows(f"SELECT model, content_key FROM confidences WHERE {_OF_TARGET}"))
+    confidences: dict[str, dict[str, str]] = {}
+    for method in methods:
+        needs = method.needs if isinstance(method, PoolMethod) else ()
+        if method.needs_confidence or confidences.keys() & needs:
+            confidences[method.name] = stated
     stored = {
         (pool, method, key): set(models)
         for pool, method, key, models in rows(
             "SELECT pool, method, input_key[:20], list(model) FROM predicted_scores "
-            f"JOIN models USING (dataset, target, model) WHERE {_OF_TARGET} "
-            "AND input_key[21:] = content_key GROUP BY ALL"
+            "JOIN models USING (dataset, target, model) "
+            f"LEFT JOIN confidences USING (dataset, target, model) WHERE {_OF_TARGET} "
+            "AND input_key[21:] = concat(models.content_key, "
+            "if(list_contains($confident, method), confidences.content_key, '')) GROUP BY ALL",
+            confident=list(confidences),
         )
     }
 
@@ -182,6 +196,7 @@ def plan_target(
             alone = digest(*inputs)
             if isinstance(method, PoolMethod):
                 inputs += [members, *(keys.get((pool, need)) for need in method.needs)]
+                inputs += [list(map(stated.get, models))] if method.name in confidences else []
                 inputs += [SEARCH_VERSION] if method.needs_pairs else []
             key = keys[pool, method.name] = digest(*inputs)[:_POOL_PART] + alone[_POOL_PART:]
             stale = set(models) - stored.get((pool, method.name, key), set())
@@ -193,7 +208,19 @@ def plan_target(
 
     truths: dict[str, list[str]] = {}
     by_model = {model: list(singles[model].values()) for model in sorted(singles)}
-    plan = Plan(dataset, target, contents, units, pools, by_model, pooled, truths, keys, methods)
+    plan = Plan(
+        dataset,
+        target,
+        contents,
+        units,
+        pools,
+        by_model,
+        pooled,
+        truths,
+        keys,
+        methods,
+        confidences,
+    )
     judged = set(
         rows(f"SELECT DISTINCT unit, model, input_key FROM true_scores WHERE {_OF_TARGET}")
     )

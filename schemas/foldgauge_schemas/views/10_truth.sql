@@ -5,9 +5,9 @@ WITH named AS (
     UNION SELECT dataset, target, model FROM predicted_scores WHERE ${is_imported}
 ), parsed AS (
     SELECT *,
-        regexp_extract(model, '(?:^|/)[A-Z]+\d+\w*?(?:TS|AL)(\d{3})_(\d)', ['code', 'rank']) AS accession,
-        regexp_extract(model, '(?:^|/)T\d+\w*_s(\d{3})m(\d)$', ['code', 'rank']) AS short,
-        regexp_extract(model, '([^/]+)_(?:TS|AL)(\d)(?:[-.].*)?$', ['name', 'rank']) AS server
+        regexp_extract(model, '(?:^|/)${casp_accession}', ['format', 'code', 'rank']) AS accession,
+        regexp_extract(model, '(?:^|/)${casp_short_code}', ['code', 'rank']) AS short,
+        regexp_extract(model, '${casp_server_model}', ['name', 'rank']) AS server
     FROM named
 ), coded AS (
     SELECT *, nullif(accession.code || short.code, '') AS code FROM parsed

@@ -51,7 +51,9 @@ def _load(code: Code) -> tuple[Method, bytes]:
     found = getattr(module, code.attribute)
     if not isinstance(found, SingleMethod | PoolMethod):
         title = (inspect.getdoc(found) or code.attribute).splitlines()[0]
-        found = SingleMethod(name=found.__name__, title=title, origin="own", score=found)
+        found = SingleMethod(
+            name=found.__name__, title=title, origin="own", score=found, needs_confidence=True
+        )
     return found, code.text or Path(module.__file__ or os.devnull).read_bytes()
 
 

@@ -13,6 +13,7 @@ import polars as pl
 from foldgauge.store.runs import Run
 from foldgauge_ingest.scores import names
 from foldgauge_ingest.scores.files import ScoreFile
+from foldgauge_schemas.casp_names import DOMAIN
 from foldgauge_schemas.errors import UsageError
 
 DEFAULT_DATASET = "imported"
@@ -25,7 +26,7 @@ KEYS_OF_TABLE = {
 }
 log = logging.getLogger("foldgauge")
 
-_BARE = [pl.col("target", "model").str.replace(r"-D\d+$", "").str.to_lowercase()]
+_BARE = [pl.col("target", "model").str.replace(f"{DOMAIN}$", "").str.to_lowercase()]
 
 
 def choose_datasets(run: Run, files: Sequence[ScoreFile]) -> tuple[dict[ScoreFile, str], set[str]]:

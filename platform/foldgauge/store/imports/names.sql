@@ -57,7 +57,7 @@ WITH given_targets AS (
     FROM given_targets GROUP BY ALL
 ), found AS (
     SELECT given_target, role, own.target AS unit, own.is_scored,
-        coalesce(parent.target, regexp_replace(own.target, '-D\d+$', '')) AS parent,
+        coalesce(parent.target, regexp_replace(own.target, '${casp_domain}$', '')) AS parent,
         parent.is_scored AS parent_is_scored
     FROM given_targets JOIN spelt AS own ON own.key = own_key
     LEFT JOIN spelt AS parent ON parent.key = parent_key
@@ -71,13 +71,13 @@ WHERE role = 'true' AND (parent_is_scored OR NOT is_scored);
 -- suffix, and with CASP's code (T0759TS277_1) turned into the server's name (Zhang-Server_TS1).
 CREATE OR REPLACE TEMP TABLE name_keys AS
 WITH bare AS (
-    SELECT *, regexp_replace(given_model, '^.*[/\\]|-D\d+$', '', 'g') AS bare,
-        regexp_extract(bare, '^[A-Z]+\d+\w*?(TS|AL)(\d{3})_(\d)$', ['format', 'code', 'rank']) AS part
+    SELECT *, regexp_replace(given_model, '^.*[/\\]|${casp_domain}$', '', 'g') AS bare,
+        regexp_extract(bare, '^${casp_accession}$', ['format', 'code', 'rank']) AS part
     FROM mentions JOIN target_names USING (given_target, role)
 )
 SELECT given_target, given_model, role, target, unit,
     lower(coalesce(groups.name || '_' || part.format || part.rank, bare)) AS key,
-    if(unit = target, given_model, regexp_replace(given_model, '-D\d+$', '')) AS spelling
+    if(unit = target, given_model, regexp_replace(given_model, '${casp_domain}$', '')) AS spelling
 FROM bare LEFT JOIN groups ON groups.code = part.code;
 
 -- The store's name for each spelling of a model. Spellings with one key become one model, unless
