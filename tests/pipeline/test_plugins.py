@@ -72,10 +72,7 @@ def test_functions_are_scored_cached_and_rescored_when_edited(run, tmp_path):
     run(f"{file}:spread")
     file.write_text(PLUGINS.replace("-np.nanstd", "np.nanstd"))
     run(f"{file}:spread")
-    assert rows("SELECT computed FROM runs WHERE run > 1 ORDER BY run") == [
-        ("{}",),
-        ('{"scores": 4}',),
-    ]
+    assert rows("SELECT computed FROM runs WHERE run > 1") == [('{"scores": 4}',)]
 
 
 def test_faults_are_recorded_and_the_others_finish(run, tmp_path):

@@ -7,6 +7,7 @@ from typing import Literal
 
 from foldgauge_ingest.scores.records import ReadOptions
 from foldgauge_schemas.errors import InputError
+from foldgauge_schemas.imported import IMPORTED
 
 _KEYS = {
     "target": "target targets targetid targetname protein proteinid proteinname",
@@ -92,7 +93,7 @@ def settled(label: str, options: ReadOptions) -> str | None:
 
 def meaning(label: str, options: ReadOptions) -> Meaning | None:
     """Return what the numbers under a name are, or None if they are to be left out."""
-    predicted = Meaning("predicted", label.removeprefix("imported/"))
+    predicted = Meaning("predicted", label.removeprefix(IMPORTED))
     if choice := settled(label, options):
         if choice in ("ignore", "predicted"):
             return predicted if choice == "predicted" else None
