@@ -1,4 +1,4 @@
-"""From the atoms of a file to protein chains: what counts as a residue, an atom and a chain."""
+"""From the atoms of a file to polymer chains: what counts as a residue, an atom and a chain."""
 
 import functools
 import hashlib
@@ -11,7 +11,19 @@ from foldgauge_ingest import limits
 from foldgauge_ingest.structures.continuity import MAX_CA_STEP, in_chain_order, split_copies
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain
-from foldgauge_schemas.residues import ATOM_NAMES, CA, LETTERS, RESIDUE_NAMES, SLOTS, UNKNOWN, C, N
+from foldgauge_schemas.residues import (
+    CA,
+    LETTERS,
+    NUCLEOTIDE_SLOTS,
+    NUCLEOTIDES,
+    POLYMER_ATOM_NAMES,
+    POLYMER_LETTERS,
+    RESIDUE_NAMES,
+    SLOTS,
+    UNKNOWN,
+    C,
+    N,
+)
 
 # Å. Conformers of a CA that are closer than this are one position, and the first stands, as in
 # the TMscore program.
@@ -22,15 +34,25 @@ _PARENTS = {
     **dict.fromkeys(["CYX", "CYM", "CYD", "CYZ", "SEC"], "C"),
     **dict.fromkeys(["LYN", "LSN", "PYL"], "K"),
     **{"ASH": "D", "GLH": "E", "ARN": "R", "TYM": "Y"},
+    **{"ADE": "a", "CYT": "c", "GUA": "g", "THY": "t", "URA": "u", "URI": "u"},
+    **{
+        kind + base + end: base.lower()
+        for kind in ("", "D", "R")
+        for base in "ACGTU"
+        for end in ("", "3", "5")
+    },
 }
 _ATOM_ALIASES = {"OT1": "O", "OC1": "O", "O1": "O", "OT2": "OXT", "OC2": "OXT", "O2": "OXT"}
 _ALIASES_BY_PARENT = {("I", "CD"): "CD1", ("M", "SE"): "SD", ("C", "SE"): "SG"}
+_NUCLEOTIDE_ALIASES = {"O1P": "OP1", "O2P": "OP2", "C5M": "C7", "C5A": "C7"}
 _OTHER, _HYDROGEN = -1, -2
+_MAX_C3_STEP = 9.0  # Å between the C3' atoms of bonded nucleotides.
+_LIGANDS = "ligands are not scored; waters and unknown atoms are dropped"
 
 
 @dataclass(frozen=True)
 class FileChains:
-    """The protein chains of one MODEL, and what was dropped or repaired to get them."""
+    """The polymer chains of one MODEL, and what was dropped or repaired to get them."""
 
     chains: tuple[Chain, ...]
     note: str
@@ -74,7 +96,11 @@ class AtomTable:
 
     def repeats_residues(self) -> bool:
         """Whether a CA comes twice with the same alternative location."""
-        ca = self.take(np.flatnonzero((self.names == b"CA") & (self.residue_names != b"CA")))
+        ca = self.take(
+            np.flatnonzero(
+                np.isin(self.names, [b"CA", b"C3'", b"C3*"]) & (self.residue_names != b"CA")
+            )
+        )
         keys = ca.residue_keys() | ca.altlocs.astype(np.uint8)
         return len(set(keys.tolist())) < len(keys)
 
@@ -89,9 +115,14 @@ def _residue_type(name: bytes) -> int:
     """Return the type of a residue's parent; UNKNOWN if unlisted, _OTHER if no amino acid."""
     text = name.decode("ascii", "replace").upper()
     listed = gemmi.find_tabulated_residue(text)
-    if text not in _PARENTS and listed and listed.found() and not listed.is_amino_acid():
+    if text in _PARENTS:
+        return POLYMER_LETTERS.index(_PARENTS[text])
+    if listed and listed.is_nucleic_acid():
+        base = listed.one_letter_code.lower()
+        return POLYMER_LETTERS.index(base if base in NUCLEOTIDES else "n")
+    if listed and listed.found() and not listed.is_amino_acid():
         return _OTHER
-    letter = _PARENTS.get(text) or (listed.one_letter_code.upper() if listed else "X")
+    letter = listed.one_letter_code.upper() if listed else "X"
     return LETTERS.index(letter) if letter in LETTERS else UNKNOWN
 
 
@@ -101,21 +132,22 @@ def _slots(name: bytes) -> tuple[int, ...]:
     text = name.decode("ascii", "replace").upper()
     missing = _HYDROGEN if text.lstrip("0123456789").startswith(("H", "D")) else _OTHER
     slots = []
-    for letter, names in zip(LETTERS, ATOM_NAMES, strict=True):
-        own = _ALIASES_BY_PARENT.get((letter, text)) or _ATOM_ALIASES.get(text, text)
+    for letter, names in zip(POLYMER_LETTERS, POLYMER_ATOM_NAMES, strict=True):
+        aliases = _NUCLEOTIDE_ALIASES if letter in NUCLEOTIDES else _ATOM_ALIASES
+        own = _ALIASES_BY_PARENT.get((letter, text)) or aliases.get(text, text.replace("*", "'"))
         slots.append(names.index(own) if own and own in names else missing)
     return (*slots, _OTHER)
 
 
-def protein_chains(table: AtomTable) -> FileChains:
-    """Keep the heavy atoms of amino acids, one conformer each, and part them into chains."""
+def polymer_chains(table: AtomTable) -> FileChains:
+    """Keep the heavy atoms of polymers, one conformer each, and part them into chains."""
     residue_names, residue_index = _codes(table.residue_names)
     atom_names, atom_index = _codes(table.names)
     types = np.array([_residue_type(name) for name in residue_names])[residue_index]
     slots = np.array([_slots(name) for name in atom_names])[atom_index, types]
     notes = {
         "hydrogens dropped": (slots == _HYDROGEN).any(),
-        "waters, ligands or unknown atoms dropped": (slots == _OTHER).any(),
+        _LIGANDS: (slots == _OTHER).any(),
         "modified or force-field residues read as their parents": any(
             0 <= _residue_type(name) < UNKNOWN and name.decode() not in RESIDUE_NAMES
             for name in residue_names
@@ -130,6 +162,7 @@ def protein_chains(table: AtomTable) -> FileChains:
         # Copies under one chain ID: each starts where the numbers fall back.
         restarts = np.diff(table.numbers, prepend=table.numbers[:1]) < 0
         chain_of = chain_of + len(chain_names) * np.cumsum(restarts)
+    chain_of = 2 * chain_of + (types > UNKNOWN)
     chains = []
     for first in np.sort(np.unique(chain_of, return_index=True)[1]):
         rows = np.flatnonzero(chain_of == chain_of[first])
@@ -140,6 +173,7 @@ def protein_chains(table: AtomTable) -> FileChains:
 
 
 def _chain(table: AtomTable, types: np.ndarray, slots: np.ndarray, notes: dict[str, bool]) -> Chain:
+    width = NUCLEOTIDE_SLOTS if types[0] > UNKNOWN else SLOTS
     _, first, residue_of = np.unique(table.residue_keys(), return_index=True, return_inverse=True)
     residue_of = np.argsort(np.argsort(first))[residue_of]
     # Of an atom's conformers, the one with the highest occupancy wins, and the first on a tie.
@@ -150,10 +184,10 @@ def _chain(table: AtomTable, types: np.ndarray, slots: np.ndarray, notes: dict[s
     residue_types = np.full(len(first), _OTHER)
     residue_types[with_ca] = types[ca_rows]
     order = order[types[order] == residue_types[residue_of[order]]]
-    places, best = np.unique(residue_of[order] * SLOTS + slots[order], return_index=True)
-    atoms = np.full((len(first) * SLOTS, 3), np.nan, dtype=np.float32)
+    places, best = np.unique(residue_of[order] * width + slots[order], return_index=True)
+    atoms = np.full((len(first) * width, 3), np.nan, dtype=np.float32)
     atoms[places] = table.xyz[order[best]]
-    atoms = atoms.reshape(-1, SLOTS, 3)[with_ca]
+    atoms = atoms.reshape(-1, width, 3)[with_ca]
     every_ca = np.flatnonzero(slots == CA)
     first_ca = table.xyz[every_ca[np.unique(residue_of[every_ca], return_index=True)[1]]]
     same_place = np.linalg.norm(first_ca - atoms[:, CA], axis=1) < _COORDINATE_ERROR
@@ -165,7 +199,7 @@ def _chain(table: AtomTable, types: np.ndarray, slots: np.ndarray, notes: dict[s
 
     in_chain = ~_is_ligand(table.take(ca_rows), types[ca_rows], atoms)
     if not in_chain.all():
-        notes["waters, ligands or unknown atoms dropped"] = True
+        notes[_LIGANDS] = True
     ca_rows, name = ca_rows[in_chain], table.chains[0].decode("ascii", "replace")
     if len(ca_rows) > limits.MAX_CHAIN_RESIDUES:
         raise InputError(
@@ -176,7 +210,7 @@ def _chain(table: AtomTable, types: np.ndarray, slots: np.ndarray, notes: dict[s
     codes = np.clip(table.insertion_codes[ca_rows], ord(" "), ord("~")).astype(np.uint8)
     return Chain(
         name=name,
-        sequence="".join(LETTERS[t] for t in types[ca_rows].tolist()),
+        sequence="".join(POLYMER_LETTERS[t] for t in types[ca_rows].tolist()),
         numbers=table.numbers[ca_rows],
         insertion_codes=codes.tobytes().decode(),
         atoms=atoms[in_chain],
@@ -186,10 +220,14 @@ def _chain(table: AtomTable, types: np.ndarray, slots: np.ndarray, notes: dict[s
 
 def _is_ligand(ca: AtomTable, types: np.ndarray, atoms: np.ndarray) -> np.ndarray:
     """Mark free amino acids, and ligands such as SAM that have an amino acid's atom names."""
-    steps = np.linalg.norm(np.diff(ca.xyz, axis=0), axis=1) < MAX_CA_STEP
+    is_nucleic = atoms.shape[1] == NUCLEOTIDE_SLOTS
+    longest = _MAX_C3_STEP if is_nucleic else MAX_CA_STEP
+    steps = np.linalg.norm(np.diff(ca.xyz, axis=0), axis=1) < longest
     linked = np.zeros(len(types), dtype=bool)
     linked[1:] |= steps
     linked[:-1] |= steps
+    if is_nucleic:
+        return np.asarray(ca.hetero & ~linked)
     standard = ca.residue_names == np.array(RESIDUE_NAMES, dtype="S8")[types]
     doubtful = np.where(types == UNKNOWN, ~standard, ca.hetero & standard)
     no_backbone = np.isnan(atoms[:, [N, C], 0]).all(axis=1)

@@ -9,12 +9,13 @@ from foldgauge_schemas.residues import CA
 
 MAX_CA_STEP = 4.5  # Å; a longer step between neighbours is a chain break.
 _APART = 8.0  # Å; further than a badly built bond.
+_NUCLEIC_SCALE = 2  # The step from C3' to C3' is up to twice that from CA to CA.
 _REPEAT = 20  # Residues.
 
 
 def _steps(chain: Chain) -> np.ndarray:
     steps: np.ndarray = np.linalg.norm(np.diff(chain.atoms[:, CA], axis=0), axis=1)
-    return steps
+    return steps / _NUCLEIC_SCALE if chain.sequence.islower() else steps
 
 
 def chain_breaks(chain: Chain) -> np.ndarray:

@@ -8,13 +8,14 @@ import gemmi
 import numpy as np
 
 from foldgauge_ingest import limits
-from foldgauge_ingest.structures.chains import AtomTable, FileChains, protein_chains
+from foldgauge_ingest.structures.chains import AtomTable, FileChains, polymer_chains
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.residues import RESIDUE_NAMES
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _MODEL_END = re.compile(rb"\n(?:END|MODEL)")
 _ATOM_LINE = re.compile(rb"\n((?:ATOM[ \d]|HETATM)[^\n]{0,61})")
+_SEGMENT_ALONE = re.compile(rb"(\n(?:ATOM  |HETATM).{14})  (.{50})(\S) {3}")
 _UNUSUAL_COORDINATES = re.compile(
     rb"\n(?=ATOM[ \d]|HETATM)(?!.{30}(?: {3}| {2}[-\d]| [-\d]\d|[-\d]\d\d)\d\.\d{3}"
     rb"(?: {3}| {2}[-\d]| [-\d]\d|[-\d]\d\d)\d\.\d{3}"
@@ -34,13 +35,13 @@ def read_structure(data: bytes) -> list[FileChains]:
         raise InputError("part of it is NUL bytes, as a crash leaves them. Copy it again.")
     try:
         tables = _cif_tables(text) if b"_atom_site." in text else _pdb_tables(text)
-        models = [protein_chains(table) for table in tables]
+        models = [polymer_chains(table) for table in tables]
     except (RuntimeError, ValueError, IndexError) as error:
         raise InputError(f"it is not valid PDB or mmCIF: {str(error).splitlines()[0]}") from None
     if not models:
         raise InputError(_why_no_atoms(data))
     if not any(model.chains for model in models):
-        raise InputError("it has no amino acid with a CA atom. Only proteins can be scored.")
+        raise InputError("it has no amino acid with a CA atom, and no nucleotide with a C3'.")
     return [model for model in models if model.chains]
 
 
@@ -77,6 +78,7 @@ def _pdb_tables(text: bytes) -> Iterator[AtomTable]:
     # gemmi would take the fourth letter of a force field's residue name for a chain ID.
     if (long := len(_FOURTH_LETTER.findall(text))) and 2 * long < text.count(b"\nATOM"):
         text = _FOURTH_LETTER.sub(_three_letters, text)
+    text = _SEGMENT_ALONE.sub(rb"\1 \3\2", text)
     # gemmi stops at END, which closes each model of a CASP submission.
     for count, part in enumerate(_MODEL_END.split(text)):
         if count > 2 * limits.MAX_POOL_MODELS:
