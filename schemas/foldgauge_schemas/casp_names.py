@@ -14,6 +14,12 @@ TARGET = rf"(?:TR\d{{3}}|[THRMLD]\d{{4}}){_PARTS}"
 DOMAIN = r"-D\d+"
 """Ends the name of a target or model that is cut to one domain."""
 
+PHASE = r"^([THRMLD])[012]([23]\d\d)"
+"""From CASP16 on, T0206, T1206 and T2206 are one protein. Its groups are the parts they share."""
+
+ANONYMOUS = r"server\d+_TS\d"
+"""The name of a model in a stage 1 archive."""
+
 _FORMAT = "TS|AL"
 _ANY_TARGET = r"[A-Z]+\d+\w*?"
 
@@ -50,6 +56,17 @@ def submission_of(model: str) -> Submission | None:
             predictor, rank = match.groups()[-2:]
             return Submission(predictor, int(rank))
     return None
+
+
+def main_phase(target: str) -> str:
+    """Return T1206 for T0206 and T2206. It is for the caller to know that the round had phases."""
+    return re.sub(PHASE, r"\g<1>1\2", target)
+
+
+def had_stages(target: str) -> bool:
+    """Whether a target is of CASP10 to 14, whose QA had two stages."""
+    number = re.match(r"[TH](\d{4})(?!\d)", target)
+    return bool(number and 644 <= int(number[1]) <= 1101)
 
 
 def without_domain(name: str) -> str:

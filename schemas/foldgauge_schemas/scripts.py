@@ -26,6 +26,8 @@ _SHARED_WITH_PYTHON = {
     "imported": IMPORTED,
     "casp_domain": casp_names.DOMAIN,
     "casp_accession": casp_names.ACCESSION,
+    "casp_anonymous": casp_names.ANONYMOUS,
+    "casp_phase": casp_names.PHASE,
     "casp_short_code": casp_names.SHORT_CODE,
     "casp_server_model": casp_names.SERVER_MODEL,
 }

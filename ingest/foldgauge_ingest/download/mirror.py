@@ -34,13 +34,17 @@ class Outcome:
 
 @dataclass
 class Mirror:
-    """One pass over a round. `targets` limits the files that are a target's own."""
+    """One pass over a round. `targets` limits the files that are a target's own.
+
+    `absent` gets a line for each part of the round that was looked for and not found.
+    """
 
     transfers: Transfers
     base_url: str
     number: int
     targets: Sequence[str]
     outcomes: list[Outcome] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
     _failures: int = 0
 
     def update(self, extras: Sequence[str]) -> None:
@@ -50,12 +54,14 @@ class Mirror:
             if folder.path == "targets":
                 self._update_tables()
             url = f"{self.base_url}/CASP{self.number}/{folder.path}/"
-            listed = self._listed(url, folder)
+            earlier, listed = len(self.outcomes), self._listed(url, folder)
             for name in listed or self._usual(folder):
                 if self._is_wanted(name):
                     path = f"{folder.path}/{name}"
                     there = self._update(url + name, path, _check_download, expected=bool(listed))
                     with_models |= {name} if there and folder.holds_models else set()
+            if len(self.outcomes) == earlier:
+                self.absent.append(f"No {folder.holds} were found at {url}")
         for target in self.targets:
             if not any(_is_of(name, target) for name in with_models):
                 self.outcomes.append(Outcome(target, "failed", cause="the server has no models."))
@@ -67,7 +73,7 @@ class Mirror:
             try:
                 self._record(path, self.transfers.update(url, path, _check_table))
             except Absent:
-                continue
+                self.absent.append(f"No table of {Path(name).stem} was found at {url}")
             except InputError as error:
                 log.warning("%s was not fetched: %s", url, error)
                 if isinstance(error, Unreachable):
@@ -97,6 +103,8 @@ class Mirror:
             for file in self.transfers.folder.glob(pattern):
                 text = file.read_text(encoding="utf-8", errors="replace")
                 found.update(re.findall(rf"(?m)^>?\s*({site.TARGET})\b", text))
+        if self.number >= site.FIRST_WITH_PHASES:
+            found |= {f"{target[0]}{phase}{target[2:]}" for target in found for phase in "02"}
         return sorted(found)
 
     def _is_wanted(self, name: str) -> bool:

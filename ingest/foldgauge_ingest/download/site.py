@@ -11,6 +11,7 @@ from foldgauge_schemas.errors import UsageError
 BASE_URL = "https://predictioncenter.org/download_area"
 EXTRAS = ("qa", "results", "all-groups")
 TABLES_FOLDER = "tables"
+FIRST_WITH_PHASES = 16
 TARGET = rf"(?=[TH]\d){ANY_TARGET}"  # Of proteins, and not for refinement.
 ARCHIVE = r"\.(?:tar\.gz|tgz)"
 
@@ -36,7 +37,14 @@ _QA = {
     12: "CASP12_QA_T08x CASP12_QA_T09x",
     13: "QA1.all " + " ".join(f"QA2.T{tens:03}_" for tens in range(95, 103)),
 }
-_RESULTS = {10: "T0_all.tar.gz", 11: "T0xxx_09.05.tar.gz", 13: "casp13.res_tables.T.tar.gz"}
+_RESULTS = {
+    10: "T0_all.tar.gz",
+    11: "T0xxx_09.05.tar.gz",
+    13: "casp13.res_tables.T.tar.gz",
+    14: "casp14.res_tables.T.tar.gz",
+    15: "regular.tar.gz",
+    16: "CASP16_prot_domains.scores.csv CASP16_prot_oligo.scores.csv",
+}
 # Refinement targets, complexes and nucleic acids are not single protein chains.
 _NOT_SINGLE_CHAINS = r"(?!.*(?i:oligo|rna|ligand|refine|[._](?:T?R|H)[._\d-]))"
 
@@ -47,6 +55,8 @@ class Folder:
 
     Attributes
     ----------
+    holds : str
+        What it has, for messages.
     wanted : str
         A regular expression for the names to take from its index.
     usual : sequence of str
@@ -54,9 +64,13 @@ class Folder:
     """
 
     path: str
+    holds: str
     wanted: str
     usual: Sequence[str]
-    holds_models: bool = False
+
+    @property
+    def holds_models(self) -> bool:
+        return self.holds.endswith("models")
 
 
 def round_number(name: str | int) -> int:
@@ -79,17 +93,22 @@ def folders(number: int, extras: Sequence[str]) -> list[Folder]:
     sequences = f"casp{number}{'.T1' if number >= 16 else ''}.seq.txt"
     natives = [f"casp{number}.{name}" for name in _NATIVES.get(number, "").split()]
     found = [
-        Folder("sequences", rf"casp{number}(\.T1)?\.seq\.txt", [sequences]),
-        Folder("targets", rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}({DOMAIN})?\.pdb", natives),
+        Folder("sequences", "sequences", rf"casp{number}(\.T1)?\.seq\.txt", [sequences]),
+        Folder(
+            "targets",
+            "natives",
+            rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}({DOMAIN})?\.pdb",
+            natives,
+        ),
     ]
     if number <= 14:
         stages = ("", ".stage1", ".stage2") if number >= 10 else ("",)
         usual = [f"{{}}{stage}.3D.srv.tar.gz" for stage in stages]
         wanted = rf"{TARGET}(\.stage[12])?\.3D\.srv{ARCHIVE}"
-        found.append(Folder("server_predictions", wanted, usual, holds_models=True))
+        found.append(Folder("server_predictions", "server models", wanted, usual))
     if number > 14 or "all-groups" in extras:
         path = "predictions/regular" if number >= 13 else "predictions"
-        found.append(Folder(path, TARGET + ARCHIVE, ["{}.tar.gz"], holds_models=True))
+        found.append(Folder(path, "all groups' models", TARGET + ARCHIVE, ["{}.tar.gz"]))
     return found + [folder for extra, folder in score_folders(number).items() if extra in extras]
 
 
@@ -97,17 +116,20 @@ def score_folders(number: int) -> dict[str, Folder]:
     """Return the folders of other people's predictions and of CASP's own results."""
     suffix = ".tgz" if number == 12 else ".tar.gz"
     qa_names = [name + suffix for name in _QA.get(number, "").split()]
-    qa = Folder("predictions", rf".*QA.*{ARCHIVE}", qa_names)
+    qa = Folder("predictions", "QA files", rf".*QA.*{ARCHIVE}", qa_names)
     if number >= 13:
-        qa = Folder("predictions/QA", rf".*{ARCHIVE}", qa_names)
+        qa = Folder("predictions/QA", "QA files", rf".*{ARCHIVE}", qa_names)
     results = Folder(
         "results/tables" if number >= 13 else "SUMMARY_TABLES",
-        rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}({DOMAIN})?\.txt",
+        "result tables",
+        rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}({DOMAIN})?\.(txt|csv)|.*_prot_.*\.(txt|csv)",
         [*_RESULTS.get(number, "").split(), "{}.txt"],
     )
     if number <= 9:
         path = "results_LGA_sda" if number == 9 else "results_sda"
-        results = Folder(path, rf"{TARGET}\.SUMMARY\..*", ["{}.SUMMARY.lga_sda_4.txt"])
+        results = Folder(
+            path, results.holds, rf"{TARGET}\.SUMMARY\..*", ["{}.SUMMARY.lga_sda_4.txt"]
+        )
     return {"qa": qa, "results": results}
 
 

@@ -5,9 +5,11 @@ import gzip
 import io
 import lzma
 import os
+import posixpath
 import tarfile
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -24,6 +26,9 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 _ZIPPED_DOCUMENTS = (".npz", ".xlsx", ".ods", ".docx", ".pptx")
 _HEAD = 512
+_MOST_HOPS = 8
+# The name and size of a member of an archive, and its content or the cause of having none.
+_Member = tuple[str, int, IO[bytes] | str]
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Entry:
     Attributes
     ----------
     path : str
-        For messages: the file, or the archive and its member.
+        The file, or the archive and its member, with / between names on every system.
     parts : tuple of str
         The names from that of the walked path down to the file's. An archive counts as a folder.
     read : callable
@@ -99,7 +104,7 @@ def walk(path: Path) -> Iterator[Entry]:
 
 def entries_of(file: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
     """Yield one file on disk, or its members."""
-    path, parts = printable(str(file)), tuple(map(printable, parts))
+    path, parts = printable(file.as_posix()), tuple(map(printable, parts))
     try:
         if file.is_fifo() or file.is_char_device():
             raise OSError(0, "it is not a plain file")
@@ -165,19 +170,25 @@ class _Rejoined(io.RawIOBase):
         return data + self._rest.read(size - len(data) if size >= 0 else -1)
 
 
+def _decompressed(source: IO[bytes]) -> tuple[bytes, IO[bytes], bool]:
+    """Return the first bytes of a file's content, all of it, and whether it was not compressed."""
+    head = source.read(_HEAD)
+    stream, is_plain = cast(IO[bytes], _Rejoined(head, source)), True
+    for _ in range(limits.MAX_ARCHIVE_DEPTH):  # Browsers compress some downloads twice.
+        for magic, decompress in _DECOMPRESSORS.items():
+            if head.startswith(magic):
+                stream, is_plain = decompress(stream), False
+                head = stream.read(_HEAD)
+                stream = cast(IO[bytes], _Rejoined(head, stream))
+    return head, stream, is_plain
+
+
 def _expand(
     source: IO[bytes], path: str, parts: tuple[str, ...], budget: _Budget, depth: int
 ) -> Iterator[Entry]:
     try:
-        head = source.read(_HEAD)
-        stream = cast(IO[bytes], _Rejoined(head, source))
-        on_disk = depth == 0
-        for _ in range(limits.MAX_ARCHIVE_DEPTH):  # Browsers compress some downloads twice.
-            for magic, decompress in _DECOMPRESSORS.items():
-                if head.startswith(magic):
-                    stream, on_disk = decompress(stream), False
-                    head = stream.read(_HEAD)
-                    stream = cast(IO[bytes], _Rejoined(head, stream))
+        head, stream, is_plain = _decompressed(source)
+        on_disk = is_plain and depth == 0
         is_zip = head.startswith(b"PK\x03\x04") and not path.lower().endswith(_ZIPPED_DOCUMENTS)
         if not is_zip and head[257:262] != b"ustar":
             yield Entry(path, parts, lambda: _read_bounded(stream))
@@ -189,7 +200,7 @@ def _expand(
         if is_zip:
             members = _zip_members(source if on_disk else io.BytesIO(_read_bounded(stream)))
         else:
-            members = _tar_members(stream)
+            members = _tar_members(stream, source if depth == 0 else None)
         for name, size, member in members:
             budget.spend(size)
             inner = tuple(p for p in PurePosixPath(printable(name)).parts if p not in ("/", ".."))
@@ -204,18 +215,46 @@ def _expand(
         yield _refusal(path, parts, _damaged(error), spoils_archive=True)
 
 
-def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | str]]:
+def _tar_members(stream: IO[bytes], file: IO[bytes] | None) -> Iterator[_Member]:
+    """Yield the members. Links come last, as their content takes a second pass over `file`."""
+    links: dict[str, str] = {}
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for info in archive:
-            if not info.isdir():
+            if info.islnk() or info.issym():
+                folder = posixpath.dirname(info.name) if info.issym() else ""
+                original = posixpath.join(folder, info.linkname)
+                links[posixpath.normpath(info.name)] = posixpath.normpath(original)
+                yield "", 0, ""  # It counts towards the limit on members.
+            elif not info.isdir():
                 member = archive.extractfile(info) if info.isfile() else None
-                yield info.name, info.size, member or "it is a link. Pack the file itself."
+                yield info.name, info.size, member or "it is not a plain file."
     # tarfile stops quietly at a bad header, and the checksum is only tested at the stream's end.
     if stream.read(2**24).strip(b"\0"):
         raise tarfile.ReadError("a member's header cannot be read")
+    if links:
+        yield from _linked_members(links, file)
 
 
-def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | str]]:
+def _linked_members(links: dict[str, str], file: IO[bytes] | None) -> Iterator[_Member]:
+    """Yield each link with the content of its member. No link is followed out of the archive."""
+    names_of = defaultdict(list)
+    for name, original in links.items():
+        for _ in range(_MOST_HOPS):
+            original = links.get(original, original)
+        names_of[original].append(name)
+    cause = "it is a link in an archive within an archive. Unpack the outer one."
+    if file is not None:
+        cause = "it is a link to no file of the archive. Pack the file itself."
+        file.seek(0)
+        with tarfile.open(fileobj=_decompressed(file)[1], mode="r|") as archive:
+            for info in archive:
+                if info.isfile() and (names := names_of.pop(posixpath.normpath(info.name), None)):
+                    data = _read_bounded(cast(IO[bytes], archive.extractfile(info)))
+                    yield from ((name, info.size, io.BytesIO(data)) for name in names)
+    yield from ((name, 0, cause) for names in names_of.values() for name in names)
+
+
+def _zip_members(stream: IO[bytes]) -> Iterator[_Member]:
     with zipfile.ZipFile(stream) as archive:
         for info in archive.infolist():
             if not info.is_dir():

@@ -13,12 +13,13 @@ from foldgauge_schemas.casp_names import DOMAIN
 from foldgauge_schemas.errors import InputError
 
 _GROUP_LINE = re.compile(r"\s*([0-9]{1,3})s?[ \t,;]+([^\t,;]*[A-Za-z][^\t,;]*?)[\s,;]*")
-_GROUP_NUMBERS = ("groupcode", "groupnumber", "groupid", "group", "gr", "code", "number")
+_GROUP_NUMBERS = ("groupcode", "groupnumber", "groupid", "groupno", "group", "gr", "code", "number")
 _GROUP_NAMES = ("groupname", "name")
 _CLASSES = ("classification", "class", "category", "difficulty")
 _LENGTHS = ("res", "residues", "length")
 _FIGURES = ("pearson", "spearman", "kendall", "loss")
-HEADER_NAMES = frozenset({*KEY_OF, *_GROUP_NUMBERS[:3], *_GROUP_NAMES, *_CLASSES, *_FIGURES})
+HEADER_NAMES = frozenset({*KEY_OF, *_GROUP_NUMBERS[:6], *_GROUP_NAMES, *_CLASSES, *_FIGURES})
+_TITLE_ROWS = 20
 _LGA_LINE = re.compile(r"^(\S+?)(?:\.lga)?:SUMMARY\(GDT\)(?:[ \t]+\S+){5}[ \t]+(\S+)", re.M)
 
 
@@ -43,12 +44,19 @@ def lga_summary_grid(text: str) -> Grid | None:
 
 def page_grid(text: str) -> Grid:
     """Return the table in one of the Prediction Center's pages."""
-    rows = Page(text).rows
-    starts = (i for i, row in enumerate(rows) if len(HEADER_NAMES & set(map(squeezed, row))) > 1)
-    if (start := next(starts, None)) is None:
+    found = [
+        (row, [other for other in table[start + 1 :] if len(set(other)) > 1 and other != row])
+        for table in Page(text).tables
+        for start, row in enumerate(table[:_TITLE_ROWS])
+        if len(HEADER_NAMES & set(map(squeezed, row))) > 1
+    ]
+    if not found:
         raise InputError("it is a web page with no table of groups, domains or scores.")
-    header = rows[start]
-    body = [row for row in rows[start + 1 :] if len(row) == len(header)]
+    # A page's menus and filters are tables too, with few rows.
+    header, body = max(found, key=lambda table: len(table[1]))
+    if "groupname" in map(squeezed, header):  # Its rows vary in what follows the name and number.
+        body = [(row + [""] * len(header))[: len(header)] for row in body]
+    body = [row for row in body if len(row) == len(header)]
     return Grid(
         header, [pl.Series([row[i] for row in body], dtype=pl.String) for i in range(len(header))]
     )

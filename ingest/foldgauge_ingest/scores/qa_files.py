@@ -15,6 +15,7 @@ from foldgauge_ingest.scores.grids import NUMBER
 from foldgauge_ingest.scores.records import Content, LocalScale, ReadOptions, repeated, value_rows
 from foldgauge_ingest.scores.scales import reading
 from foldgauge_ingest.targets.catalogue import MODEL_SUFFIXES
+from foldgauge_schemas.casp_names import TARGET, had_stages
 from foldgauge_schemas.errors import InputError
 
 KEYWORDS = frozenset(["PFRMAT", "TARGET", "AUTHOR", "METHOD", "REMARK", "MODEL", "QMODE", "END"])
@@ -25,6 +26,7 @@ _IS_QA = re.compile(
     r'(?im)^[ \t"]*(?:PFRMAT[\s,;]+(\w+)|QMODE\b|(?-i:TARGET)[ \t]+T[0-9X]{4}\S*\s*$)'
 )
 _OWN_REMARK = re.compile(rf"FOLDGAUGE POOL (\S+)(?: RANGE ({NUMBER}) ({NUMBER}))?")
+_GROUP = r"QA\d{3}(?=_\d)"
 _STAGE1_MODELS = 20
 _TELLING_RESIDUES = 20
 _PCONS_D0_SQUARED = 5
@@ -38,6 +40,10 @@ class _Block:
     remarks: list[str] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
     values: list[list[str]] = field(default_factory=list)
+
+    @property
+    def number(self) -> str:
+        return self.header.get("MODEL", "")
 
 
 def is_qa_file(text: str) -> bool:
@@ -54,7 +60,11 @@ def is_qa_file(text: str) -> bool:
 def read_qa_file(text: str, parts: Sequence[str], options: ReadOptions) -> Content:
     """Return the scores in a QA file. `parts` are the parts of its path."""
     notes: list[str] = []
-    frames = [rows for block in _blocks(text) for rows in _rows(block, parts, options, notes)]
+    blocks = list(_blocks(text))
+    says_stages = {"1", "2"} <= {block.number for block in blocks} or any(
+        re.search(r"(?i)stage[ _-]?[12]", part) for part in parts[-2:]
+    )
+    frames = [rows for block in blocks for rows in _rows(block, parts, options, notes, says_stages)]
     if not frames:
         raise InputError("it is a QA file with no scores.")
     rows = pl.concat(frames)
@@ -99,7 +109,7 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 
 def _rows(
-    block: _Block, parts: Sequence[str], options: ReadOptions, notes: list[str]
+    block: _Block, parts: Sequence[str], options: ReadOptions, notes: list[str], says_stages: bool
 ) -> Iterator[pl.DataFrame]:
     own = next(filter(None, map(_OWN_REMARK.fullmatch, block.remarks)), None)
     plain: Callable[[str], str] = unquote if own else str
@@ -110,7 +120,11 @@ def _rows(
     targets = repeated(plain(target), len(models))
     if re.fullmatch(r"(?i)T\d*X+", target):
         targets = names.targets_of(models, parts, options)
-    pool = names.pool_name(options.pool or (plain(own[1]) if own else _stage(block)))
+    stage = plain(own[1]) if own else _stage(block, targets[0] or "", says_stages)
+    pool = names.pool_name(options.pool or stage)
+    is_further = block.number not in ("", "1") and stage != "stage2" and not own
+    if is_further and (says_stages or re.search(_GROUP, parts[-1])):
+        method += f"_{block.number}"  # With no stages, MODEL 2 is the group's second try.
 
     def scores(name: str, cells: Sequence[str]) -> pl.DataFrame:
         text = pl.Series(cells, dtype=pl.String)
@@ -167,15 +181,23 @@ def _method(block: _Block, parts: Sequence[str], options: ReadOptions) -> str:
     authors += [remark[7:] for remark in block.remarks if remark.startswith("AUTHOR ")]
     # A registration code is the group's password, not its name.
     author = next((a for a in authors if a and not re.fullmatch(r"[\dX]{4}(-[\dX]{4})+", a)), None)
-    group = re.search(r"QA\d{3}(?=_\d)", parts[-1])
+    group = re.search(_GROUP, parts[-1])
     return options.method or author or (group[0] if group else names.file_label(parts))
 
 
-def _stage(block: _Block) -> str:
+def _stage(block: _Block, target: str, says_stages: bool) -> str:
     """MODEL 1 is also what rounds without stages, and most programs, write for any pool."""
-    number = block.header.get("MODEL")
-    is_small = len(block.models) <= _STAGE1_MODELS and block.header.get("QMODE") != "3"
-    return "stage2" if number == "2" else "stage1" if number == "1" and is_small else ""
+    if re.match(TARGET, target) and not had_stages(target):
+        return ""
+    if block.number == "2":
+        return "stage2"
+    if (
+        block.number != "1"
+        or len(block.models) > _STAGE1_MODELS
+        or block.header.get("QMODE") == "3"
+    ):
+        return ""
+    return "stage1" if says_stages or had_stages(target) else "all"
 
 
 def _check_errors_in_angstroms(known: np.ndarray) -> None:

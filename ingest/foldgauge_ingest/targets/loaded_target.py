@@ -14,6 +14,7 @@ from foldgauge_ingest.targets.placement import Paired, PairedFiles, pair_files
 from foldgauge_ingest.targets.profiles import read_profile
 from foldgauge_ingest.targets.sequences import read_fasta
 from foldgauge_ingest.targets.target_files import TargetFiles
+from foldgauge_schemas.casp_names import submission_of
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Confidence, Native, Rejection, Structure, Target
 
@@ -90,8 +91,7 @@ class LoadedTarget:
     def notes(self) -> list[str | None]:
         """What was chosen, dropped or repaired in each model, and its other files."""
         return [
-            "; ".join(filter(None, [model.note, own.note, *map("also as {}".format, item.also_as)]))
-            or None
+            "; ".join(filter(None, [model.note, own.note, *map(_also_as, item.also_as)])) or None
             for item, model, own in zip(self.items, self.paired, self.confidences, strict=True)
         ]
 
@@ -145,3 +145,10 @@ def load_files(name: str, files: TargetFiles, chains: Mapping[str, FileChains]) 
     except InputError as error:
         problems["profile"] = str(error)
     return LoadedTarget(name, files, placed, profile, problems)
+
+
+def _also_as(other_file: str) -> str:
+    """A round has thousands of the first kind, so they share one note."""
+    return (
+        "also in the all-groups archive" if submission_of(other_file) else f"also as {other_file}"
+    )

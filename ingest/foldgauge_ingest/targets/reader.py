@@ -13,6 +13,7 @@ from pathlib import Path
 from foldgauge_ingest.confidence.predictors import is_confidence_file
 from foldgauge_ingest.files.sources import entries_of, files_under, printable, walk
 from foldgauge_ingest.structures.chains import FileChains
+from foldgauge_ingest.targets.casp_copies import join_archives
 from foldgauge_ingest.targets.catalogue import Choices, Item, predictors_statements, read_items
 from foldgauge_ingest.targets.layout import arrange
 from foldgauge_ingest.targets.loaded_target import LoadedTarget, load_files
@@ -76,6 +77,7 @@ def find_targets(
         if one_pool:  # Targets of one name under two paths may have different sequences.
             targets += layout.targets.values()
             layout.targets.clear()
+    join_archives(layout)
     if one_pool:
         _pool_together(layout, _common_name(list(items)), [TargetFiles(unnamed=named), *targets])
     for files in layout.targets.values():

@@ -38,6 +38,8 @@ class TargetFiles:
     pools : set of (pool, model)
     unnamed : list of (pool, Item)
         The models' files as they are found. Naming them takes seeing them all.
+    same_models, given_names : dict
+        For some of those files, the file that stands for it, or the name that it must get.
     """
 
     models: dict[str, Item] = field(default_factory=dict)
@@ -45,14 +47,22 @@ class TargetFiles:
     natives: dict[str, Item] = field(default_factory=dict)
     texts: dict[str, Item] = field(default_factory=dict)
     unnamed: list[tuple[str, Item]] = field(default_factory=list, compare=False)
+    same_models: dict[Item, Item] = field(default_factory=dict, compare=False)
+    given_names: dict[Item, str] = field(default_factory=dict, compare=False)
 
     def settle_models(self, choices: Choices) -> None:
         """Fill `models` and `pools`, with one model for all the files of one prediction."""
-        found = list(dict.fromkeys(self.unnamed))
+        found = list(dict.fromkeys((p, self.same_models.get(i, i)) for p, i in self.unnamed))
         others = other_files_of_predictions(list(dict.fromkeys(item for _, item in found)))
         joined = {item for files in others.values() for item in files}
         kept = [(pool, item) for pool, item in found if item not in joined]
-        for name, (pool, item) in zip(name_models([i for _, i in kept]), kept, strict=True):
+        for other, item in self.same_models.items():
+            if other.name != item.name:
+                others.setdefault(item, []).append(other)
+        nameless = [item for _, item in kept if item not in self.given_names]
+        names = dict(zip(nameless, name_models(nameless), strict=True)) | self.given_names
+        for pool, item in kept:
+            name = names[item]
             also_as = tuple(sorted(other.parts[-1] for other in others.get(item, ())))
             self.models.setdefault(name, replace(item, also_as=also_as, choices=choices))
             self.pools.add((pool, name))

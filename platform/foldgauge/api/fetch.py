@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 
 from foldgauge_ingest.download import site
-from foldgauge_ingest.download.mirror import Mirror, Outcome
+from foldgauge_ingest.download.mirror import Mirror
 from foldgauge_ingest.download.transfer import Transfers
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 
@@ -80,7 +80,7 @@ def fetch(
     ):
         mirror = Mirror(Transfers(client, folder, retries, shown), base_url, number, wanted)
         mirror.update(include or ())
-    _report(mirror.outcomes, f"{base_url}/CASP{number}", folder)
+    _report(mirror, f"{base_url}/CASP{number}", folder)
     return pl.DataFrame([vars(outcome) for outcome in mirror.outcomes], schema=_COLUMNS)
 
 
@@ -93,9 +93,11 @@ def _check_options(targets: Sequence[str], include: Sequence[str], base_url: str
         raise UsageError(f"'{base_url}' is not an http:// or https:// address.")
 
 
-def _report(outcomes: Sequence[Outcome], url: str, folder: Path) -> None:
-    if not outcomes:
+def _report(mirror: Mirror, url: str, folder: Path) -> None:
+    if not (outcomes := mirror.outcomes):
         raise FoldgaugeError(f"Nothing was found at {url}. Check the round and --base-url.")
+    for line in mirror.absent:
+        log.warning("%s", line)
     counts = Counter(outcome.status for outcome in outcomes)
     log.info("%s: %s.", folder, ", ".join(f"{n} {status}" for status, n in sorted(counts.items())))
     if failed := [f"{o.file}: {o.cause}" for o in outcomes if o.status == "failed"]:

@@ -48,7 +48,7 @@ def load_path(
     writer, path = run.writer, Path(os.path.normpath(path.expanduser().absolute()))
     items = scan(writer, path, settle_seconds, advance)
     layout = find_targets({path: items}, choices, dataset=dataset)
-    loaded, root = Loaded(layout, [], [], []), printable(str(path))
+    loaded, root = Loaded(layout, [], [], []), printable(path.as_posix())
     for key, files in sorted(layout.targets.items()):
         before = read_sources(writer, *key)
         read_paths = {item.path for _, item in files.unnamed}
@@ -91,8 +91,8 @@ def _check_same_project(
 
 
 def _record_unusable(writer: StoreWriter, layout: Layout, root: str) -> None:
-    under_root = "FROM unusable_files WHERE path = $root OR starts_with(path, $root || $separator)"
-    parameters = {"root": root, "separator": os.sep}
+    under_root = "FROM unusable_files WHERE path = $root OR starts_with(path, $root || '/')"
+    parameters = {"root": root}
     rows = {(dataset, item.path, item.problem) for dataset, item in layout.unusable}
     if rows != set(writer.connection.execute(under_root, parameters).fetchall()):
         writer.edit().execute("DELETE " + under_root, parameters)

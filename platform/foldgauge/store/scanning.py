@@ -38,7 +38,7 @@ def scan(
     known = defaultdict(list)
     columns = ", ".join(_COLUMNS)
     query = f"SELECT {columns} FROM source_files WHERE starts_with(source, ?) ORDER BY rowid"
-    folder = printable(str(path if path.is_dir() else path.parent))
+    folder = printable((path if path.is_dir() else path.parent).as_posix())
     for source, signature, *row in fetch_frame(writer.connection, query, folder).rows():
         known[source, signature].append(row)
     stored = set(fetch_frame(writer.connection, "SELECT structure FROM coordinates")["structure"])
@@ -59,7 +59,7 @@ def scan(
 
     items, new_rows = [], []
     for _, file, parts in files_to_read([path]):
-        source, shown = printable(str(file)), tuple(map(printable, parts))
+        source, shown = printable(file.as_posix()), tuple(map(printable, parts))
         signature, changed_at = _signature(file)
         if (
             f"{file.name}.".startswith(f"{writer.path.name}.")

@@ -4,11 +4,11 @@ WITH named AS (
     UNION SELECT dataset, target, model FROM true_scores
     UNION SELECT dataset, target, model FROM predicted_scores WHERE ${is_imported}
 ), parsed AS (
-    SELECT *,
-        regexp_extract(model, '(?:^|/)${casp_accession}', ['format', 'code', 'rank']) AS accession,
-        regexp_extract(model, '(?:^|/)${casp_short_code}', ['code', 'rank']) AS short,
-        regexp_extract(model, '${casp_server_model}', ['name', 'rank']) AS server
-    FROM named
+    SELECT dataset, target, model, coalesce(original, model) AS built,
+        regexp_extract(built, '(?:^|/)${casp_accession}', ['format', 'code', 'rank']) AS accession,
+        regexp_extract(built, '(?:^|/)${casp_short_code}', ['code', 'rank']) AS short,
+        regexp_extract(built, '${casp_server_model}', ['name', 'rank']) AS server
+    FROM named LEFT JOIN anonymous_models USING (dataset, target, model)
 ), coded AS (
     SELECT *, nullif(accession.code || short.code, '') AS code FROM parsed
 )
@@ -19,7 +19,7 @@ SELECT coded.dataset, target, model,
 FROM coded
 LEFT JOIN predictor_groups
     ON predictor_groups.dataset = coded.dataset AND group_number = code::INTEGER;
-COMMENT ON VIEW model_predictors IS 'Who built each model, read from its name';
+COMMENT ON VIEW model_predictors IS 'Who built each model, read from its name, or from that of the original of an anonymous model';
 COMMENT ON COLUMN model_predictors.predictor IS 'Server or group name, else the group number; NULL if the name does not say';
 COMMENT ON COLUMN model_predictors.submission IS 'The rank, 1-5, that the predictor gave the model';
 

@@ -26,8 +26,11 @@ WITH mentions AS (
 SELECT dataset, target, model, role,
     bool_and(mentions = 1) OVER known AND count(DISTINCT role) OVER known = 1 AS whole_target
 FROM named WINDOW known AS (PARTITION BY dataset, target)
-QUALIFY mentions = 1 AND role <> 'file';
-COMMENT ON VIEW unmatched_models IS 'Imported names that match nothing: predicted with no truth or file, or true with no prediction or file';
+QUALIFY mentions = 1 AND role <> 'file'
+UNION SELECT dataset, target, model, 'predicted', false
+FROM (FROM predicted_scores WHERE ${is_imported}) SEMI JOIN pools USING (dataset, target, pool)
+SEMI JOIN models USING (dataset, target, model) ANTI JOIN pools USING (dataset, target, pool, model);
+COMMENT ON VIEW unmatched_models IS 'Imported names that match nothing: predicted with no truth or file, or for a pool that lacks the model, or true with no prediction or file';
 COMMENT ON COLUMN unmatched_models.role IS 'What there is for the model: predicted or true';
 COMMENT ON COLUMN unmatched_models.whole_target IS 'The target has nothing else to match, so the name itself may be right';
 

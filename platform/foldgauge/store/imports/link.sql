@@ -112,10 +112,17 @@ SELECT getvariable('dataset') AS dataset, target, pool, model, '${imported}' || 
     if(value IS NULL, coalesce(cause, 'it has per-residue errors only'), NULL) AS cause, run
 FROM placed WHERE role = 'predicted';
 
+-- An anonymous model has the truth of its original, unless it was given its own.
 CREATE OR REPLACE TEMP VIEW new_true AS
-SELECT getvariable('dataset') AS dataset, target, unit, model, name AS measure, value,
-    true AS imported
-FROM placed WHERE role = 'true';
+WITH own AS NOT MATERIALIZED (
+    SELECT getvariable('dataset') AS dataset, target, unit, model, name AS measure, value,
+        true AS imported
+    FROM placed WHERE role = 'true'
+), inherited AS (
+    SELECT own.* REPLACE (anonymous.model AS model) FROM own JOIN anonymous_models AS anonymous
+        ON (anonymous.dataset, anonymous.target, original) = (own.dataset, own.target, own.model)
+)
+FROM own UNION ALL FROM inherited ANTI JOIN own USING (target, unit, model, measure);
 
 -- The targets whose rows differ from the stored ones; only those are written again. Equal rows
 -- have equal hashes, which cancel out in bit_xor.

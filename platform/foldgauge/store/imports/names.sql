@@ -21,6 +21,12 @@ WHERE dataset = getvariable('dataset');
 CREATE OR REPLACE TEMP TABLE files AS
 SELECT target, pool, model FROM pools WHERE dataset = getvariable('dataset');
 
+-- The codes under which the all-groups archive has these same models.
+CREATE OR REPLACE TEMP TABLE codes AS
+SELECT target, lower(regexp_extract(other, '^${casp_accession}')) AS code, min(model) AS model
+FROM (SELECT target, model, unnest(also_as) AS other FROM models WHERE dataset = getvariable('dataset'))
+WHERE regexp_matches(other, '^${casp_accession}') GROUP BY ALL;
+
 -- Every spelling of a model. Where several mean the same, min(role) below picks the one to keep:
 -- 'file' sorts before 'predicted', and that before 'true'.
 CREATE OR REPLACE TEMP TABLE mentions AS
@@ -69,16 +75,19 @@ WHERE role = 'true' AND (parent_is_scored OR NOT is_scored);
 
 -- Spellings of one model get the same key: the name in lower case, without its folder and domain
 -- suffix, and with CASP's code (T0759TS277_1) turned into the server's name (Zhang-Server_TS1).
+-- A stage's own version of a model, stage2/Zhang-Server_TS1, keeps a key of its own.
 CREATE OR REPLACE TEMP TABLE name_keys AS
 WITH bare AS (
     SELECT *, regexp_replace(given_model, '^.*[/\\]|${casp_domain}$', '', 'g') AS bare,
         regexp_extract(bare, '^${casp_accession}$', ['format', 'code', 'rank']) AS part
     FROM mentions JOIN target_names USING (given_target, role)
 )
-SELECT given_target, given_model, role, target, unit,
-    lower(coalesce(groups.name || '_' || part.format || part.rank, bare)) AS key,
-    if(unit = target, given_model, regexp_replace(given_model, '${casp_domain}$', '')) AS spelling
-FROM bare LEFT JOIN groups ON groups.code = part.code;
+SELECT given_target, given_model, role, bare.target, unit,
+    lower(if(role = 'file' AND regexp_matches(given_model, '^stage[12]/'), given_model,
+        coalesce(codes.model, groups.name || '_' || part.format || part.rank, bare))) AS key,
+    if(unit = bare.target, given_model, regexp_replace(given_model, '${casp_domain}$', '')) AS spelling
+FROM bare LEFT JOIN groups ON groups.code = part.code
+LEFT JOIN codes ON codes.target = bare.target AND codes.code = lower(bare.bare);
 
 -- The store's name for each spelling of a model. Spellings with one key become one model, unless
 -- a single source has two of them, as with run1/best and run2/best in one table.
@@ -102,11 +111,39 @@ WITH varied AS (
 SELECT given_target, given_model, role, target, unit, coalesce(model, spelling) AS model
 FROM name_keys LEFT JOIN merged USING (target, key);
 
--- Each value under the store's names. `id` is its row in imported_values, and `stated` is the pool
--- that its file named, or ''.
-CREATE OR REPLACE TEMP VIEW named AS
+-- Each value with its names translated. `id` is its row in imported_values, and `stated` is the
+-- pool that its file named, or ''.
+CREATE OR REPLACE TEMP VIEW translated AS
 SELECT id, given.role, names.target, unit, names.model, pool AS stated, value, raw, cause, run,
-    coalesce(groups.name, given.name) AS name, residues, if(residues > 0, path, NULL) AS path
+    coalesce(groups.name || given.name[6:], given.name) AS name, residues,
+    if(residues > 0, path, NULL) AS path
 FROM given JOIN model_names AS names
     ON given_target = given.target AND given_model = given.model AND names.role = given.role
-LEFT JOIN groups ON 'QA' || groups.code = given.name;
+LEFT JOIN groups ON groups.code = regexp_extract(given.name, '^QA(\d{3})(_\d)?$', 1);
+
+-- Where a stage has a scored model under another name, that name. QA files call a stage 1 model
+-- T0865TS105_1 and the archive server01_TS1, so only their atoms link them. Equal models are
+-- paired off in order.
+CREATE OR REPLACE TEMP TABLE stand_ins AS
+WITH contents AS (
+    SELECT target, model, content_key FROM models WHERE dataset = getvariable('dataset')
+), anonymous AS (
+    SELECT target, pool AS stated, content_key, list(model ORDER BY model) AS members
+    FROM files JOIN contents USING (target, model)
+    WHERE regexp_full_match(model, '${casp_anonymous}') GROUP BY ALL
+), strays AS (
+    SELECT DISTINCT target, stated, name, model FROM translated
+    SEMI JOIN (SELECT target, pool AS stated FROM files WHERE pool <> 'all') USING (target, stated)
+    ANTI JOIN (SELECT target, pool AS stated, model FROM files) USING (target, stated, model)
+)
+SELECT target, stated, name, model,
+    members[row_number() OVER (PARTITION BY target, stated, name, content_key ORDER BY model)]
+        AS stand_in
+FROM strays JOIN contents USING (target, model) JOIN anonymous USING (target, stated, content_key)
+UNION ALL SELECT strays.*, files.model FROM strays JOIN files
+    ON files.target = strays.target AND files.model = stated || '/' || strays.model;
+
+-- Each value under the store's names.
+CREATE OR REPLACE TEMP VIEW named AS
+SELECT translated.* REPLACE (coalesce(stand_in, translated.model) AS model)
+FROM translated LEFT JOIN stand_ins USING (target, stated, name, model);

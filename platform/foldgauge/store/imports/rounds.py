@@ -21,7 +21,7 @@ def round_files(path: Path) -> Iterator[tuple[str, Path]]:
     path = path.expanduser().resolve()
     for folder in (path, *sorted(path.glob("[Cc][Aa][Ss][Pp]*/"))):
         if match := re.fullmatch(r"casp([0-9]+)", folder.name, re.I):
-            tables = site.Folder(site.TABLES_FOLDER, r"[^.].*\.(csv|html|txt)", ())
+            tables = site.Folder(site.TABLES_FOLDER, "tables", r"[^.].*\.(csv|html|txt)", ())
             for part in (tables, *site.score_folders(int(match[1])).values()):
                 for file in sorted((folder / part.path).glob("*")):
                     if re.fullmatch(part.wanted, file.name) and file.is_file():
