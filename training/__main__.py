@@ -9,17 +9,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from foldgauge.fitted import load_weights
+from foldgauge.geometry import stereochemistry
 from foldgauge.methods.features import calibration, held_out, learnt
 from foldgauge.methods.features.sequence import prediction
 from foldgauge_schemas.errors import FoldgaugeError
 from training import potentials
 from training.calibrations import fit_calibrations
 from training.corpus import KnownPool, held_out_record, real_pools, simulated_pools
-from training.data import WEIGHTS, split_by_family
+from training.data import WEIGHTS, split_by_family, training_chains
 from training.embeddings import embed_all, fit_projection
 from training.gauge import fit_judges
 from training.learnt import fit_machines, fit_qprob
 from training.sequence_heads import fit_heads, head_accuracy
+from training.stereochemistry import fit_tables
 
 
 def _save(name: str, arrays: Mapping[str, np.ndarray]) -> None:
@@ -60,7 +62,18 @@ def _gauge() -> None:
     _save(calibration.WEIGHTS_FILE, arrays)
 
 
-STAGES = {"potentials": potentials.train, "heads": _heads, "learnt": _learnt, "gauge": _gauge}
+def _stereochemistry() -> None:
+    structures = [chain.structure for chain in training_chains()]
+    _save(stereochemistry.WEIGHTS_FILE, fit_tables(structures))
+
+
+STAGES = {
+    "potentials": potentials.train,
+    "heads": _heads,
+    "learnt": _learnt,
+    "gauge": _gauge,
+    "stereochemistry": _stereochemistry,
+}
 
 
 def main() -> None:

@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from foldgauge_schemas.residues import ATOM_NAMES, CA, SLOTS, residue_types
+from foldgauge_schemas.residues import (
+    CA,
+    NUCLEOTIDE_SLOTS,
+    POLYMER_ATOM_NAMES,
+    SLOTS,
+    polymer_types,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,16 +112,17 @@ class Structure(ReadOnlyArrays):
 def lay_out(source: Chain | Structure, positions: np.ndarray, sequence: str) -> Structure:
     """Put residue i of `source` in row `positions[i]` of `sequence`, leaving out those at -1.
 
-    Where the amino acids differ, only atoms whose names both have are kept.
+    Where the residues differ, only atoms whose names both have are kept.
     """
     paired = np.flatnonzero(positions >= 0)
     rows = positions[paired]
-    atoms = np.full((len(sequence), SLOTS, 3), np.nan, dtype=np.float32)
-    atoms[rows] = source.atoms[paired]
-    own, theirs = residue_types(source.sequence)[paired], residue_types(sequence)[rows]
+    slots = SLOTS if sequence == sequence.upper() else NUCLEOTIDE_SLOTS
+    atoms = np.full((len(sequence), slots, 3), np.nan, dtype=np.float32)
+    atoms[rows, : source.atoms.shape[1]] = source.atoms[paired, :slots]
+    own, theirs = polymer_types(source.sequence)[paired], polymer_types(sequence)[rows]
     for k in np.flatnonzero(own != theirs):
-        names = ATOM_NAMES[own[k]]
-        for slot, name in enumerate(ATOM_NAMES[theirs[k]]):
+        names = POLYMER_ATOM_NAMES[own[k]]
+        for slot, name in enumerate(POLYMER_ATOM_NAMES[theirs[k]][:slots]):
             kept = name and name in names
             atoms[rows[k], slot] = source.atoms[paired[k], names.index(name)] if kept else np.nan
     return Structure(sequence, atoms)

@@ -28,7 +28,10 @@ def test_compare_scores_the_good_files_and_fails_for_the_bad(cli, pools, tmp_pat
     native = pools / "T0759/native.pdb"
     result = cli("compare", native, "bad.pdb", "--native", native, "--format", "csv", status=1)
     table = pl.read_csv(io.StringIO(result.stdout))
-    assert table.columns == ["model", "gdt_ts", "gdt_ha", "tm_score", "maxsub", "rmsd", "lddt"]
+    assert table.columns == [
+        "model",
+        *["gdt_ts", "gdt_ha", "tm_score", "maxsub", "rmsd", "lddt", "lddt_checked"],
+    ]
     assert table.drop("model").rows() == [pytest.approx((1, 1, 1, 1, 0, 1), abs=1e-4)]
     assert "bad.pdb: the file is empty" in result.stderr
 

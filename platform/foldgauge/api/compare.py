@@ -1,7 +1,7 @@
 """`foldgauge compare`."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,14 @@ import polars as pl
 from foldgauge.names import listed
 from foldgauge.pipeline.notes import report_layout, report_notes, report_rejections
 from foldgauge.progress import progress_bar
-from foldgauge.truth.chain import MEASURES, Judge, Truth
+from foldgauge.truth.judge import judge_of
+from foldgauge.truth.result import Truth
 from foldgauge_ingest.targets.catalogue import Choices
 from foldgauge_ingest.targets.placement import Paired, pair_with_native
 from foldgauge_ingest.targets.reader import find_files, read_native
 from foldgauge_schemas.errors import InputError, UsageError
-from foldgauge_schemas.records import Rejection
+from foldgauge_schemas.measures import MONOMER_MEASURES as MEASURES
+from foldgauge_schemas.records import Rejection, Structure
 
 _Path = str | os.PathLike[str]
 
@@ -69,7 +71,7 @@ def compare_files(
     files.check_size()
     report_layout(found.layout)
     items = files.models
-    judges: dict[int, Judge] = {}
+    judges: dict[tuple[int, bytes], Callable[[Structure], Truth]] = {}
     rows, rejected, notes = list[tuple[object, ...]](), found.layout.rejected, {}
     with progress_bar("Comparing", len(items)) as advance:
         for name, item in items.items():
@@ -84,13 +86,14 @@ def compare_files(
                 rejected.append(Rejection(item.path, str(error)))
                 continue
             notes[item.path, model.note] = notes[str(native), reference.note] = True
-            if reference.chain_index not in judges:
-                judges[reference.chain_index] = Judge(reference.as_native().structure, chosen)
-            truth = judges[reference.chain_index].truth(model.as_model(), reference.as_native())
+            key = reference.chain_index, reference.pairing.positions.tobytes()
+            if key not in judges:
+                judges = {key: judge_of(reference.as_native(), chosen)}
+            truth = judges[key](model.as_model())
             rows += (
                 _residue_rows(name, truth, reference)
                 if residues
-                else [(name, *truth.measures.values())]
+                else [(name, *(truth.measures[measure] for measure in chosen))]
             )
     report_notes(notes)
     report_rejections(rejected)

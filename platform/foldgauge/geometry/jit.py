@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -72,3 +73,8 @@ def inner_kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """Compile a step of an `inner_kernel` into its caller. Python cannot call it."""
     return _compiled(function, _nrt=False, cache=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def also_in_kernels(function: _Function) -> _Function:
+    """Leave a NumPy formula as it is for Python, and let kernels call it on numbers."""
+    return cast(_Function, register_jitable(error_model="numpy")(function))

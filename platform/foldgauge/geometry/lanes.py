@@ -190,6 +190,14 @@ def any_lane(_: Any, mask: Any) -> Any:
     )
 
 
+@_instruction
+def sum_lanes(_: Any, integers: Any) -> Any:
+    """Return the sum of all lanes."""
+    return integers.dtype(integers), lambda _, builder, __, v: _call(
+        builder, "llvm.vector.reduce.add", v[0].type.element, *v
+    )
+
+
 def _elementwise(name: str) -> Callable[..., Any]:
     def define(_: Any, lanes: Any) -> Any:
         return lanes(lanes), lambda _, builder, __, v: _call(builder, name, v[0].type, *v)

@@ -1,41 +1,80 @@
-"""All-atom lDDT, as OpenStructure computes it without stereochemistry checks.
+"""All-atom lDDT of a chain or a complex, as OpenStructure computes it.
+
+No stereochemistry is checked here: `stereochemistry.sound_atoms` does that beforehand.
 
 References
 ----------
 Mariani, Biasini, Barbato and Schwede (2013), Bioinformatics 29, 2722-2728.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from foldgauge.geometry.jit import inlined, inner_kernel
-from foldgauge.geometry.lanes import WIDTH, Lanes, absolute, fill, lane, load, sqrt, where
-from foldgauge_schemas.records import Structure
-from foldgauge_schemas.residues import ATOM_NAMES, RESIDUE_NAMES, SLOTS, residue_types
+from foldgauge.geometry.lanes import WIDTH, Lanes, absolute, fill, load, sqrt, sum_lanes, where
+from foldgauge.geometry.neighbours import enclose, near_residues
+from foldgauge_schemas.records import ReadOnlyArrays, Structure
+from foldgauge_schemas.residues import (
+    NUCLEOTIDES,
+    POLYMER_ATOM_NAMES,
+    POLYMER_LETTERS,
+    polymer_types,
+)
 
 INCLUSION_RADIUS = 15.0
-_RING_FLIP = ("CD1 CD2", "CE1 CE2")
+_RING_FLIP = "CD1 CD2 CE1 CE2"
+# Names that may be swapped, two by two.
 _SYMMETRIC_NAMES = {
-    "ASP": ("OD1 OD2",),
-    "GLU": ("OE1 OE2",),
-    "ARG": ("NH1 NH2",),
-    "VAL": ("CG1 CG2",),
-    "LEU": ("CD1 CD2",),
-    "PHE": _RING_FLIP,
-    "TYR": _RING_FLIP,
+    "D": "OD1 OD2",
+    "E": "OE1 OE2",
+    "R": "NH1 NH2",
+    "V": "CG1 CG2",
+    "L": "CD1 CD2",
+    "F": _RING_FLIP,
+    "Y": _RING_FLIP,
+    **dict.fromkeys(NUCLEOTIDES, "OP1 OP2"),
 }
+_ONE_PAIR = 1 << 16  # One integer counts pairs of atoms in its upper half, and passes in its lower.
 
 
-def _swapped_slots() -> np.ndarray:
-    slots = np.tile(np.arange(SLOTS), (len(RESIDUE_NAMES), 1))
-    for name, pairs in _SYMMETRIC_NAMES.items():
-        row = RESIDUE_NAMES.index(name)
-        for pair in pairs:
-            a, b = map(ATOM_NAMES[row].index, pair.split())
-            slots[row, [a, b]] = b, a
+def _symmetric_slots() -> np.ndarray:
+    slots = np.full((len(POLYMER_LETTERS), 4), -1)
+    for letter, names in _SYMMETRIC_NAMES.items():
+        kind = POLYMER_LETTERS.index(letter)
+        found = [POLYMER_ATOM_NAMES[kind].index(name) for name in names.split()]
+        slots[kind, : len(found)] = found
     return slots
 
 
-_SWAPPED_SLOTS = _swapped_slots()
+_SYMMETRIC_SLOTS = _symmetric_slots()
+
+
+@dataclass(frozen=True, eq=False)
+class LddtCounts(ReadOnlyArrays):
+    """Passes (row 0) and tests (row 1). Their ratio is an lDDT.
+
+    Attributes
+    ----------
+    residues : ndarray, shape (2, L)
+        Over the pairs of atoms that have one in the residue.
+    chains : ndarray, shape (2, C, C)
+        Over those within each chain, on the diagonal, and between two, above it.
+    """
+
+    residues: np.ndarray
+    chains: np.ndarray
+
+    @property
+    def lddt(self) -> float:
+        """The share of all tests that pass; NaN if there are none."""
+        return float(share_passed(self.residues.sum(axis=1)))
+
+
+def share_passed(counts: np.ndarray) -> np.ndarray:
+    """Return passes over tests; NaN where there are no tests."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(counts[0] / counts[1])
 
 
 @inlined
@@ -48,89 +87,136 @@ def _distances(rows: np.ndarray, i: int, atom: int, columns: np.ndarray, j: int)
 
 @inner_kernel
 def _count(
-    native: tuple[np.ndarray, ...],
+    native: tuple[np.ndarray, np.ndarray],
     model: tuple[np.ndarray, np.ndarray],
-    reach: np.ndarray,
-    near: np.ndarray,
-    counts: np.ndarray,
+    pairs: np.ndarray,
+    chain_of: np.ndarray,
+    by_end: np.ndarray,
+    by_chains: np.ndarray,
 ) -> None:
-    """Count each residue's passes and tests, from its atoms in the first array to the second's.
+    """Test each pair's atoms: the first residue's in the first array, the second's in the second.
 
-    The arrays are (L, 3, 16): a residue's atoms fill one vector. NaN in the native takes an atom
-    out, and in the model fails its tests.
+    The arrays are (R, 3, 16): a residue's atoms fill one vector. NaN in the native takes an atom
+    out, and in the model fails its tests. The counts are added for each end of the pair.
     """
-    for i in range(len(reach)):
-        count = 0
-        for j in range(len(reach)):
-            square = np.float32(0)
-            for axis in range(3):
-                square += (reach[i, axis] - reach[j, axis]) ** 2
-            near[count] = j
-            count += (square < (reach[i, 3] + reach[j, 3]) ** 2) & (i != j)
-        passes = tests = fill(np.float32(0))
-        for atom in range(SLOTS):
-            if np.isnan(native[0][i, 0, atom]):
-                continue
-            for j in near[:count]:
-                true = _distances(native[0], i, atom, native[1], j)
-                off = absolute(_distances(model[0], i, atom, model[1], j) - true)
-                passed = where(off <= 4.0, fill(np.float32(1)), 0.0)
-                passed = where(
-                    off <= 0.5, 4.0, where(off <= 1.0, 3.0, where(off <= 2.0, 2.0, passed))
-                )
-                passes = where(true < INCLUSION_RADIUS, passes + passed, passes)
-                tests = where(true < INCLUSION_RADIUS, tests + 4.0, tests)
-        for k in range(WIDTH):
-            counts[0, i] += lane(passes, k)
-            counts[1, i] += lane(tests, k)
+    previous, size = -1, 0
+    for pair in range(pairs.shape[1]):
+        i, j = pairs[0, pair], pairs[1, pair]
+        if i != previous:
+            previous, size = i, WIDTH
+            while size and np.isnan(native[0][i, 0, size - 1]):
+                size -= 1
+        counts = fill(np.int32(0))
+        for atom in range(size):
+            true = _distances(native[0], i, atom, native[1], j)
+            off = absolute(_distances(model[0], i, atom, model[1], j) - true)
+            passed = where(off <= 4.0, fill(np.int32(_ONE_PAIR + 1)), _ONE_PAIR)
+            passed = where(off <= 2.0, _ONE_PAIR + 2, passed)
+            passed = where(off <= 1.0, _ONE_PAIR + 3, passed)
+            passed = where(off <= 0.5, _ONE_PAIR + 4, passed)
+            counts = where(true < INCLUSION_RADIUS, counts + passed, counts)
+        total = sum_lanes(counts)
+        for kind, count in enumerate((total & (_ONE_PAIR - 1), 4 * (total >> 16))):
+            by_end[0, kind, i] += count
+            by_end[1, kind, j] += count
+            by_chains[kind, chain_of[i], chain_of[j]] += count
 
 
-def _in_lanes(atoms: np.ndarray) -> np.ndarray:
-    lanes = np.full((len(atoms), 3, WIDTH), np.nan, dtype=np.float32)
-    lanes[:, :, :SLOTS] = atoms.transpose(0, 2, 1)
-    return lanes
+def _in_lanes(atoms: np.ndarray, vectors: int) -> np.ndarray:
+    """Return (L, slots, 3) atoms as (L * vectors, 3, 16)."""
+    lanes = np.full((len(atoms), vectors, 3, WIDTH), np.nan, dtype=np.float32)
+    for vector in range(vectors):
+        part = atoms[:, vector * WIDTH : (vector + 1) * WIDTH]
+        lanes[:, vector, :, : part.shape[1]] = part.transpose(0, 2, 1)
+    return lanes.reshape(-1, 3, WIDTH)
 
 
 class LddtReference:
-    """A native, prepared once for scoring many models."""
+    """A native, prepared once for scoring many models. These are laid out on its sequence."""
 
     def __init__(self, native: Structure) -> None:
-        self._swapped = _SWAPPED_SLOTS[residue_types(native.sequence)]
-        symmetric = (self._swapped != np.arange(SLOTS))[:, :, None]
-        self._all = (_in_lanes(native.atoms),) * 2
+        self._shape = native.atoms.shape
+        # A nucleotide needs two vectors, and the names that may be swapped are in its first.
+        self._vectors = vectors = -(-self._shape[1] // WIDTH)
+        self._lanes = lanes = _in_lanes(native.atoms, vectors)
+        lengths = [chain.length for chain in native.chains] or [len(native.sequence)]
+        self._chain_count = len(lengths)
+        self._chain_of = np.repeat(np.arange(len(lengths)), vectors * np.array(lengths))
+
+        slots = _SYMMETRIC_SLOTS[polymer_types(native.sequence)]
+        residues, self._ranks = np.nonzero(slots >= 0)
+        self._rows, self._slots = vectors * residues, slots[residues, self._ranks]
+        self._twins = slots[residues, self._ranks ^ 1]
         # Names are chosen by the contacts between a symmetric atom and one that is not.
-        self._deciding = (
-            _in_lanes(np.where(symmetric, native.atoms, np.nan)),
-            _in_lanes(np.where(symmetric, np.nan, native.atoms)),
-        )
-        radii = np.nan_to_num(np.linalg.norm(native.atoms - native.ca[:, None], axis=2)).max(axis=1)
-        self._reach = np.column_stack([native.ca, radii + INCLUSION_RADIUS / 2]).astype(np.float32)
+        plain = lanes.copy()
+        plain[self._rows, :, self._slots] = np.nan
+        self._deciding = self._symmetric_atoms(lanes, self._slots), plain
+
+        spheres = enclose(lanes.transpose(0, 2, 1))
+        next_residue = (np.arange(len(lanes)) // vectors + 1) * vectors
+        near = near_residues(spheres, INCLUSION_RADIUS + 0.01, next_residue)
+        self._pairs = np.stack([near.first, near.second]).view(np.int32)
+        between = self._chain_of.take(near.first) != self._chain_of.take(near.second)
+        self._pairs_between = self._pairs.compress(between, axis=1)
+        self._naming_within = self._naming_pairs(self._pairs.compress(~between, axis=1))
+        self._naming_between = self._naming_pairs(self._pairs_between)
 
     def score(self, model: Structure) -> tuple[float, np.ndarray]:
         """Return the lDDT of `model`, and that of each residue.
 
-        `model` is laid out on the native's sequence. Both scores are on 0-1, higher being
-        better, and an atom that the model lacks fails its tests. A residue gets NaN if either
-        structure lacks it or it has no contacts.
+        Both scores are on 0-1, higher being better, and an atom that the model lacks fails its
+        tests. A residue gets NaN if either structure lacks it or it has no contacts.
         """
-        if model.atoms.shape != (*self._swapped.shape, 3):
-            raise ValueError(f"Expected {len(self._reach)} residues, got {model.atoms.shape}.")
-        given = _in_lanes(model.atoms)
-        renamed = _in_lanes(model.atoms[np.arange(len(given))[:, None], self._swapped])
-        swap = (
-            self._counts(self._deciding, renamed, given)[0]
-            > self._counts(self._deciding, given, given)[0]
-        )
-        chosen = np.where(swap[:, None, None], renamed, given)
-        passes, tests = self._counts(self._all, chosen, chosen)
-        with np.errstate(invalid="ignore"):
-            return float(passes.sum() / tests.sum()), np.where(
-                model.present, passes / tests, np.nan
-            )
+        counts, _ = self.count(model.atoms)
+        return counts.lddt, np.where(model.present, share_passed(counts.residues), np.nan)
 
-    def _counts(
-        self, native: tuple[np.ndarray, ...], rows: np.ndarray, columns: np.ndarray
-    ) -> np.ndarray:
-        counts = np.zeros((2, len(rows)))
-        _count(native, (rows, columns), self._reach, np.empty(len(rows) + 1, np.int64), counts)
-        return counts
+    def count(self, atoms: np.ndarray) -> tuple[LddtCounts, LddtCounts]:
+        """Test a model on all pairs of atoms, and again on only those between chains.
+
+        Each time, a residue's symmetric names are swapped if it then passes more of those tests.
+        """
+        if atoms.shape != self._shape:
+            raise ValueError(f"Expected atoms of shape {self._shape}, got {atoms.shape}.")
+        given = _in_lanes(atoms, self._vectors)
+        kept, swapped = (self._symmetric_atoms(given, at) for at in (self._slots, self._twins))
+        gain_within, gain_between = (
+            self._tally(self._deciding, (swapped, given), pairs)[0][0, 0]
+            - self._tally(self._deciding, (kept, given), pairs)[0][0, 0]
+            for pairs in (self._naming_within, self._naming_between)
+        )
+        return (
+            self._count_renamed(given, gain_within + gain_between > 0, self._pairs),
+            self._count_renamed(given, gain_between > 0, self._pairs_between),
+        )
+
+    def _symmetric_atoms(self, lanes: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        """Return only the symmetric atoms, moved to the first lanes."""
+        chosen = np.full_like(lanes, np.nan)
+        chosen[self._rows, :, self._ranks] = lanes[self._rows, :, slots]
+        return chosen
+
+    def _naming_pairs(self, pairs: np.ndarray) -> np.ndarray:
+        """Return the pairs, in either direction, whose first residue has symmetric atoms."""
+        symmetric = np.bincount(self._rows, minlength=len(self._lanes)) > 0
+        both = np.concatenate([pairs, pairs[::-1]], axis=1)
+        both = both.compress(symmetric.take(both[0]), axis=1)
+        # The kernel is fastest if a residue's pairs come together; 16 bits sort in linear time.
+        return both.take(np.argsort(both[0].astype(np.uint16), kind="stable"), axis=1)
+
+    def _count_renamed(self, given: np.ndarray, swap: np.ndarray, pairs: np.ndarray) -> LddtCounts:
+        chosen, at = given.copy(), np.flatnonzero(swap[self._rows])
+        chosen[self._rows[at], :, self._slots[at]] = given[self._rows[at], :, self._twins[at]]
+        by_end, by_chains = self._tally((self._lanes, self._lanes), (chosen, chosen), pairs)
+        by_row = by_end[0] + by_end[1]
+        return LddtCounts(by_row.reshape(2, -1, self._vectors).sum(axis=2), by_chains)
+
+    def _tally(
+        self,
+        native: tuple[np.ndarray, np.ndarray],
+        model: tuple[np.ndarray, np.ndarray],
+        pairs: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        by_end = np.zeros((2, 2, len(self._lanes)), dtype=np.int64)
+        by_chains = np.zeros((2, self._chain_count, self._chain_count), dtype=np.int64)
+        _count(native, model, pairs, self._chain_of, by_end, by_chains)
+        return by_end, by_chains

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldgauge.geometry.frames import lengths
-from foldgauge.geometry.jit import kernel
+from foldgauge.geometry.jit import inlined, kernel
 from foldgauge_schemas.records import ReadOnlyArrays
 
 REACH = 15.5  # Å, the longest cutoff of any potential
 CLOSE = 6.6  # Å; no water fits between atoms that are closer
 # In a protein, a cube of this side that holds one CA seldom holds a second.
 PILE_DISTANCE, PILE_SIZE = 4.0, 10
+_BLOCK = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,29 +74,43 @@ def find_neighbours(atoms: np.ndarray) -> Neighbours:
     residues, slots = np.nonzero(filled)
     points = atoms.reshape(-1, 3).take(np.flatnonzero(filled), axis=0).astype(np.float32)
     starts = np.searchsorted(residues, np.arange(len(atoms) + 1)).astype(np.uint32)
-    sizes = np.diff(starts)
-    occupied = np.flatnonzero(sizes)
-    centres = np.full((len(atoms), 3), np.nan, dtype=np.float32)
-    centres[occupied] = np.add.reduceat(points, starts[occupied]) / sizes[occupied, None]
-    radii = np.zeros(len(atoms), dtype=np.float32)
-    spread = lengths(points - centres.take(residues, axis=0))
-    radii[occupied] = np.maximum.reduceat(spread, starts[occupied])
-    return Neighbours(points, residues, slots, starts, pairs_within(centres, REACH, radii))
+    return Neighbours(points, residues, slots, starts, near_residues(enclose(atoms), REACH))
 
 
-def pairs_within(points: np.ndarray, cutoff: float, radii: np.ndarray | None = None) -> NearPairs:
+def enclose(atoms: np.ndarray) -> np.ndarray:
+    """Return x, y, z and radius of a sphere about each residue, shape (L, 4); NaN for none."""
+    return _enclose(np.array(atoms, dtype=np.float32, order="C"))
+
+
+def near_residues(
+    spheres: np.ndarray, cutoff: float, partners_from: np.ndarray | None = None
+) -> NearPairs:
+    """Return every pair of residues that has atoms within `cutoff`, and some more."""
+    return pairs_within(spheres[:, :3], cutoff, spheres[:, 3], partners_from)
+
+
+def pairs_within(
+    points: np.ndarray,
+    cutoff: float,
+    radii: np.ndarray | None = None,
+    partners_from: np.ndarray | None = None,
+) -> NearPairs:
     """Return the pairs of (n, 3) points, or of spheres about them, closer than `cutoff`.
 
-    They are in order of first and then second index. NaN points pair with nothing.
+    They are in order of first and then second index. NaN points pair with nothing. Point i pairs
+    only with those from index `partners_from[i]` on, which by default is i + 1.
     """
     spheres = np.zeros((4, len(points)), dtype=np.float32)
     spheres[:3] = points.T
     spheres[3] = 0 if radii is None else radii
+    starts = np.arange(1, len(points) + 1)
+    if partners_from is not None:
+        starts = np.maximum(starts, partners_from)
     room = min(len(points), 256) * len(points)
     while True:
         first, second = np.empty((2, room + 1), dtype=np.uint32)
         gaps = np.empty(room + 1, dtype=np.float32)
-        count = _near_spheres(spheres, float(cutoff), first, second, gaps)
+        count = _near_spheres(spheres, starts, float(cutoff), first, second, gaps)
         if count <= room:
             return NearPairs(first[:count], second[:count], gaps[:count])
         room = count
@@ -109,22 +123,70 @@ def is_piled_up(ca: np.ndarray) -> bool:
     return bool(crowds @ crowds > PILE_SIZE * len(cells))
 
 
+@inlined
+def squared_distance(a: np.ndarray, b: np.ndarray) -> float:
+    """Return the squared distance between two points. Only kernels can call this."""
+    x, y, z = a[0] - b[0], a[1] - b[1], a[2] - b[2]
+    square: float = x * x + y * y + z * z
+    return square
+
+
+@kernel
+def _enclose(atoms: np.ndarray) -> np.ndarray:
+    spheres = np.zeros((len(atoms), 4), np.float32)
+    for i in range(len(atoms)):
+        count, square = 0, 0.0
+        for slot in range(atoms.shape[1]):
+            if not np.isnan(atoms[i, slot, 0]):
+                count += 1
+                for axis in range(3):
+                    spheres[i, axis] += atoms[i, slot, axis]
+        for axis in range(3):
+            spheres[i, axis] /= count
+        for slot in range(atoms.shape[1]):
+            if not np.isnan(atoms[i, slot, 0]):
+                square = max(square, squared_distance(atoms[i, slot], spheres[i]))
+        spheres[i, 3] = np.sqrt(square)
+    return spheres
+
+
 @kernel
 def _near_spheres(
-    spheres: np.ndarray, cutoff: float, first: np.ndarray, second: np.ndarray, gaps: np.ndarray
+    spheres: np.ndarray,
+    starts: np.ndarray,
+    cutoff: float,
+    first: np.ndarray,
+    second: np.ndarray,
+    gaps: np.ndarray,
 ) -> int:
     size, room, count = spheres.shape[1], len(gaps) - 1, 0
+    # Points that follow each other lie together, so a box about them rules out many at once.
+    low = np.full((size // _BLOCK + 1, 3), np.inf)
+    high = np.full((size // _BLOCK + 1, 3), -np.inf)
+    for j in range(size):
+        for axis in range(3):
+            if not np.isnan(spheres[axis, j] + spheres[3, j]):
+                box = j // _BLOCK, axis
+                low[box] = min(low[box], spheres[axis, j] - spheres[3, j])
+                high[box] = max(high[box], spheres[axis, j] + spheres[3, j])
     row = np.empty(size, np.float32)
     for i in range(size):
         x, y, z, radius = spheres[0, i], spheres[1, i], spheres[2, i], spheres[3, i]
-        for j in range(np.uint64(i + 1), np.uint64(size)):
-            dx, dy, dz = spheres[0, j] - x, spheres[1, j] - y, spheres[2, j] - z
-            row[j] = np.sqrt(dx * dx + dy * dy + dz * dz) - radius - spheres[3, j]
-        for j in range(np.uint64(i + 1), np.uint64(size)):
-            if row[j] < cutoff:
-                place = min(count, room)
-                first[place], second[place], gaps[place] = i, j, row[j]
-                count += 1
+        for block in range(starts[i] // _BLOCK, len(low)):
+            outside = max(low[block, 0] - x, low[block, 1] - y, low[block, 2] - z)
+            outside = max(outside, x - high[block, 0], y - high[block, 1], z - high[block, 2])
+            if outside > radius + cutoff + 0.01:
+                continue
+            start = np.uint64(max(starts[i], block * _BLOCK))
+            stop = np.uint64(min(size, (block + 1) * _BLOCK))
+            for j in range(start, stop):
+                dx, dy, dz = spheres[0, j] - x, spheres[1, j] - y, spheres[2, j] - z
+                row[j] = np.sqrt(dx * dx + dy * dy + dz * dz) - radius - spheres[3, j]
+            for j in range(start, stop):
+                if row[j] < cutoff:
+                    place = min(count, room)
+                    first[place], second[place], gaps[place] = i, j, row[j]
+                    count += 1
     return count
 
 

@@ -59,7 +59,8 @@ def _search_pairs(
             inverse = direction == 1 and one_search
             if not inverse:
                 d0s = (scales[fixed, 0], PCONS_D0, other_d0)
-                search(ca[moving], ca[fixed], d0s, scales[fixed, 1], False, work)
+                cutoffs = (scales[fixed, 1] - 1, scales[fixed, 1] + 1)
+                search(ca[moving], ca[fixed], d0s, cutoffs, ca.shape[1] + 1, False, work)
             best, row = work.best, out[p, direction]
             tm = 2 if inverse and other_d0 > 0 else 0
             counts = best[WITHIN_1] + best[WITHIN_1 + 1] + best[WITHIN_1 + 2] + best[WITHIN_1 + 3]

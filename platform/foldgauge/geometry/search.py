@@ -1,6 +1,6 @@
 """The whole search of the TMscore program (version 20190822), sixteen fits at a time.
 
-Every seed of the program is tried. The speed comes from elsewhere:
+For a chain, every seed of the program is tried. The speed comes from elsewhere:
 
 - All seeds share one queue, so each vector lane holds a different fit and none is idle.
 - Seeds that reach the same selection of residues go on as one. The queue is breadth first, so
@@ -82,14 +82,15 @@ def _tabulate_moments(n: int, work: Workspace) -> None:
 
 
 @inlined
-def _queue_seeds(n: int, work: Workspace) -> int:
+def _queue_seeds(n: int, most_starts: int, work: Workspace) -> int:
     count = 0
     for halvings in range(6):
         length = n >> halvings
         last = halvings == 5 or length <= 4
         if last:
             length = min(4, n)
-        for start in range(n - length + 1):
+        stride = (n - length) // most_starts + 1
+        for start in range((n - length) % stride // 2, n - length + 1, stride):
             end = load(work.prefix_moments, (start + length) * WIDTH)
             store(work.queue, count * WIDTH, end - load(work.prefix_moments, start * WIDTH))
             work.iterations[count] = 0
@@ -124,7 +125,8 @@ def search(
     moving: np.ndarray,
     fixed: np.ndarray,
     d0s: tuple[float, float, float],
-    d0_search: float,
+    cutoffs_by_step: tuple[float, float],
+    most_starts: int,
     fine: bool,
     work: Workspace,
 ) -> None:
@@ -133,6 +135,9 @@ def search(
     Leaves in `work.best` the maximum of each score over all fits, and in `work.best_fits` the
     fit that maximised the sum of S(d; d0) for each of `d0s`. A d0 of 0 is skipped, and so are
     `WITHIN_HALF` and `MAXSUB` unless `fine`.
+
+    A seed's fit selects the residues within the first of `cutoffs_by_step`, and each later fit
+    those within the second. Seeds of one length start at up to `most_starts` even places.
     """
     n = _gather_shared(moving, fixed, work)
     for place in range(len(work.best)):
@@ -147,12 +152,12 @@ def search(
     _tabulate_moments(n, work)
     wrap, word_count = len(work.iterations) - 1, (n + WORD - 1) // WORD
     work.salt[0] = work.salt[0] * 1664525 + 1013904223
-    head, tail = 0, _queue_seeds(n, work)
+    head, tail = 0, _queue_seeds(n, most_starts, work)
     while head < tail:
         taken = min(WIDTH, tail - head)
         iterations = _take_batch(head, taken, work)
         fit_lanes(work.moments, work.fits)
-        cutoffs = where(iterations > 0.0, fill(np.float32(d0_search + 1)), d0_search - 1)
+        cutoffs = where(iterations > 0.0, fill(np.float32(cutoffs_by_step[1])), cutoffs_by_step[0])
         measure(n, cutoffs, work)
         for place in range(3):
             if d0s[place] > 0:

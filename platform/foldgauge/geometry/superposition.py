@@ -20,6 +20,9 @@ from foldgauge.geometry.workspace import (
 )
 from foldgauge_schemas.records import ReadOnlyArrays
 
+COMPLEX_STARTS = 64
+"""The seeds of each length from which a whole complex is searched."""
+
 
 @dataclass(frozen=True, eq=False)
 class Superposition(ReadOnlyArrays):
@@ -64,30 +67,47 @@ def _workspace_for(thread: int, length: int) -> Workspace:
     return workspace(length)
 
 
-def superpose(model: np.ndarray, reference: np.ndarray) -> Superposition:
-    """Run the TMscore program's search for `model` on `reference`.
-
-    Parameters
-    ----------
-    model, reference : ndarray, shape (L, 3)
-        CA positions in Å, one row a target residue; NaN where missing.
-    """
+def _checked(model: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """Return both traces as the search needs them, and the number of the reference's residues."""
     if model.shape != reference.shape or model.shape[1:] != (3,):
         raise ValueError(
             f"Expected two (L, 3) arrays, got {model.shape} and {reference.shape}. "
             "Lay both out on the target sequence first."
         )
     model, reference = (np.array(ca, dtype=np.float32, order="C") for ca in (model, reference))
-    length = max(1, int(np.isfinite(reference[:, 0]).sum()))
-    d0, d0_search = map(float, tm_scales(length))
+    return model, reference, max(1, int(np.isfinite(reference[:, 0]).sum()))
+
+
+def superpose(
+    model: np.ndarray,
+    reference: np.ndarray,
+    *,
+    most_starts: int | None = None,
+    nucleic: bool = False,
+) -> Superposition:
+    """Run the TMscore program's search for `model` on `reference`.
+
+    Parameters
+    ----------
+    model, reference : ndarray, shape (L, 3)
+        CA positions in Å, one row a target residue; NaN where missing.
+    most_starts
+        Start at most so many seeds of each length; by default all. With few, the time is linear
+        in L and the TM-score hardly changes, but GDT is too low: use `threshold_gdt`.
+    nucleic
+        The rows are C3' atoms of DNA or RNA, for which d0 is US-align's.
+    """
+    model, reference, length = _checked(model, reference)
+    d0, cutoff = map(float, tm_scales(length))
+    if nucleic:
+        d0 = max(0.3, 0.6 * (length - 0.5) ** 0.5 - 2.5)
     work = _workspace_for(threading.get_ident(), len(model))
-    search(model, reference, (d0, 0.0, 0.0), d0_search, True, work)
+    starts = most_starts or len(model) + 1
+    search(model, reference, (d0, 0.0, 0.0), (cutoff - 1, cutoff + 1), starts, True, work)
     best = work.best.tolist()
-    within_4 = best[WITHIN_1] + best[WITHIN_2] + best[WITHIN_4]
     rotation, translation = work.best_fits[0, :, :3].copy(), work.best_fits[0, :, 3].copy()
     return Superposition(
-        gdt_ts=(within_4 + best[WITHIN_8]) / (4 * length),
-        gdt_ha=(within_4 + best[WITHIN_HALF]) / (4 * length),
+        *_gdt(best, length),
         tm_score=min(1.0, best[0] / length),
         maxsub=min(1.0, best[MAXSUB] / length),
         rmsd=best[RMSD],
@@ -95,6 +115,28 @@ def superpose(model: np.ndarray, reference: np.ndarray) -> Superposition:
         rotation=rotation,
         translation=translation,
     )
+
+
+def threshold_gdt(
+    model: np.ndarray, reference: np.ndarray, most_starts: int
+) -> tuple[float, float]:
+    """Return GDT-TS and GDT-HA from a search for each threshold, as is usual for complexes.
+
+    The TMscore program selects residues within 9 Å when the reference is long, and so misses the
+    fits that are best at 1 or 2 Å. The parameters are those of `superpose`.
+    """
+    model, reference, length = _checked(model, reference)
+    work = _workspace_for(threading.get_ident(), len(model))
+    best = np.zeros_like(work.best)
+    for limit in (0.5, 1.0, 2.0, 4.0, 8.0):
+        search(model, reference, (0.0, 0.0, 0.0), (limit, limit), most_starts, limit < 1, work)
+        best = np.fmax(best, work.best)
+    return _gdt(best.tolist(), length)
+
+
+def _gdt(best: list[float], length: int) -> tuple[float, float]:
+    within_4 = best[WITHIN_1] + best[WITHIN_2] + best[WITHIN_4]
+    return (within_4 + best[WITHIN_8]) / (4 * length), (within_4 + best[WITHIN_HALF]) / (4 * length)
 
 
 def s_score(distances: np.ndarray, d0: float) -> np.ndarray:

@@ -20,7 +20,7 @@ from foldgauge.pipeline.tasks import (
     score_whole_pool,
     search_block,
 )
-from foldgauge.truth.chain import judge_models
+from foldgauge.truth.judge import judge_models
 from foldgauge_ingest.targets.copies import find_copies
 from foldgauge_schemas.records import Confidence, Native, Structure, shape_key
 

@@ -13,8 +13,9 @@ from foldgauge.methods.base import Method, Outcome, TryAgain
 from foldgauge.store.estimates import SEARCH_COLUMNS
 from foldgauge.store.runs import Run
 from foldgauge.store.staleness import RETRY, Plan, drop_older_searches
-from foldgauge.truth.chain import MEASURES, Truth
+from foldgauge.truth.result import Truth
 from foldgauge_schemas.columns import array_column
+from foldgauge_schemas.measures import MONOMER_MEASURES
 from foldgauge_schemas.records import Decision, Estimate
 
 _SCORE_COLUMNS = dict.fromkeys(
@@ -143,8 +144,10 @@ def _save_truths(run: Run, plan: Plan, truths: Mapping[tuple[str, str], Truth]) 
         return
     key = ["dataset", "target", "unit", "model"]
     rows = [(*k, plan.truth_key(*k), *truth.measures.values()) for k, truth in truths.items()]
-    wide = _rows(plan, rows, ["unit", "model", "input_key", *MEASURES])
-    scores = wide.unpivot(list(MEASURES), index=[*key, "input_key"], variable_name="measure")
+    wide = _rows(plan, rows, ["unit", "model", "input_key", *MONOMER_MEASURES])
+    scores = wide.unpivot(
+        list(MONOMER_MEASURES), index=[*key, "input_key"], variable_name="measure"
+    )
     run.writer.replace(
         "true_scores", scores.fill_nan(None).with_columns(imported=False), [*key, "imported"]
     )

@@ -15,7 +15,7 @@ from foldgauge.geometry.pair_search import SEARCH_VERSION
 from foldgauge.methods.base import Method, PoolMethod, SingleMethod
 from foldgauge.methods.weights import weights_of
 from foldgauge.store.coordinates import load_target
-from foldgauge.truth import chain as truth
+from foldgauge.truth import judge as truth
 from foldgauge_schemas.imported import IS_IMPORTED
 from foldgauge_schemas.records import Target
 from foldgauge_schemas.writing import StoreWriter
