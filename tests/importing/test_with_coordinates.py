@@ -131,3 +131,18 @@ def test_what_is_removed_stays_away_however_it_was_spelt(pools, load, query, sto
     foldgauge.remove("pools", **removed, store=store)
 
     assert query("SELECT method, model FROM model_scores") == left
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_casps_lddt_is_not_replaced_by_ours(pools, load, query, store, step):
+    official = "target,model,lddt,gdt_ts\nT0860-D1,T0860D1_s119m1,0.62,77.94\n"
+    for action in [
+        lambda: foldgauge.run(pools / "T0860-D1", methods=["apollo"], workers=1, store=store),
+        lambda: load({"official.csv": official}, dataset="pools"),
+    ][::step]:
+        action()
+
+    model = "model = 'T0860D1_s119m1'"
+    assert query(f"SELECT lddt FROM model_truth WHERE {model}") == [(0.62,)]
+    both = f"SELECT computed, imported FROM unit_truth WHERE {model} AND measure = 'lddt'"
+    assert query(both) == [(pytest.approx(0.644, abs=0.005), 0.62)]

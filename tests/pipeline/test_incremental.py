@@ -103,7 +103,7 @@ def test_new_weights_make_only_their_methods_stale(target, store, monkeypatch):
     )
     assert computed(target, store) == {"scores": 10}
     used = {name for method in built_in_methods().values() for name in method.weights}
-    assert used == shipped_weights()
+    assert used | {staleness.STEREOCHEMISTRY} == shipped_weights()
 
 
 def test_pairs_of_another_search_version_are_not_reused(target, store, monkeypatch):

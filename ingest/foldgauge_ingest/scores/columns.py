@@ -8,6 +8,7 @@ from typing import Literal
 from foldgauge_ingest.scores.records import ReadOptions
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.imported import IMPORTED
+from foldgauge_schemas.measures import TRUE_MEASURES
 
 _KEYS = {
     "target": "target targets targetid targetname protein proteinid proteinname",
@@ -21,14 +22,6 @@ _KEYS = {
 KEY_OF = {spelling: key for key, spellings in _KEYS.items() for spelling in spellings.split()}
 OTHER_MODEL_COLUMNS = ("name", "filename", "file", "structure", "description", "tag", "id", "")
 
-# The first spelling of each is the name in the store.
-_MEASURES = (
-    "gdt_ts gdt|gdt_ha|tm_score tm tms|maxsub|lddt globallddt|lddt_ca calddt|gdc_sc|gdc_all|"
-    "cad_aa cad|sphgr spheregrinder|lga_s|al0_p|al4_p|rpf|qcs|conts|ics|ics_precision|"
-    "ics_recall|ips|qs_global|qs_best|qs|dockq|dockq_wave|tmscore_mmalign|tmscore_usalign|"
-    "tmscore_usalign_aligned|rmsd rms rmsca carmsd rmsdca|rmsd_all rmsall|"
-    "rmsd_interface irmsd irms|rmsd_ligand lrmsd lrms"
-)
 _TRUE_WORDS = {"true", "truth", "real", "actual", "native", "observed", "label", "labels", "ground"}
 _PREDICTED_WORDS = {"pred", "preds", "predicted", "prediction", "predictions", "estimated", "est"}
 _FILLER = {"score", "scores", "value", "values", "a", "å", "percent", "pct", "0", "1", "100"}
@@ -55,9 +48,9 @@ def _spelling(name_words: list[str]) -> str:
 
 
 _MEASURE_OF = {
-    _spelling(words(spelling)): spellings.split()[0]
-    for spellings in _MEASURES.split("|")
-    for spelling in spellings.split()
+    _spelling(words(spelling)): name
+    for name, measure in TRUE_MEASURES.items()
+    for spelling in (name, *measure.spellings.split())
 }
 MEASURES = frozenset(_MEASURE_OF.values())
 

@@ -8,6 +8,7 @@ import duckdb
 import numpy as np
 import polars as pl
 
+from foldgauge_schemas.measures import TRUE_MEASURES
 from foldgauge_schemas.store import fetch_frame
 
 _PREFERRED_YARDSTICKS = ("gdt_ts", "tm_score", "lddt", "gdt_ha")
@@ -23,6 +24,8 @@ def yardsticks(connection: duckdb.DuckDBPyConnection, dataset: str) -> list[str]
 
 def direction(yardstick: str) -> int:
     """Return -1 for a true measure on which lower is better, else 1."""
+    if yardstick in TRUE_MEASURES:
+        return TRUE_MEASURES[yardstick].direction
     return -1 if any(word in yardstick.lower() for word in ("rms", "clash", "molpr")) else 1
 
 

@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 
 from foldgauge.fitted import weights_digest
 from foldgauge.geometry.pair_search import SEARCH_VERSION
+from foldgauge.geometry.stereochemistry import WEIGHTS_FILE as STEREOCHEMISTRY
 from foldgauge.methods.base import Method, PoolMethod, SingleMethod
 from foldgauge.methods.weights import weights_of
 from foldgauge.store.coordinates import load_target
@@ -96,7 +97,8 @@ class Plan:
         return any(method.needs_sequence for method in self.methods)
 
     def truth_key(self, unit: str, model: str) -> str:
-        return f"{truth.VERSION}.{SEARCH_VERSION}.{self.units[unit]}{self.contents[model]}"
+        version = f"{truth.VERSION}.{SEARCH_VERSION}.{weights_digest(STEREOCHEMISTRY)[:6]}"
+        return f"{version}.{self.units[unit]}{self.contents[model]}"
 
     def score_key(self, pool: str, method: str, model: str) -> str:
         confidence = self.confidences.get(method, {}).get(model, "")

@@ -24,14 +24,25 @@ COMMENT ON COLUMN model_predictors.predictor IS 'Server or group name, else the 
 COMMENT ON COLUMN model_predictors.submission IS 'The rank, 1-5, that the predictor gave the model';
 
 CREATE OR REPLACE VIEW unit_truth AS
-SELECT dataset, target, unit, model, measure, arg_min(value, imported) AS value
-FROM true_scores WHERE value IS NOT NULL GROUP BY ALL;
-COMMENT ON VIEW unit_truth IS 'Every true measure of each model on each unit; a computed value wins over an imported one';
+SELECT dataset, target, unit, model, measure,
+    -- A table's lDDT or QS-score may be defined otherwise than ours, so ours must not replace it.
+    CASE WHEN measure IN ('gdt_ts', 'gdt_ha', 'tm_score', 'maxsub', 'rmsd')
+        THEN coalesce(computed, imported) ELSE coalesce(imported, computed) END AS value,
+    computed, imported
+FROM (
+    SELECT dataset, target, unit, model, measure,
+        min(value) FILTER (NOT imported) AS computed, min(value) FILTER (imported) AS imported
+    FROM true_scores WHERE value IS NOT NULL GROUP BY ALL
+);
+COMMENT ON VIEW unit_truth IS 'Every true measure of each model on each unit. An imported value wins over a computed one, except for GDT, TM-score, MaxSub and RMSD';
+COMMENT ON COLUMN unit_truth.computed IS 'The value from coordinates; NULL if there is none';
+COMMENT ON COLUMN unit_truth.imported IS 'The value from a table; NULL if there is none';
 COMMENT ON COLUMN unit_truth.measure IS 'gdt_ts, gdt_ha, tm_score, maxsub, rmsd, lddt, or an imported measure';
 COMMENT ON COLUMN unit_truth.value IS 'On 0-1, or in Å for a distance';
 
 CREATE OR REPLACE VIEW model_truth AS
-SELECT dataset, target, unit, model, predictor, gdt_ts, gdt_ha, tm_score, maxsub, rmsd, lddt
+SELECT dataset, target, unit, model, predictor, gdt_ts, gdt_ha, tm_score, maxsub, rmsd, lddt,
+    lddt_checked
 FROM (
     SELECT dataset, target, unit, model,
         max(value) FILTER (measure = 'gdt_ts') AS gdt_ts,
@@ -39,7 +50,8 @@ FROM (
         max(value) FILTER (measure = 'tm_score') AS tm_score,
         max(value) FILTER (measure = 'maxsub') AS maxsub,
         max(value) FILTER (measure = 'rmsd') AS rmsd,
-        max(value) FILTER (measure = 'lddt') AS lddt
+        max(value) FILTER (measure = 'lddt') AS lddt,
+        max(value) FILTER (measure = 'lddt_checked') AS lddt_checked
     FROM unit_truth GROUP BY ALL
 ) LEFT JOIN model_predictors USING (dataset, target, model);
 COMMENT ON VIEW model_truth IS 'Each model against each native of its target';
@@ -48,7 +60,8 @@ COMMENT ON COLUMN model_truth.gdt_ha IS 'GDT-HA, 0-1';
 COMMENT ON COLUMN model_truth.tm_score IS 'TM-score, 0-1, over the length of the native';
 COMMENT ON COLUMN model_truth.maxsub IS 'MaxSub, 0-1';
 COMMENT ON COLUMN model_truth.rmsd IS 'CA RMSD in Å over the shared residues; lower is better';
-COMMENT ON COLUMN model_truth.lddt IS 'All-atom lDDT, 0-1';
+COMMENT ON COLUMN model_truth.lddt IS 'All-atom lDDT, 0-1, without stereochemistry checks unless it was imported';
+COMMENT ON COLUMN model_truth.lddt_checked IS 'lDDT after stereochemistry checks, 0-1, as CASP publishes it';
 
 CREATE OR REPLACE VIEW unit_weights AS
 SELECT dataset, target, unit, measure, coalesce(units.length, unit_classes.length, 1) AS weight
