@@ -31,7 +31,8 @@ def possible_gaps(chain: Chain) -> tuple[int, ...]:
     return tuple((np.flatnonzero(believable | (np.diff(chain.numbers) > 1)) + 1).tolist())
 
 
-def _take(chain: Chain, rows: np.ndarray) -> Chain:
+def take_residues(chain: Chain, rows: np.ndarray) -> Chain:
+    """Return the residues of a chain at `rows`."""
     letters, codes = (
         "".join(text[i] for i in rows) for text in (chain.sequence, chain.insertion_codes)
     )
@@ -44,7 +45,7 @@ def in_chain_order(chain: Chain) -> Chain:
     """Sort the residues by number, if they were written otherwise and that mends breaks."""
     if (np.diff(chain.numbers) >= 0).all():
         return chain
-    by_number = _take(chain, np.argsort(chain.numbers, kind="stable"))
+    by_number = take_residues(chain, np.argsort(chain.numbers, kind="stable"))
     return by_number if chain_breaks(by_number).sum() <= chain_breaks(chain).sum() else chain
 
 
@@ -55,4 +56,6 @@ def split_copies(chain: Chain) -> list[Chain]:
     cuts = [at for at in apart.tolist() if at >= _REPEAT and chain.sequence.startswith(start, at)]
     if not cuts or len(set(start)) < 5:  # A tag or a plain repeat proves nothing.
         return [chain]
-    return [_take(chain, np.arange(*ends)) for ends in pairwise([0, *cuts, len(chain.sequence)])]
+    return [
+        take_residues(chain, np.arange(*ends)) for ends in pairwise([0, *cuts, len(chain.sequence)])
+    ]

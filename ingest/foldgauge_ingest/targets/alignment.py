@@ -9,16 +9,23 @@ import re
 import gemmi
 import numpy as np
 
-from foldgauge_schemas.residues import RESIDUE_NAMES, UNKNOWN, residue_types
+from foldgauge_schemas.residues import RESIDUE_NAMES, UNKNOWN, polymer_types, residue_types
 
 Breaks = tuple[int, ...]
 _GAP_OPENING = -10
 _MATCH, _MISMATCH, _GAP_AT_BREAK, _GAP = 3, -4, -1, -12
 
 
+def comparable_types(sequence: str) -> np.ndarray:
+    """Return residue types in which u equals t, and any unknown residue is `UNKNOWN`."""
+    return polymer_types(sequence.replace("u", "t").replace("n", "X"))
+
+
 @functools.lru_cache(maxsize=256)
 def align_relatives(sequence: str, own: str, breaks: Breaks) -> np.ndarray:
     """Align with BLOSUM62, which also tells how unlike two proteins are."""
+    if own.islower() or sequence.islower():
+        return align_pieces(sequence, own, breaks, ())
     free = {0, len(own), *breaks}
     opening = [0 if i in free else _GAP_OPENING for i in range(len(own) + 1)]
     query, target = ([RESIDUE_NAMES[t] for t in residue_types(s)] for s in (sequence, own))
@@ -36,7 +43,7 @@ def align_relatives(sequence: str, own: str, breaks: Breaks) -> np.ndarray:
 @functools.lru_cache(maxsize=256)
 def align_pieces(sequence: str, own: str, breaks: Breaks, sequence_breaks: Breaks) -> np.ndarray:
     """Align two pieces of one protein. Either may lack residues; gemmi lets only one."""
-    a, b = residue_types(sequence), residue_types(own)
+    a, b = comparable_types(sequence), comparable_types(own)
     known = (a != UNKNOWN)[:, None] & (b != UNKNOWN)
     scores = np.where(a[:, None] == b, np.int8(_MATCH), np.int8(_MISMATCH)) * known
     # The cost, whatever its length, of a gap before each residue.

@@ -6,10 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldgauge_ingest.structures.continuity import possible_gaps
-from foldgauge_ingest.targets.alignment import Breaks, align_pieces, align_relatives
+from foldgauge_ingest.targets.alignment import (
+    Breaks,
+    align_pieces,
+    align_relatives,
+    comparable_types,
+)
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain, ReadOnlyArrays
-from foldgauge_schemas.residues import UNKNOWN, residue_types
+from foldgauge_schemas.residues import UNKNOWN
 
 MIN_IDENTITY = 0.9
 _FEWEST_PAIRS, _ENOUGH_PAIRS = 8, 20
@@ -39,7 +44,7 @@ def pair(
     chain: Chain, sequence: str, first_residue: int = 1, sequence_gaps: Breaks = ()
 ) -> Pairing:
     """Pair by residue number where the amino acids bear that out, else by alignment."""
-    own, theirs = residue_types(chain.sequence), residue_types(sequence)
+    own, theirs = comparable_types(chain.sequence), comparable_types(sequence)
     needed = min(len(sequence), max(_FEWEST_PAIRS, min(_ENOUGH_PAIRS, len(own))))
 
     def judged(positions: np.ndarray, way: str) -> Pairing:
@@ -95,16 +100,20 @@ def choose_chain(
     if len(holding) > 1 and not first_of_equals:
         raise several_chains([chains[i] for i in holding])
     best = max(holding or range(len(chains)), key=lambda i: pairings[i].matches)
-    pairing = pairings[best]
-    if holding:
-        return best, pairing
+    if not holding:
+        raise misfit(pairings[best], min_identity)
+    return best, pairings[best]
+
+
+def misfit(pairing: Pairing, min_identity: float) -> InputError:
+    """Return the refusal of a chain whose pairing does not hold."""
     count = pairing.matches + pairing.mismatches
     if count < pairing.needed:
-        raise InputError(
+        return InputError(
             f"only {count} known residues pair with the target sequence ({pairing.identity:.0%} "
             "identity), too few to tell that it is the same protein."
         )
-    raise InputError(
+    return InputError(
         f"it has {pairing.identity:.0%} sequence identity to the target over {count} residues, "
         f"under the limit of {min_identity:.0%}: another protein? If it is a variant, lower "
         "--min-identity."
