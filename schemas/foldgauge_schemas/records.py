@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from foldgauge_schemas.residues import (
     CA,
@@ -195,10 +196,15 @@ class Confidence(ReadOnlyArrays):
     plddts, own_errors : ndarray, shape (L,), or None
         For each residue of the target: pLDDT on 0-100, and the error in Å that the predictor
         expects. NaN where the model lacks the residue.
-    pae : ndarray, shape (L, L), or None
-        The expected error in Å of residue j, when the model is aligned on residue i.
+    cb_plddts : ndarray, shape (L,), or None
+        The pLDDT of CB (CA in glycine, C3' in nucleotides), in a complex that has one an atom.
+    pae : array-like, shape (L, L), or None
+        The expected error in Å of residue j, when the model is aligned on residue i; NaN where
+        the model lacks either. Each `np.asarray(pae)` reads it from the predictor's file.
+    pae_summary : ndarray, shape (k, C, C), or None
+        What the built-in methods take from `pae`, by chain slots. The store keeps only this.
     chain_pair_iptm : ndarray, shape (C, C), or None
-        By the target's chain slots.
+        By the target's chain slots; NaN where there is none.
     """
 
     predictor: str | None = None
@@ -209,7 +215,9 @@ class Confidence(ReadOnlyArrays):
     own_error: float | None = None
     plddts: np.ndarray | None = None
     own_errors: np.ndarray | None = None
-    pae: np.ndarray | None = None
+    cb_plddts: np.ndarray | None = None
+    pae: ArrayLike | None = None
+    pae_summary: np.ndarray | None = None
     chain_pair_iptm: np.ndarray | None = None
     note: str = ""
 
