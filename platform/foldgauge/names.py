@@ -1,13 +1,41 @@
 """Names as users give them, and as they are shown."""
 
+import re
 from collections.abc import Iterable
+
+_BETWEEN_COMMAS = re.compile(r"(?:\[[^\[\]]*\]|[^,])+")
+_VERSION = re.compile(r"(.+)@([^@\[\]]+)")
 
 
 def listed(names: str | Iterable[str]) -> list[str]:
-    """Return the names in a list, or in one string with commas between them."""
+    """Return the names in a list, or in one string with commas between them.
+
+    >>> listed("apollo, compact[cutoff=8,power=2]")
+    ['apollo', 'compact[cutoff=8,power=2]']
+    """
     if isinstance(names, str):
-        return [name.strip() for name in names.split(",") if name.strip()]
+        return [name.strip() for name in _BETWEEN_COMMAS.findall(names) if name.strip()]
     return list(names)
+
+
+def split_version(name: str) -> tuple[str, str | None]:
+    """Return the method, and the version's number or the run's tag that follows its `@`.
+
+    >>> split_version("compact@2"), split_version("compact")
+    (('compact', '2'), ('compact', None))
+    """
+    found = _VERSION.fullmatch(name.strip())
+    return (found[1], found[2]) if found else (name, None)
+
+
+def with_variants(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Write each `NAME[*]` out as the known methods `NAME[...]`, if there are any."""
+    known = sorted(known)
+    return [
+        each
+        for name in names
+        for each in [k for k in known if name.endswith("[*]") and k.startswith(name[:-2])] or [name]
+    ]
 
 
 def method_label(name: str, origin: str | None, form: str = "{} (re-derived)") -> str:

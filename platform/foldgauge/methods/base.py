@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import numpy as np
 
 from foldgauge.methods.meter import Meter
+from foldgauge.methods.recipe import Recipe
 from foldgauge_schemas.records import Confidence, Decision, Estimate, Structure, Target
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
 Kind = Literal["single", "pairwise", "hybrid", "combination"]
-Origin = Literal["exact", "re-derived", "own", "imported"]
+Origin = Literal["exact", "re-derived", "own", "user", "imported"]
 
 
 class CannotScore(Exception):
@@ -121,21 +122,25 @@ class MethodInfo:
         Whether the method reads `predicted`.
     needs_confidence : bool
         Whether it reads `confidence` or `confidences`, so that its scores go stale with them.
-    trained_on : callable, optional
-        Whether the weights that score a target of this sequence were fitted on that protein.
+    trained_on : callable or sequence of str, optional
+        Whether the weights that score a target of this sequence were fitted on that protein. A
+        user's method lists its training targets instead: names, sequences or FASTA files.
     weights : tuple of str
         The shipped weights that its scores depend on. The registry fills this in.
+    recipe : Recipe, optional
+        Its parameters and source, which foldgauge fills in.
     """
 
     name: str
-    title: str
-    origin: Origin
+    title: str = ""
+    origin: Origin = "user"
     citation: str = ""
     version: str = "1"
     needs_sequence: bool = False
     needs_confidence: bool = False
-    trained_on: Callable[[str], bool] | None = None
+    trained_on: Callable[[str], bool] | Sequence[str] | None = None
     weights: tuple[str, ...] = ()
+    recipe: Recipe | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)

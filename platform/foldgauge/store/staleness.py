@@ -82,7 +82,9 @@ class Plan:
         names: set[str] = set()
         for method in self.chosen:
             inherits = isinstance(method, PoolMethod) and names.intersection(method.needs)
-            if inherits or (method.trained_on and method.trained_on(self.target.sequence)):
+            if inherits or (
+                callable(method.trained_on) and method.trained_on(self.target.sequence)
+            ):
                 names.add(method.name)
         return names
 
