@@ -17,7 +17,7 @@ import numpy as np
 
 from foldgauge.geometry.contacts import PreparedComplex
 from foldgauge.geometry.moments import COUNT, MOMENTS, SQUARES, best_fits, pair_moments
-from foldgauge.geometry.qs_search import grow_mappings, match_interfaces, score_mappings
+from foldgauge.geometry.qs_search import grow_mappings, match_interfaces, sum_matches
 
 MOST_MAPPINGS = 40_320  # Up to so many, all are tried.
 MOST_SEEDS = 256  # Beyond, the search starts from at most so many pairs of chains.
@@ -36,12 +36,19 @@ class QsMapping:
 
 
 def map_by_contacts(
-    reference: PreparedComplex, model: PreparedComplex, preferred: np.ndarray | None = None
+    reference: PreparedComplex,
+    model: PreparedComplex,
+    preferred: np.ndarray | None = None,
+    *,
+    spare_copies: bool = False,
 ) -> QsMapping:
     """Find the mapping with the highest QS-global, which serves every measure of interfaces.
 
     Where contacts leave a choice, chains pair as in the mapping `preferred`. If neither complex
     has a contact, QS-global is 1 when all chains of both pair, and else 0.
+
+    With `spare_copies`, the reference's unmapped chains cost nothing, so that of several copies
+    of the model's interfaces the most similar wins, not the largest.
     """
     groups = _groups(reference, model)
     matches = match_interfaces(reference.contact_index, model.contact_index)
@@ -51,7 +58,13 @@ def map_by_contacts(
     mappings = _all_mappings(groups, len(reference.entities))
     if mappings is None:
         mappings = grow_mappings(matches, _permitted_pairs(groups), preferred, total, MOST_SEEDS)
-    scores = score_mappings(matches, mappings, total)
+    shared, overlap = sum_matches(matches, mappings)
+    weights = total - overlap
+    if spare_copies:
+        sizes = reference.by_interface(reference.cb_contacts, reference.cb_weights)[:-1, :-1]
+        mapped = (mappings >= 0).astype(np.float64)
+        weights -= (sizes.sum() - ((mapped @ sizes) * mapped).sum(axis=1)) / 2
+    scores = shared / np.maximum(weights, 1e-9)
     best = _first_best(scores + 1e-10 * (mappings == preferred).sum(axis=1), 1e-13)
     if total == 0:
         paired = np.count_nonzero(mappings[best] >= 0)

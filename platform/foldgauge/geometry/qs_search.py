@@ -73,13 +73,12 @@ def _sums(matches: Matches, mapping: np.ndarray) -> tuple[float, float]:
 
 
 @kernel
-def score_mappings(matches: Matches, mappings: np.ndarray, total: float) -> np.ndarray:
-    """Return QS-global for each of (K, C) mappings."""
-    scores = np.empty(len(mappings))
+def sum_matches(matches: Matches, mappings: np.ndarray) -> np.ndarray:
+    """Return S and M for each of (K, C) mappings, shape (2, K)."""
+    sums = np.empty((2, len(mappings)))
     for k in range(len(mappings)):
-        shared, overlap = _sums(matches, mappings[k])
-        scores[k] = _qs(shared, overlap, total)
-    return scores
+        sums[0, k], sums[1, k] = _sums(matches, mappings[k])
+    return sums
 
 
 def grow_mappings(

@@ -22,6 +22,7 @@ from foldgauge_schemas.residues import (
     CA,
     NUCLEOTIDE_BACKBONE,
     NUCLEOTIDE_SLOTS,
+    OXT,
     POLYMER_ATOM_NAMES,
     POLYMER_LETTERS,
     UNKNOWN,
@@ -65,12 +66,14 @@ def _tables() -> _Tables:
     cosines = np.cos(np.radians(np.clip(limits[:, ::-1], 0, 180)))
     bonded = np.zeros((NO_LINK + 1, 2 * NEXT, 2 * NEXT), dtype=bool)
     bonded[kinds[bond], slots[bond, 0], slots[bond, 1]] = True
+    radii = np.array([[_RADII[name[:1]] for name in names] for names in POLYMER_ATOM_NAMES])
+    radii[: UNKNOWN + 1, OXT] = np.nan  # It is not checked: the tables have no bond for it.
     return _Tables(
         np.searchsorted(kinds, np.arange(NO_LINK + 2)),
         slots,
         np.where(bond[:, None], limits**2, cosines),
         bonded | bonded.transpose(0, 2, 1),
-        np.array([[_RADII[name[:1]] for name in names] for names in POLYMER_ATOM_NAMES]),
+        radii,
     )
 
 

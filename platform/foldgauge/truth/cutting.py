@@ -24,7 +24,7 @@ def fitting_copies(native: PreparedComplex, model: PreparedComplex) -> frozenset
     if Counter(entities[slot] for slot in usable) <= room:
         return frozenset(usable)
 
-    mapping = map_by_contacts(native, model, map_rigidly(native, model)).mapping
+    mapping = map_by_contacts(native, model, map_rigidly(native, model), spare_copies=True).mapping
     pair = MappedPair(native, model, mapping)
     sizes = pair.own_sums(native.cb_contacts, native.cb_weights)
     quality = qs_scores(pair)[0].interfaces
