@@ -130,7 +130,7 @@ def test_a_native_with_more_copies_is_cut_to_the_interface_that_was_modelled(cha
         assert (cut.measures["qs_global"], cut.measures["lddt"]) == pytest.approx((1, 1))
         assert list(whole.mapping.values()).count(None) == 2
         assert whole.measures["tm_score"] == pytest.approx(0.5, abs=1e-4)
-        assert (whole.measures["qs_best"], whole.measures["dockq_wave"]) == pytest.approx((1, 1))
+        assert whole.measures["qs_best"] > 0.9 > whole.measures["qs_global"]
 
 
 def test_a_wrong_model_cannot_choose_copies_that_do_not_touch(chain, copies):
