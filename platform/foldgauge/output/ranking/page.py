@@ -10,7 +10,8 @@ from foldgauge.evaluation.local_measures import WRONG_BEYOND
 from foldgauge.output.export.files import safe_name
 from foldgauge.output.ranking.findings import unreliable_regions, verdict
 from foldgauge.output.ranking.ranked_pool import RankedPool
-from foldgauge.output.report.pages import render, viewer_library
+from foldgauge.output.ranking.terms import terms_for
+from foldgauge.output.report.pages import render
 from foldgauge.selection.combination import SEED_KEPT, Combination
 from foldgauge.structure_files import structure_text
 from foldgauge_ingest.confidence.b_factors import RESULT_MARK
@@ -82,7 +83,7 @@ def render_page(
         rows=table.select(shown).head(_MOST_ROWS).rows(),
         row_count=table.height,
         rejected=rejected,
-        library=viewer_library(),
+        terms=terms_for(_HEADINGS[name] for name in shown),
     )
 
 

@@ -1,12 +1,20 @@
 """A model in 3D, as a page that needs no network."""
 
-from foldgauge.output.report.pages import render, viewer_library
+from foldgauge.output.report.pages import render
 
 
-def viewer_page(model: str, native: str | None, legend: str, residue: int | None = None) -> str:
+def viewer_page(
+    model: str,
+    native: str | None,
+    legend: str,
+    residue: int | None = None,
+    chain: str | None = None,
+) -> str:
     """Return HTML that shows `model`, coloured by its B-factors as errors in Å, over `native`.
 
-    Both are PDB text from `structure_text`, in one frame. `residue` is drawn as sticks and named.
+    Both are PDB or mmCIF text of any number of chains, in one frame. `residue`, of `chain` if one
+    is named, is turned to the front, centred and marked.
     """
-    shown = {"model": model, "native": native, "legend": legend, "residue": residue}
-    return render(__package__, "viewer.html", library=viewer_library(), **shown)
+    marked = [] if residue is None else [{"resi": residue} | ({"chain": chain} if chain else {})]
+    scene = {"model": model, "native": native, "legend": legend, "marked": marked}
+    return render(__package__, "model.html", scene=scene)
