@@ -9,6 +9,7 @@ import polars as pl
 from foldgauge_schemas.errors import StoreError
 from foldgauge_schemas.store import StorePath, fetch_frame, read_store
 
+_READING = {"SELECT", "EXPLAIN", "PRAGMA", "CALL", "MULTI"}
 _NOT_IN_POLARS = re.compile(r"\b(INTERVAL|VARIANT|UNION|BIT|BIGNUM|GEOMETRY|TIME WITH TIME ZONE)\b")
 
 
@@ -26,6 +27,10 @@ def run_query(
         if max_seconds is not None:
             timer.start()
         try:
+            if any(s.type.name not in _READING for s in connection.extract_statements(query)):
+                raise StoreError(
+                    "SQL here is read-only, so nothing was changed. Give one SELECT statement."
+                )
             described = connection.execute("DESCRIBE FROM query(?)", [query]).fetchall()
             columns = ", ".join(
                 f"#{place}::VARCHAR" if _NOT_IN_POLARS.search(kind) else f"#{place}"

@@ -1,5 +1,7 @@
 """Whatever a store lacks, an analysis gives a table or says what is missing."""
 
+import re
+
 import duckdb
 import numpy as np
 import polars as pl
@@ -10,7 +12,8 @@ from hypothesis import strategies as st
 from foldgauge.evaluation.reader import NotAvailable, StoreReader
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.catalog import ANALYSES
-from foldgauge.output.report.presenting import coverage_notes, readable
+from foldgauge.output.report.exhibit import Exhibit
+from foldgauge.output.report.presenting import readable
 from foldgauge_schemas.migrate import migrate
 
 RESIDUES = 6
@@ -70,13 +73,14 @@ def odd_store(seed):
 @given(seed=st.integers(0, 10**6), shared=st.booleans())
 def test_every_analysis_answers_or_explains(seed, shared):
     study = Study(StoreReader(odd_store(seed)), "d", "stage1", "gdt_ts", shared=shared)
-    for name, analysis in ANALYSES.items():
+    for name in ANALYSES:
         try:
-            table = analysis.table(study, Focus())
+            exhibit = Exhibit(name, study, Focus())
         except NotAvailable as error:
             assert str(error).endswith("."), name
             continue
-        analysis.chart(study, Focus())
-        coverage_notes(table)
-        cells = {cell for column in readable(table) for cell in column}
-        assert not any("nan" in cell or "inf" in cell for cell in cells), name
+        if exhibit.chart is not None:
+            exhibit.chart.fitted(360)
+        texts = [cell for column in readable(exhibit.table) for cell in column]
+        texts += [exhibit.finding, exhibit.files()["tex"]().decode(), exhibit.file_name("csv")]
+        assert not any(re.search(r"\b(nan|inf|None)\b", text) for text in texts), name

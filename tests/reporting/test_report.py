@@ -16,7 +16,6 @@ from foldgauge.evaluation.reader import StoreReader
 from foldgauge.evaluation.scores import load_truth
 from foldgauge.output.report.catalog import ANALYSES
 from foldgauge.output.report.credits import CASP_CREDIT, SIMULATED, provenance
-from foldgauge.output.report.presenting import to_latex
 from foldgauge.pipeline.runs import tracked_run
 from foldgauge.selection.consensus import average_rank
 from foldgauge.simulation import simulate_target
@@ -204,15 +203,15 @@ def test_out_writes_what_it_can_says_why_not_and_keeps_names_as_text(tmp_path):
     assert listing["name"].to_list() == list(ANALYSES)
     assert "foldgauge run" in listing.filter(name="residues")["left_out"].item()
     files = list(itertools.chain(*listing["files"].drop_nulls().str.split(", ")))
-    assert sorted(files) == sorted(f.relative_to(out).as_posix() for f in out.glob("*/*/*/*"))
+    assert sorted(files) == sorted(
+        f.relative_to(out).as_posix() for f in out.glob("*/**/*") if f.is_file()
+    )
     assert not (tmp_path / "up").exists()
     (folder,) = out.glob("*/all/all")
-    assert f"imported/{ODD_NAME}" in "".join(
-        ET.parse(folder / "leaderboard.svg").getroot().itertext()
-    )
+    assert ODD_NAME in "".join(ET.parse(folder / "leaderboard.svg").getroot().itertext())
     assert f"'{ODD_NAME}" in pl.read_csv(folder / "predictors.csv")["predictor"]
     page = (out / "index.html").read_text()
-    assert "<b>" not in page
+    assert ODD_NAME not in page
     assert "Protein Data Bank" in page
     assert page.count("<img") == len(list(folder.glob("*.svg"))) > 15
     assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
@@ -271,13 +270,6 @@ def test_the_truth_is_that_of_the_view_also_where_only_domains_have_one(tmp_path
         found = load_truth(connection, "d", "lddt").sort("target", "model")
     assert found.height == 60
     assert found.equals(foldgauge.sql(view, store=store))
-
-
-def test_latex_escapes_names_and_brackets_intervals():
-    table = pl.DataFrame({"name": [r"[a]_\input%"], "x": [0.5], "x_low": [0.25], "x_high": [0.75]})
-    row = r"{[}a]\_\textbackslash{}input\% & \shortstack[r]{0.500\\{\tiny [0.250, 0.750]}} \\"
-    assert row in to_latex(table, "c")
-    assert "-{}-shared" in to_latex(table, "--shared")
 
 
 def test_out_never_overwrites_somebody_elses_page(store, tmp_path):

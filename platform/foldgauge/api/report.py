@@ -13,7 +13,9 @@ from foldgauge.evaluation.study import TARGET_CLASSES, Focus, Study, resolve
 from foldgauge.output.report.analysis import wanted
 from foldgauge.output.report.catalog import ANALYSES
 from foldgauge.output.report.credits import provenance, scope
+from foldgauge.output.report.exhibit import Exhibit
 from foldgauge.output.report.presenting import coverage_notes
+from foldgauge.selection.consensus import RULES
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath
 
@@ -35,6 +37,9 @@ def report(
     against: str | None = None,
     target: str | None = None,
     model: str | None = None,
+    unit: str | None = None,
+    residue: int | None = None,
+    rule: str | None = None,
     store: StorePath = None,
 ) -> pl.DataFrame:
     """Return one table, or write tables and figures to a folder.
@@ -44,7 +49,7 @@ def report(
     name : str, optional
         An analysis; "list" lists them. Default: the leaderboard, or with `out` all of them.
     out : path, optional
-        Write CSV, LaTeX, SVG and `index.html` here.
+        Write `index.html` here, each table as CSV and LaTeX, and each figure as SVG, PDF and PNG.
     dataset, pool : str, optional
         Default: each in turn.
     target_class : {"all", "tbm", "fm"}, optional
@@ -57,12 +62,16 @@ def report(
         Compare every method on what they all share, however little that is.
     measure, method, against, target, model : str, optional
         What the analysis singles out, where it singles something out.
+    unit, residue : optional
+        For one model's residues: the native to take, such as a domain's, and a residue's number.
+    rule : {"average-rank", "mean-score", "mean-z"}, optional
+        How `consensus-in-field` merges the methods.
 
     Returns
     -------
     DataFrame
-        The table, with `dataset` and `pool` first. With `out`, a row for each analysis that says
-        which files it wrote or why it was left out.
+        The table, with `dataset` and `pool` first; its finding goes to the logger `foldgauge`. With
+        `out`, a row for each analysis that says which files it wrote or why it was left out.
     """
     if name is not None and (name := resolve("report", name, [*ANALYSES, "list"])) == "list":
         rows = [(key, analysis.title, analysis.caption) for key, analysis in ANALYSES.items()]
@@ -83,6 +92,9 @@ def report(
             against and resolve("method", against, known),
             target,
             model,
+            unit,
+            residue,
+            rule and resolve("rule", rule, RULES),
         )
         if name is not None or out is None:
             _check_options(name or "leaderboard", focus)
@@ -142,13 +154,14 @@ def _tables(name: str, studies: Sequence[Study], focus: Focus) -> pl.DataFrame:
     analysis, tables, notes, missing = ANALYSES[name], [], [], {}
     for study, _ in wanted({name: analysis}, studies):
         try:
-            table = analysis.table(study, focus)
+            exhibit = Exhibit(name, study, focus)
         except NotAvailable as error:
             missing[scope(study)] = str(error)
             continue
+        table = exhibit.table
         keys = {"dataset": study.dataset} | ({} if analysis.whole_dataset else {"pool": study.pool})
         tables.append(table.select(*(pl.lit(v).alias(k) for k, v in keys.items()), pl.all()))
-        notes += [f"{analysis.title}: {scope(study)}.", *coverage_notes(table)]
+        notes += [f"{exhibit.title}. {exhibit.basis()}", exhibit.finding, *coverage_notes(table)]
         notes.append(provenance(study.source, study.dataset))
     if not tables:
         raise NotAvailable(" ".join(dict.fromkeys(missing.values())))

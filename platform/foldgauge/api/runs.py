@@ -1,10 +1,13 @@
 """`foldgauge runs`."""
 
+import logging
+
 import polars as pl
 
 from foldgauge.evaluation import history
 from foldgauge.evaluation.reader import open_reader
 from foldgauge.evaluation.study import resolve
+from foldgauge.output.report.findings.runs import changes
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath
 
@@ -44,4 +47,6 @@ def runs(
         if later is None:
             return history.leaderboard_at(source, first, dataset)
         compare = history.target_changes if by_target else history.method_changes
-        return compare(source, first, history.find_run(source, later), dataset)
+        second = history.find_run(source, later)
+        logging.getLogger("foldgauge").info("%s", changes(source, first, second, dataset))
+        return compare(source, first, second, dataset)

@@ -8,12 +8,9 @@ import polars as pl
 
 from foldgauge.evaluation.reader import StoreReader, open_reader
 from foldgauge.evaluation.study import resolve
-from foldgauge.names import method_label
 from foldgauge.output.ranking.findings import cautions
-from foldgauge.output.ranking.ranked_pool import rank_pool
 from foldgauge.output.ranking.results_folder import write_results
-from foldgauge.store.coordinates import load_structures, load_target
-from foldgauge.store.estimates import load_decisions, load_estimates
+from foldgauge.output.ranking.stored import stored_pool
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath
 
@@ -48,18 +45,9 @@ def select(
     """
     with open_reader(store) as source:
         key = _find_pool(source, target=target, dataset=dataset, method=method, pool=pool)
-        stored_target = source.read(load_target, *key[:2])
-        structures = source.read(load_structures, *key[:2])
-        estimates = source.read(load_estimates, *key)
-        decisions = source.read(load_decisions, *key)
-        origin = source.query("SELECT origin FROM methods WHERE method = ?", key[3])
-    models = [(name, structures[name], e) for name, e in estimates.items() if name in structures]
-    if not models:
-        raise UsageError(f"The store has no coordinates for the models that {key[3]} scored.")
-    label = method_label(key[3], origin.item())
-    ranked = rank_pool(stored_target, label, models, decisions, with_combinations=True)
+        ranked = stored_pool(source, *key, with_combinations=True)
     warnings = cautions(ranked)
-    log.info("Chosen by %s from %d models.", label, len(models))
+    log.info("Chosen by %s from %d models.", ranked.label, len(ranked.names))
     for sentence in warnings:
         log.warning("%s", sentence)
     table = ranked.table().with_row_index("rank", offset=1)

@@ -15,7 +15,7 @@ def report(
         str | None, Argument(help="An analysis; 'list' lists them. Default: leaderboard.")
     ] = None,
     out: Annotated[
-        Path | None, Option(help="Write CSV, LaTeX, SVG and one HTML page to this folder.")
+        Path | None, Option(help="Write a page, tables and figures to this folder.")
     ] = None,
     dataset: options.Dataset = None,
     pool: Annotated[str | None, Option(help="all, stage1 or stage2. Default: each.")] = None,
@@ -34,6 +34,9 @@ def report(
     against: Annotated[str | None, Option(help="The method to test against.")] = None,
     target: Annotated[str | None, Option(help="For close-ups. Default: the hardest.")] = None,
     model: Annotated[str | None, Option(help="For close-ups. Default: the pick.")] = None,
+    unit: Annotated[str | None, Option(help="The native for a model's residues: a domain.")] = None,
+    residue: Annotated[int | None, Option(help="The residue to single out.")] = None,
+    rule: Annotated[str | None, Option(help="average-rank, mean-score or mean-z.")] = None,
     store: options.Store = None,
     output_format: options.OutputFormat = options.Format.table,
 ) -> None:
@@ -54,6 +57,9 @@ def report(
         against=against,
         target=target,
         model=model,
+        unit=unit,
+        residue=residue,
+        rule=rule,
         store=store,
     )
     if output_format is options.Format.table:

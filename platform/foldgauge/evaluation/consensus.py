@@ -9,16 +9,17 @@ import polars as pl
 from foldgauge.evaluation.judging import ModelResults, judge
 from foldgauge.evaluation.measures import FIVE_MEASURES, PICK_MEASURES, pick_values, picks
 from foldgauge.evaluation.reader import NotAvailable, remembered
-from foldgauge.evaluation.scores import direction
+from foldgauge.evaluation.scores import PoolScores, direction
 from foldgauge.evaluation.statistics import holm, mean_with_interval, wilcoxon
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.subsets import MAX_MEMBERS, held_out_losses, subset_losses
 from foldgauge.methods.features.cao15 import FOURTEEN
 from foldgauge.methods.registry import REPACK
-from foldgauge.selection.consensus import RULES
+from foldgauge.selection.consensus import RULES, merge
 from foldgauge.selection.ranks import tied_ranks
 from foldgauge_schemas.casp_names import protein_of
 
+OWN_CONSENSUS = "your consensus"
 log = logging.getLogger("foldgauge")
 
 
@@ -52,7 +53,7 @@ def default_members(study: Study) -> tuple[str, ...]:
     return tuple(sorted(basic[: len(FOURTEEN)]))
 
 
-def _member_verdicts(study: Study) -> ModelResults:
+def member_verdicts(study: Study) -> ModelResults:
     members = default_members(study)
     verdicts = replace(study, methods=members).verdicts() if len(members) > 1 else None
     if verdicts is None or verdicts.compared.sum() < 2:
@@ -64,7 +65,7 @@ def _member_verdicts(study: Study) -> ModelResults:
 
 @remembered
 def _members(study: Study) -> _Members:
-    verdicts = _member_verdicts(study)
+    verdicts = member_verdicts(study)
     scores, pools = verdicts.pool.scores[verdicts.compared], list(verdicts.shared_pools())
     return _Members(
         [verdicts.methods[m] for m in np.flatnonzero(verdicts.compared)],
@@ -147,21 +148,57 @@ def contributions(study: Study, focus: Focus) -> pl.DataFrame:
     return table.sort(-pl.col("loss_saved"), "method")
 
 
+def _judged_with(study: Study, others: PoolScores, rules: dict[str, str]) -> ModelResults:
+    """Judge `others` and, under each name of `rules`, that rule's consensus of the members.
+
+    As in the store, a consensus has no score in a pool where a member scored nothing.
+    """
+    members = study.need_scores().select(default_members(study))
+    if len(members.methods) < 2:
+        raise NotAvailable("A consensus needs two methods. Run `foldgauge score`.")
+    merged = np.full((len(rules), members.models.height), np.nan)
+    for _, at in members.spans():
+        if np.isfinite(scores := members.scores[:, at]).any(axis=1).all():
+            merged[:, at] = [merge(rule, scores)[0] for rule in rules.values()]
+    if np.isnan(merged).all():
+        raise NotAvailable("No pool was scored by all the members.")
+    together = replace(
+        others,
+        methods=[*rules, *others.methods],
+        scores=np.vstack([merged, others.scores]),
+        trained_on=np.vstack(
+            [members.trained_on.any(axis=0) & ~np.isnan(merged), others.trained_on]
+        ),
+    )
+    return judge(together, study.kept_share)
+
+
+@remembered
+def beside_members(study: Study) -> ModelResults:
+    """Return the results of the members, and of their consensus under each rule."""
+    members = replace(study, methods=default_members(study)).verdicts().pool
+    rules = {f"{rule} of these {len(members.methods)}": rule for rule in RULES}
+    return _judged_with(study, members, rules)
+
+
+@remembered
+def _in_field(study: Study, rule: str) -> ModelResults:
+    return _judged_with(study, replace(study, methods=None).verdicts().pool, {OWN_CONSENSUS: rule})
+
+
+def _rule(focus: Focus) -> str:
+    return focus.rule or next(iter(RULES))
+
+
+def in_field(study: Study, focus: Focus) -> ModelResults:
+    """Return the results of all the pool's methods, and of the members' consensus."""
+    return _in_field(study, _rule(focus))
+
+
 def builder(study: Study, focus: Focus) -> pl.DataFrame:
-    """Return the consensus of the members under each rule, ranked by loss among them."""
-    verdicts = _member_verdicts(study)
-    pool = verdicts.pool
-    merged = np.full((len(RULES), pool.models.height), np.nan)
-    trained_on = np.zeros(merged.shape, bool)
-    for _, at in pool.spans():
-        merged[:, at] = [rule(pool.scores[:, at]) for rule in RULES.values()]
-        trained_on[:, at] = pool.trained_on[:, at].any()
-    with_consensus = replace(
-        pool,
-        methods=[*(f"{rule} of these {len(pool.methods)}" for rule in RULES), *pool.methods],
-        scores=np.vstack([merged, pool.scores]),
-        trained_on=np.vstack([trained_on, pool.trained_on]),
-    )
-    return judge(with_consensus, study.kept_share).leaderboard(
-        FIVE_MEASURES, "loss", intervals=True
-    )
+    return beside_members(study).leaderboard(FIVE_MEASURES, "loss", intervals=True)
+
+
+def field(study: Study, focus: Focus) -> pl.DataFrame:
+    table = in_field(study, focus).leaderboard(FIVE_MEASURES, "loss", intervals=True)
+    return table.with_columns(rule=pl.lit(_rule(focus)))

@@ -143,3 +143,15 @@ def local_measures(
     keys.sort()
     _sorted_auc(keys, found[3])
     return found, bins
+
+
+def lddt_measures(errors: np.ndarray, lddts: np.ndarray, models: np.ndarray) -> np.ndarray:
+    """Return the `found` of `local_measures`, against local lDDT in place of distances.
+
+    A predicted error is set against an lDDT as its S-score. So a residue is wrong under an lDDT of
+    0.63, which is the S-score of 3.8 Å.
+    """
+    as_distances = S_SCORE_SCALE * np.sqrt(1 / lddts.clip(1e-6, 1) - 1)
+    found, _ = local_measures(errors, as_distances, models)
+    found[1] = local_measures(1 / (1 + (errors / S_SCORE_SCALE) ** 2), lddts, models)[0][1]
+    return found

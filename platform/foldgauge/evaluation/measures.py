@@ -44,7 +44,7 @@ MODEL_MEASURES = {
 }
 RESIDUE_MEASURES = {
     "residue_pearson": Measure(
-        "Per-residue Pearson r", "Correlation of predicted with true distance within a model."
+        "Per-residue Pearson r", "Correlation of predicted with true error within a model."
     ),
     "ase": Measure("ASE", "100 less the mean gap between predicted and true S-score, in percent."),
     "residue_auc": Measure(

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.reader import NotAvailable, remembered
-from foldgauge.evaluation.residues import true_distances
+from foldgauge.evaluation.residues import CA_DISTANCE, true_values
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.targets import models_of, ranking, target_scores
 
@@ -22,9 +22,24 @@ def model_scores(study: Study, focus: Focus) -> pl.DataFrame:
     return target_scores(study, focus).filter(model=chosen_model(study, focus))
 
 
-@remembered
 def tracks(study: Study, focus: Focus) -> pl.DataFrame:
     """Return each method's predicted error for each residue of a model, beside the truth."""
+    return _tracks(
+        study, Focus(target=focus.target, model=chosen_model(study, focus), unit=focus.unit)
+    )
+
+
+def one_residue(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the tracks at the residue in focus; by default where the most error is predicted."""
+    rows = tracks(study, focus)
+    if focus.residue is None:
+        doubts = rows.group_by("residue").agg(pl.col("error").median())
+        return rows.filter(residue=doubts.sort(-pl.col("error"), "residue")["residue"][0])
+    return focus.rows_of(rows, "residue")
+
+
+@remembered
+def _tracks(study: Study, focus: Focus) -> pl.DataFrame:
     target, model = study.target(focus), chosen_model(study, focus)
     key = study.dataset, target, model
     predicted = study.source.query(
@@ -35,18 +50,18 @@ def tracks(study: Study, focus: Focus) -> pl.DataFrame:
     ).filter(pl.col("method").is_in(study.scores().methods))
     if predicted.is_empty():
         raise NotAvailable(
-            "No chosen method gives per-residue errors for this model. Run `foldgauge run PATH` on "
-            "its coordinates."
+            "No method gives per-residue errors for this model. Run `foldgauge run PATH` on its "
+            "coordinates, with a method that does, such as gauge or davis."
         )
-    if focus.residue is not None:
-        predicted = predicted.filter(residue=focus.residue)
-    true = model_distances(study, target, model)
+    true = model_distances(study, target, model, focus.unit)
     return predicted.join(true, on="residue", how="left", maintain_order="left")
 
 
-def model_distances(study: Study, target: str, model: str) -> pl.DataFrame:
+def model_distances(study: Study, target: str, model: str, unit: str | None) -> pl.DataFrame:
     """Return `residue` and `true_distance` wherever a model and a native both have the residue."""
-    models, distances = true_distances(study.source, study.dataset, target)
+    models, distances = true_values(study.source, study.dataset, target, CA_DISTANCE, unit)
+    if unit is not None and not models:
+        raise NotAvailable(f"{target} has no native named {unit}.")
     query = "SELECT coalesce(max(first_residue), 1) FROM targets WHERE dataset = ? AND target = ?"
     first = study.source.query(query, study.dataset, target).item()
     row = distances[models.index(model)] if model in models else np.zeros(0, np.float32)

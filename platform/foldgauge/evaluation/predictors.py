@@ -6,7 +6,7 @@ import polars as pl
 from foldgauge.evaluation.measures import floored_z, z_scores
 from foldgauge.evaluation.picks import FIVE, chosen_five, places_taken
 from foldgauge.evaluation.reader import NotAvailable
-from foldgauge.evaluation.scores import direction
+from foldgauge.evaluation.scores import direction, positions
 from foldgauge.evaluation.statistics import mean_with_interval
 from foldgauge.evaluation.study import Focus, Study
 
@@ -34,35 +34,19 @@ def _true_z(study: Study) -> pl.DataFrame:
     return truth.with_columns(z=np.concatenate(z).clip(0))
 
 
-def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
-    """Return summed Z-scores. A negative Z and a skipped target both add 0.
-
-    Methods that choose five models stand among the predictors, as MULTICOM does in Cao15.
-    """
-    truth = _true_z(study)
-    built = truth.join(study.source.predictors(study.dataset), on=["target", "model"])
+def built_models(study: Study) -> pl.DataFrame:
+    """Return the true score and Z-score of each model whose predictor is known."""
+    built = _true_z(study).join(study.source.predictors(study.dataset), on=["target", "model"])
     if built.is_empty():
         raise NotAvailable(_UNNAMED)
-    judged = study.scores().untrained_pairs()
-    selected = pl.DataFrame(
-        [
-            (
-                target,
-                model,
-                f"{method} (selection, {study.source.origins().get(method)})",
-                place + 1,
-            )
-            for (target, method), models in chosen_five(study).items()
-            if (target, method) in judged
-            for place, model in enumerate(models)
-        ],
-        schema={"target": str, "model": str, "predictor": str, "submission": pl.Int32},
-        orient="row",
-    )
+    return built
+
+
+def _summed_z(submitted: pl.DataFrame, targets: list[str]) -> pl.DataFrame:
+    """Return each predictor's sums over `targets`. A negative Z and a skipped target both add 0."""
     is_first = pl.col("submission") == 1
     best = (
-        pl.concat([built, truth.join(selected, on=["target", "model"])])
-        .filter(pl.col("submission") <= FIVE)
+        submitted.filter(pl.col("submission") <= FIVE, pl.col("target").is_in(targets))
         .group_by("target", "predictor")
         .agg(
             first=pl.col("z").filter(is_first).max(),
@@ -71,9 +55,9 @@ def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
         )
     )
     names, row = np.unique(best["predictor"].to_numpy().astype(str), return_inverse=True)
-    targets, column = np.unique(best["target"].to_numpy().astype(str), return_inverse=True)
     cells = np.full((3, len(targets), len(names)), np.nan)
-    cells[:, column, row] = best.select("first", "five", "value").to_numpy().T
+    figures = best.select("first", "five", "value").to_numpy().T
+    cells[:, positions(best["target"], targets), row] = figures
     columns = {"predictor": names, "targets": np.bincount(row)}
     sums = {
         "z_first": cells[0],
@@ -82,10 +66,41 @@ def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
     }
     for name, values in sums.items():
         columns |= mean_with_interval(name, np.nan_to_num(values), len(targets))
-    rank = pl.col("z_first", "z_best_of_five").round(9).rank("min", descending=True)
-    table = pl.DataFrame(columns, nan_to_null=True)
-    ranks = table.select(rank).rename({"z_first": "rank", "z_best_of_five": "rank_of_five"})
-    return ranks.hstack(table).select("rank", *columns, "rank_of_five").sort("rank", "predictor")
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the predictors' summed Z-scores, best first."""
+    built = built_models(study)
+    table = _summed_z(built, sorted(set(built["target"])))
+    first, five = (
+        pl.col(name).round(9).rank("min", descending=True) for name in ("z_first", "z_best_of_five")
+    )
+    return table.select(first.alias("rank"), pl.all(), rank_of_five=five).sort("rank", "predictor")
+
+
+def selector_z(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the summed Z of methods that choose five models, as Cao15 does for MULTICOM."""
+    targets, judged = sorted(set(built_models(study)["target"])), study.scores().untrained_pairs()
+    selected = pl.DataFrame(
+        [
+            (target, model, method, place)
+            for (target, method), models in chosen_five(study).items()
+            if (target, method) in judged and target in targets
+            for place, model in enumerate(models, 1)
+        ],
+        schema={"target": str, "model": str, "predictor": str, "submission": pl.Int32},
+        orient="row",
+    ).join(_true_z(study), on=["target", "model"])
+    if selected.is_empty():
+        raise NotAvailable(
+            "No method has selected five models of a target with a native. Run "
+            "`foldgauge score --methods multicom`."
+        )
+    table = _summed_z(selected, targets).rename({"predictor": "method"}).drop("^two_pass.*$")
+    field = predictor_z(study, focus)["z_first"].round(9)
+    ranks = [1 + (field > z).sum() for z in table["z_first"].round(9)]
+    return table.with_columns(would_rank=pl.Series(ranks)).sort("would_rank", "method")
 
 
 def picked_predictors(study: Study, focus: Focus) -> pl.DataFrame:

@@ -18,7 +18,7 @@ _ORDER = "ORDER BY contains(method, '/'), method"
 
 
 class NotAvailable(FoldgaugeError):
-    """An analysis that the store's data does not allow. The message names the next command."""
+    """What the store's data does not allow. One sentence gives the cause, the next the remedy."""
 
 
 class _HasSource(Protocol):
@@ -54,9 +54,10 @@ def each_target(work: Callable[[str], _Value | None], targets: Iterable[str]) ->
 
 
 class StoreReader:
-    """Reads from one connection, which threads take in turn."""
+    """Reads from one connection, which threads take in turn. `path` is the store, if named."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, path: StorePath = None) -> None:
+        self.path = path
         self._connection, self._lock = connection, threading.Lock()
         self.caches: dict[object, Any] = {}
 
@@ -88,6 +89,12 @@ class StoreReader:
             pl.col("pool").drop_nulls()
         )
         return {dataset: pools or ["all"] for dataset, pools in by_dataset.iter_rows()}
+
+    @remembered
+    def oldest_dataset(self) -> str:
+        """Return the dataset that was there first, which no later import displaces."""
+        judged = self.query("SELECT dataset FROM evaluations ORDER BY run, dataset")["dataset"]
+        return str(next(name for name in (*judged, *self.pools()) if name in self.pools()))
 
     @remembered
     def methods(self) -> pl.DataFrame:
@@ -138,4 +145,4 @@ class StoreReader:
 def open_reader(store: StorePath = None) -> Iterator[StoreReader]:
     """Open the store as last published."""
     with read_store(store) as connection:
-        yield StoreReader(connection)
+        yield StoreReader(connection, store)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.fairness import share
-from foldgauge.evaluation.local_measures import DISTANCE_BINS, local_measures
+from foldgauge.evaluation.local_measures import DISTANCE_BINS, lddt_measures, local_measures
 from foldgauge.evaluation.measures import RESIDUE_MEASURES, known_mean
 from foldgauge.evaluation.reader import NotAvailable, StoreReader, each_target, remembered
 from foldgauge.evaluation.results import Results
@@ -16,6 +16,7 @@ from foldgauge.evaluation.statistics import bootstrap_draws, interval
 from foldgauge.evaluation.study import Focus, Study, chosen_measure
 
 _IN_POOL = "FROM predicted_residues WHERE dataset = ? AND pool = ?"
+CA_DISTANCE, LOCAL_LDDT = "ca_distance", "local_lddt"
 _FLOORS = np.array([-1, 0, 0, 0])[:, None, None]
 
 
@@ -44,27 +45,37 @@ def _matrix(lists: pl.Series, width: int) -> np.ndarray:
     return rows[:, :width]
 
 
-def true_distances(source: StoreReader, dataset: str, target: str) -> tuple[list[str], np.ndarray]:
-    """Return models and their distances (N, L): on the whole target, else on each domain."""
+def residue_truth(study: Study) -> str:
+    """Return what residues are judged against: their lDDT if that is the yardstick."""
+    return LOCAL_LDDT if study.yardstick == "lddt" else CA_DISTANCE
+
+
+def true_values(
+    source: StoreReader, dataset: str, target: str, truth: str, unit: str | None = None
+) -> tuple[list[str], np.ndarray]:
+    """Return models and their values (N, L): on `unit`, else the whole target, else each domain."""
     rows = source.query(
-        "SELECT model, unit, distances FROM true_residues WHERE dataset = ? AND target = ?",
+        f"SELECT model, unit, {'lddts' if truth == LOCAL_LDDT else 'distances'} AS known "
+        "FROM true_residues WHERE dataset = ? AND target = ?",
         dataset,
         target,
     ).sort("model")
-    if target in rows["unit"]:
-        rows = rows.filter(unit=target)
+    if unit is not None or target in rows["unit"]:
+        rows = rows.filter(unit=unit or target)
     if rows.is_empty():
         return [], np.zeros((0, 0), np.float32)
-    distances = _matrix(rows["distances"], int(rows["distances"].list.len().to_numpy().max()))
+    values = _matrix(rows["known"], int(rows["known"].list.len().to_numpy().max()))
     starts = rows["model"].is_first_distinct().arg_true().to_numpy()
-    if len(starts) < len(distances):
-        distances = np.fmin.reduceat(distances, starts.astype(int))
-    return rows["model"].gather(starts).to_list(), distances
+    if len(starts) < len(values):
+        values = np.fmin.reduceat(values, starts.astype(int))
+    return rows["model"].gather(starts).to_list(), values
 
 
-def _measure_target(source: StoreReader, dataset: str, pool: str, target: str) -> _Measured | None:
+def _measure_target(
+    source: StoreReader, dataset: str, pool: str, truth: str, target: str
+) -> _Measured | None:
     scores = source.scores(dataset, pool)
-    models, distances = true_distances(source, dataset, target)
+    models, true = true_values(source, dataset, target, truth)
     if not models:
         return None
     rows = source.query(
@@ -72,12 +83,15 @@ def _measure_target(source: StoreReader, dataset: str, pool: str, target: str) -
     )
     method_of = positions(rows["method"], scores.methods)
     model_of = positions(rows["model"], models)
-    errors = _matrix(rows["errors"], distances.shape[1])
+    errors = _matrix(rows["errors"], true.shape[1])
     found = np.full((5, len(scores.methods), len(models)), np.nan)
     bins = np.zeros((len(scores.methods), 3, DISTANCE_BINS))
     for m in np.unique(method_of[method_of >= 0]):
         own = np.flatnonzero((method_of == m) & (model_of >= 0))
-        found[:, m, model_of[own]], bins[m] = local_measures(errors[own], distances, model_of[own])
+        if truth == LOCAL_LDDT:
+            found[:, m, model_of[own]] = lddt_measures(errors[own], true, model_of[own])
+        else:
+            found[:, m, model_of[own]], bins[m] = local_measures(errors[own], true, model_of[own])
     # A residue or model that no method scored tells none of them apart.
     counts = np.nan_to_num(found[0])
     asked = counts.any(axis=0)
@@ -87,17 +101,17 @@ def _measure_target(source: StoreReader, dataset: str, pool: str, target: str) -
 
 
 @remembered
-def _measured(source: StoreReader, dataset: str, pool: str) -> list[_Measured]:
+def _measured(source: StoreReader, dataset: str, pool: str, truth: str) -> list[_Measured]:
     targets = source.query(f"SELECT DISTINCT target {_IN_POOL} ORDER BY 1", dataset, pool)["target"]
-    return each_target(partial(_measure_target, source, dataset, pool), targets)
+    return each_target(partial(_measure_target, source, dataset, pool, truth), targets)
 
 
-def _chosen(study: Study) -> tuple[list[_Measured], list[str], list[int]]:
+def _chosen(study: Study, truth: str) -> tuple[list[_Measured], list[str], list[int]]:
     """Return the study's targets, and the names and rows of its methods with such scores."""
     pool = study.need_scores()
     targets = set(pool.models["target"].unique())
     measured = [
-        m for m in _measured(study.source, study.dataset, study.pool) if m.target in targets
+        m for m in _measured(study.source, study.dataset, study.pool, truth) if m.target in targets
     ]
     names = study.source.scores(study.dataset, study.pool).methods
     rows = [
@@ -116,7 +130,7 @@ def _chosen(study: Study) -> tuple[list[_Measured], list[str], list[int]]:
 @remembered
 def residue_results(study: Study) -> Results:
     """Return each measure's mean over a target's models. Every model counts once, as in Cao14."""
-    measured, methods, rows = _chosen(study)
+    measured, methods, rows = _chosen(study, residue_truth(study))
     shape = len(measured), len(rows)
     values, worst = np.full((2, len(RESIDUE_MEASURES), *shape), np.nan)
     scored, covers, weights = np.zeros(shape), np.zeros(shape, bool), np.zeros(len(measured))
@@ -158,9 +172,13 @@ def residues_per_target(study: Study, focus: Focus) -> pl.DataFrame:
     return rows.with_columns(pl.col("models").round().cast(int))
 
 
+def targets_with_distances(study: Study) -> list[str]:
+    return [measured.target for measured in _chosen(study, CA_DISTANCE)[0]]
+
+
 def error_by_distance(study: Study, focus: Focus) -> pl.DataFrame:
     """Return the mean predicted error, and how far off it is, for each Å of true distance."""
-    measured, methods, rows = _chosen(study)
+    measured, methods, rows = _chosen(study, CA_DISTANCE)
     bins = np.array([m.bins[rows] * ~m.trained_on[rows, None, None] for m in measured])
     counts, predicted, missed = (bins[:, :, part].reshape(len(bins), -1) for part in range(3))
     columns = {

@@ -14,10 +14,15 @@ from foldgauge.methods.registry import REPACK
 TESTABLE = (*PER_TARGET, *RESIDUE_MEASURES)
 
 
+def results_for(study: Study, measure: str) -> Results:
+    """Return the results that hold a measure: those of residues, or those of whole models."""
+    return residue_results(study) if measure in RESIDUE_MEASURES else study.verdicts()
+
+
 def _results(study: Study, focus: Focus, at_least: int = 2) -> tuple[Results, str, np.ndarray]:
     """Return the results that hold the measure in focus, its name, and the methods, best first."""
     measure = chosen_measure(focus, TESTABLE)
-    results = residue_results(study) if measure in RESIDUE_MEASURES else study.verdicts()
+    results = results_for(study, measure)
     if len(results.methods) < at_least:
         raise NotAvailable("This needs two methods. Run `foldgauge score`.")
     return results, measure, np.argsort(results.ranks(measure), kind="stable")
@@ -29,17 +34,22 @@ def leaders(study: Study, focus: Focus, at_least: int = 1) -> list[str]:
     return [results.methods[m] for m in order]
 
 
-def pairwise(study: Study, focus: Focus) -> pl.DataFrame:
-    """Return Wilcoxon's test of each pair; `difference` is `method` less `against`.
-
-    With a method in focus only its pairs are kept, but `p_holm` is still corrected for them all.
-    """
-    results, measure, order = _results(study, focus)
+def pair_tests(results: Results, measure: str) -> pl.DataFrame:
+    """Return Wilcoxon's test of each pair; `difference` is `method` less `against`."""
+    order = np.argsort(results.ranks(measure), kind="stable")
     first, second = (order[side] for side in np.triu_indices(len(order), 1))
     values, names = results.comparable(measure), pl.Series(results.methods)
     pairs = {"method": names.gather(first), "against": names.gather(second), "measure": measure}
     tests = paired_test(values[:, first] - values[:, second])
-    table = pl.DataFrame(pairs | tests, nan_to_null=True)
+    return pl.DataFrame(pairs | tests, nan_to_null=True)
+
+
+def pairwise(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return the tests of all pairs.
+
+    With a method in focus only its pairs are kept, but `p_holm` is still corrected for them all.
+    """
+    table = pair_tests(*_results(study, focus)[:2])
     if focus.method is None and focus.against is None:
         return table
     turned = table.with_columns(
@@ -48,6 +58,7 @@ def pairwise(study: Study, focus: Focus) -> pl.DataFrame:
         difference=0 - pl.col("difference"),
         difference_low=0 - pl.col("difference_high"),
         difference_high=0 - pl.col("difference_low"),
+        rank_biserial=0 - pl.col("rank_biserial"),
     )
     return focus.rows_of(pl.concat([turned, table]), "method", "against")
 

@@ -78,17 +78,28 @@ def mean_with_interval(name: str, values: np.ndarray, scale: float = 1) -> dict[
     }
 
 
+def _signed_ranks(differences: np.ndarray) -> np.ndarray:
+    """Return the rank of each difference's size with its sign, shape (K, T); 0 for 0 and NaN."""
+    # Rounded, so that a tie is a tie whether scores came on 0-1 or on 0-100.
+    rows = differences.T.round(12)
+    counts = np.isfinite(rows) & (rows != 0)
+    return np.where(counts, np.sign(rows) * mean_ranks(np.where(counts, np.abs(rows), np.nan)), 0)
+
+
+def rank_biserial(differences: np.ndarray) -> np.ndarray:
+    """Return the side that Wilcoxon's test takes in each column: from -1 (all below 0) to 1."""
+    signed = _signed_ranks(differences)
+    side: np.ndarray = signed.sum(axis=1) / np.abs(signed).sum(axis=1).clip(min=1)
+    return side
+
+
 def wilcoxon(differences: np.ndarray) -> np.ndarray:
     """Return the two-sided p-value of each column of paired differences, shape (T, K).
 
     Zeros are dropped and tied sizes share their rank. With no pairs it is NaN; with only zeros, 1.
     """
-    # Rounded, so that a tie is a tie whether scores came on 0-1 or on 0-100.
-    rows = differences.T.round(12)
-    pairs = (~np.isnan(rows)).sum(axis=1)
-    counts = np.isfinite(rows) & (rows != 0)
-    ranks = np.where(counts, mean_ranks(np.where(counts, np.abs(rows), np.nan)), 0)
-    excess = np.abs((ranks * (rows > 0)).sum(axis=1) - ranks.sum(axis=1) / 2)
+    signed, pairs = _signed_ranks(differences), (~np.isnan(differences)).sum(axis=0)
+    ranks, counts, excess = np.abs(signed), signed != 0, np.abs(signed.sum(axis=1)) / 2
     squares = (ranks**2).sum(axis=1)
     untied = squares == pairs * (pairs + 1) * (2 * pairs + 1) // 6
     exact = (pairs <= _EXACT_TIED) | (untied & (pairs <= _EXACT_UNTIED))
@@ -128,4 +139,5 @@ def paired_test(differences: np.ndarray) -> dict[str, np.ndarray]:
         **mean_with_interval("difference", differences),
         "p": p,
         "p_holm": holm(p),
+        "rank_biserial": rank_biserial(differences),
     }

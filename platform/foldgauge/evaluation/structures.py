@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from foldgauge.evaluation.models import chosen_model, tracks
+from foldgauge.evaluation.models import chosen_model, model_distances, tracks
 from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.geometry.superposition import superpose
@@ -24,10 +24,8 @@ def native_units(study: Study, target: str) -> list[str]:
     )["unit"].to_list()
 
 
-def overlay(
-    study: Study, focus: Focus, unit: str | None, method: str | None
-) -> tuple[str, str | None]:
-    """Return a model fitted on the native of `unit`, and that native, as PDB text.
+def overlay(study: Study, focus: Focus, method: str | None) -> tuple[str, str | None]:
+    """Return a model fitted on the native of the unit in focus, and that native, as PDB text.
 
     The model's B-factors are the errors that `method` predicts, or without one the true errors.
     """
@@ -42,15 +40,16 @@ def overlay(
             "`foldgauge run PATH --dataset NAME`."
         ) from None
     errors, native_text = np.full(len(model.sequence), np.nan), None
-    if unit is not None and (native := read(load_native, *key, unit)) is not None:
+    if focus.unit is not None and (native := read(load_native, *key, focus.unit)) is not None:
         fit = superpose(model.ca, native.ca)
         model = Structure(model.sequence, fit.move(model.atoms).astype(np.float32))
         native_text = structure_text(native, first_residue=first)
-        if method is None:
-            errors = fit.distances
-    if method is not None:
-        predicted = tracks(study, focus).filter(method=method)
-        errors[predicted["residue"].to_numpy() - first] = predicted["error"].to_numpy()
+    if method is None:
+        known = model_distances(study, key[1], name, focus.unit)
+    else:
+        known = tracks(study, focus).filter(method=method).select("residue", "error")
+    residues, values = (column.to_numpy() for column in known)
+    errors[residues - first] = values
     return structure_text(model, b_factors=errors, first_residue=first), native_text
 
 

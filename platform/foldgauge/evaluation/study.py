@@ -40,7 +40,9 @@ class Focus:
     against: str | None = None
     target: str | None = None
     model: str | None = None
+    unit: str | None = None
     residue: int | None = None
+    rule: str | None = None
 
     def rows_of(self, table: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """Keep the rows that have, in each of `columns`, what is in focus under that name."""

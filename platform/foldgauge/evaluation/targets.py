@@ -97,12 +97,14 @@ def pool_table(study: Study, focus: Focus) -> pl.DataFrame:
 def distribution(study: Study, focus: Focus) -> pl.DataFrame:
     """Return a histogram of a pool's true scores; without a native, of one method's scores."""
     values, of = _with_truth(_one_target(study, focus))["true"].drop_nulls(), study.yardstick
+    by = {}
     if values.is_empty():
-        values, of = ranking(study, focus)["score"], study.label(lead_method(study, focus))
+        by = {"method": lead_method(study, focus)}
+        values, of = ranking(study, focus)["score"], study.label(by["method"])
     span = (0, 1) if values.is_between(0, 1).all() else None
     counts, edges = np.histogram(values.to_numpy(), _BINS, span)
     columns = {"from": edges[:-1], "to": edges[1:], "models": counts}
-    return pl.DataFrame({"target": study.target(focus), "score": of, **columns})
+    return pl.DataFrame({"target": study.target(focus), "score": of, **columns, **by})
 
 
 def dendrogram(study: Study, focus: Focus) -> pl.DataFrame:
@@ -131,17 +133,6 @@ def similarity(study: Study, focus: Focus) -> pl.DataFrame:
     pairs = {"model": leaves.gather(row), "other": leaves.gather(column)}
     values = tree.similarity[order[row], order[column]]
     return pl.DataFrame({"target": study.target(focus), **pairs, "gdt_ts": values})
-
-
-def top_five(study: Study, focus: Focus) -> pl.DataFrame:
-    """Return the five diverse models that each selecting method chose, and why."""
-    pool = _one_target(study, focus)
-    chosen = study.source.top_five(study.dataset, study.pool)
-    chosen = chosen.filter(pl.col("method").is_in(pool.methods))
-    rows = chosen.join(_with_truth(pool), on=["target", "model"], maintain_order="left")
-    if rows.is_empty():
-        raise NotAvailable("No five were chosen. Run `foldgauge score --methods multicom`.")
-    return rows.select("target", "method", "position", "model", "true", "combination", "reason")
 
 
 def models_of(study: Study, focus: Focus) -> list[str]:

@@ -1,18 +1,26 @@
-"""What an analysis is: a table and a chart, made for a study and what is in focus."""
+"""What an analysis is: a table, a chart and a finding, made for a study and what is in focus."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import polars as pl
 
-from foldgauge.evaluation.reader import remembered
+from foldgauge.evaluation import used_targets
+from foldgauge.evaluation.reader import NotAvailable, remembered
 from foldgauge.evaluation.study import Focus, Study
+from foldgauge.output.report.commands import with_store
 from foldgauge.output.report.drawing import Chart, Draw
+from foldgauge.output.report.wording import series, shown
+
+YARDSTICK = "yardstick"
+Find = Callable[[pl.DataFrame, Study, Focus], str]
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """One table and its chart.
+    """One table, what it says in a sentence, and its chart.
 
     Attributes
     ----------
@@ -24,27 +32,40 @@ class Analysis:
         It is the same for every pool.
     takes : str
         The fields of the focus that it heeds, apart from the target of a close-up.
+    lead : callable, optional
+        Gives the method that it is about, where its table does not say.
+    uses : callable
+        Gives the targets behind a table that does not list them.
+    truth : str, optional
+        The true measure that it shows, if there is one: by default the study's.
+    with_truth : str
+        The part of the caption that holds only where there is a native.
     """
 
     title: str
     caption: str
     compute: Callable[[Study, Focus], pl.DataFrame]
+    find: Find
     draw: Draw | None = None
     measure: str | None = None
     close_up: bool = False
     whole_dataset: bool = False
     takes: str = ""
+    lead: Callable[[Study, Focus], str] | None = None
+    uses: Callable[[Study, Focus], list[str]] = used_targets.shared
+    truth: str | None = YARDSTICK
+    with_truth: str = ""
 
     def table(self, study: Study, focus: Focus) -> pl.DataFrame:
         """Return the table, with each method's origin beside its name."""
-        return _table(study, self, self._focused(focus))
+        return advised(study, lambda chosen: _table(chosen, self, self.focused(focus)))
 
     def chart(self, study: Study, focus: Focus) -> Chart | None:
         """Return the chart, if it has one and there is something to draw."""
         table = self.table(study, focus)
         if self.draw is None or table.is_empty():
             return None
-        chart = self.draw(table, study, self._focused(focus))
+        chart = self.draw(table, study, self.focused(focus))
         return chart if chart.data.height else None
 
     @property
@@ -53,9 +74,25 @@ class Analysis:
         fields = self.takes.split() + ["target"] * self.close_up
         return [field for field in fields if field != "measure" or self.measure is None]
 
-    def _focused(self, focus: Focus) -> Focus:
+    def focused(self, focus: Focus) -> Focus:
+        """Return the part of a focus that it heeds."""
         kept = {field: getattr(focus, field) for field in self.heeded}
         return replace(Focus(self.measure), **kept)
+
+
+def advised(study: Study, work: Callable[[Study], _Value]) -> _Value:
+    """Return `work(study)`. If the data does not allow it, the error names the real remedy."""
+    try:
+        return work(study)
+    except NotAvailable as error:
+        advice = str(error)
+    if study.methods is not None:
+        # If the whole field fails too, the choice of methods is not the cause.
+        advised(replace(study, methods=None), work)
+        chosen = series([shown(study, method) for method in study.methods])
+        cause = advice.partition(". ")[0].removesuffix(".")
+        advice = f"{cause}. The cause is the choice of methods ({chosen}): choose others, or all."
+    raise NotAvailable(with_store(advice, study.source.path))
 
 
 @remembered

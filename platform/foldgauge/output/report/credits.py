@@ -29,12 +29,9 @@ def _has(source: StoreReader, dataset: str, column: str, pattern: str) -> bool:
     return not source.query(" UNION ALL ".join(named) + " LIMIT 1", dataset, pattern).is_empty()
 
 
-def credit(title: str, study: Study) -> str:
-    """Return the line that goes under a table or figure which leaves its page."""
-    return f"{title} ({scope(study)}). {provenance(study.source, study.dataset)}".strip()
-
-
 def scope(study: Study) -> str:
-    """Return in words what a study is about."""
-    against = f", against {study.yardstick}" if study.yardstick else ""
-    return f"{study.dataset}, pool {study.pool}, {TARGET_CLASSES[study.target_class]}{against}"
+    """Return in words which part of the store a study is about."""
+    parts = [f"the dataset {study.dataset}"]
+    parts += [] if study.pool == "all" else [f"pool {study.pool}"]
+    parts += [] if study.target_class == "all" else [TARGET_CLASSES[study.target_class]]
+    return ", ".join(parts)

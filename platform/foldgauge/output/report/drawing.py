@@ -1,15 +1,14 @@
 """What the charts are made of. They are plain Vega-Lite, in which names are only ever data."""
 
 import textwrap
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
-from foldgauge.evaluation.measures import MEASURES
-from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.study import Focus, Study
+from foldgauge.output.report.wording import heading, shown_names
 
 Spec = dict[str, Any]
 
@@ -19,69 +18,151 @@ PALETTE = (
 )
 """Safe for colour-blind readers: Petroff (2021), arXiv:2107.02270."""
 BLUE, ORANGE, GREY = PALETTE[0], PALETTE[6], "#8a8d96"
+OWN = "#e0189c"
+"""For what the user has singled out or built."""
 METHOD_COLOUR = {"field": "colour", "type": "nominal", "scale": None}
-ROW_HEIGHT, WIDTH = 20, 560
-ROWS: Spec = {"width": WIDTH, "height": {"step": ROW_HEIGHT}}
-CLICK = "clicked"
+ROW_HEIGHT = 20
+ROWS: Spec = {"height": {"step": ROW_HEIGHT}}
+COUNTS = {"tickMinStep": 1, "format": "d"}
+"""The axis of whole numbers."""
 
-_YARDSTICKS = {"gdt_ts": "GDT-TS", "gdt_ha": "GDT-HA", "tm_score": "TM-score", "lddt": "lDDT"}
-_YARDSTICKS |= {"maxsub": "MaxSub", "rmsd": "RMSD"}
-_CONFIG = {
-    "axis": {"labelLimit": 280, "labelFontSize": 12, "titleFontSize": 12, "labelFlush": False},
-    "axisQuantitative": {"tickCount": 6},
-    "legend": {"labelLimit": 280},
-    "header": {"labelLimit": 220, "labelFontSize": 11},
-}
+_PAPER_WIDTH, _WIDEST, _NARROW = 720, 900, 520
+_LETTER_WIDTH, _AXIS_WIDTH, _LEAST_PLOT = 6.5, 70, 130
+_PANEL_WIDTH, _ENLARGED_HEIGHT, _LEGEND_WIDTH = 250, 420, 170
+_PNG_DOTS_AN_INCH = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """A Vega-Lite specification and its data."""
+    """A Vega-Lite specification and its data, to be laid out for a page of any width.
+
+    Attributes
+    ----------
+    opens : tuple of str
+        The fields of a clicked mark that say what to open.
+    names : str, optional
+        The field whose text stands beside the plot or above each panel, and must have room.
+    """
 
     data: pl.DataFrame
     spec: Spec
+    opens: tuple[str, ...] = ()
+    names: str | None = None
 
-    def configured(self) -> Spec:
-        return {**self.spec, "config": _CONFIG}
+    @property
+    def panel_names(self) -> list[str]:
+        return self.data["label"].unique().sort().to_list() if "facet" in self.spec else []
 
-    def svg(self, caption: str = "") -> str:
-        """Draw the chart, offline, with `caption` below it."""
+    def enlarged(self, panel: str) -> "Chart":
+        """Return one of its panels, to fill the width."""
+        inner = self.spec["spec"] | {"height": _ENLARGED_HEIGHT}
+        return replace(self, data=self.data.filter(label=panel), spec=self.spec | {"spec": inner})
+
+    def fitted(self, width: int) -> Spec:
+        """Return the specification for `width` pixels, or for more if its names need more."""
+        longest = self.data[self.names].str.len_chars().to_numpy() if self.names else [0]
+        room = int(max(longest, default=0) * _LETTER_WIDTH)
+        config: Spec = {
+            "axis": {
+                "labelLimit": 0,
+                "labelFontSize": 12,
+                "titleFontSize": 12,
+                "labelFlush": False,
+            },
+            "axisQuantitative": {"tickCount": 4 if width < _NARROW else 6},
+            "legend": {"labelLimit": 0, "titleLimit": 0},
+            "header": {"labelLimit": 0, "labelFontSize": 12},
+        }
+        if width < _NARROW:
+            config["legend"] |= {"orient": "top", "columns": 2}
+        if "facet" in self.spec:
+            layout = self._as_panels(width, room)
+        elif "hconcat" in self.spec:
+            plots = max(min(width, _WIDEST) - room - _AXIS_WIDTH, _LEAST_PLOT)
+            parts = self.spec["hconcat"]
+            layout = {"hconcat": [part | {"width": part["width"] * plots} for part in parts]}
+        elif self.spec.get("height") == "square":
+            layout = self._as_square(width, room, config["axis"])
+        else:
+            whole = max(min(width, _WIDEST), room + _AXIS_WIDTH + _LEAST_PLOT)
+            layout = {"width": whole, "autosize": {"type": "fit-x", "contains": "padding"}}
+        letters = int(max(width - room, _LEAST_PLOT + _AXIS_WIDTH) / _LETTER_WIDTH * 0.8)
+        spec: Spec = _with_short_titles(self.spec | {"autosize": "pad"} | layout, letters)
+        return spec | {
+            "config": config,
+            "padding": dict.fromkeys(("left", "top", "right", "bottom"), 4),
+        }
+
+    def _as_panels(self, width: int, room: int) -> Spec:
+        inner = self.spec["spec"]
+        least = max(inner.get("width", _PANEL_WIDTH), room)
+        columns = max(1, min(width // (least + _AXIS_WIDTH), len(self.panel_names)))
+        each = max(width // columns - _AXIS_WIDTH, room, _LEAST_PLOT)
+        return {"columns": columns, "spec": inner | {"width": each}}
+
+    def _as_square(self, width: int, room: int, axis: Spec) -> Spec:
+        free = min(width, _WIDEST) - _AXIS_WIDTH - (_LEGEND_WIDTH if width >= _NARROW else 0)
+        if self.names is None:
+            side = min(free, 480)
+        else:
+            rows = self.data[self.names].n_unique()
+            side = rows * min(max((free - room) // rows, 10), 36)
+            axis["labelFontSize"] = min(12, side // rows - 1)
+        return {"width": side, "height": side}
+
+    def svg(self, caption: Sequence[str] = ()) -> str:
+        """Draw the chart for paper, offline, with the paragraphs of `caption` below it."""
         import vl_convert
 
-        title = {
-            "text": textwrap.wrap(caption, 120),
-            "orient": "bottom",
-            "anchor": "start",
-            "fontWeight": "normal",
+        whole = self.fitted(_PAPER_WIDTH) | {
+            "data": {"values": self.data.fill_nan(None).to_dicts()}
         }
-        whole = self.configured() | {"data": {"values": self.data.fill_nan(None).to_dicts()}}
-        whole["title"] = title | {"fontSize": 10, "color": GREY}
+        if caption:
+            lines = [
+                line
+                for paragraph in caption
+                for line in textwrap.wrap(paragraph, 140, break_on_hyphens=False)
+            ]
+            place = {"orient": "bottom", "anchor": "start", "frame": "bounds", "offset": 12}
+            whole["title"] = place | {"text": lines, "fontSize": 10, "fontWeight": "normal"}
         return vl_convert.vegalite_to_svg(whole, allowed_base_urls=[])
 
 
 Draw = Callable[[pl.DataFrame, Study, Focus], Chart]
 
 
-def true_title(study: Study) -> str:
-    """Return the yardstick's name with its unit."""
-    name = _YARDSTICKS.get(study.yardstick, study.yardstick)
-    if direction(study.yardstick) < 0:
-        return f"{name}, Å" if "rms" in study.yardstick.lower() else name
-    return f"{name}, 0-1"
+def _with_short_titles(part: Any, letters: int) -> Any:
+    """Return a specification in which long titles are broken into lines."""
+    if isinstance(part, list):
+        return [_with_short_titles(item, letters) for item in part]
+    if not isinstance(part, dict):
+        return part
+    return {
+        key: textwrap.wrap(value, letters, break_on_hyphens=False, break_long_words=False)
+        if key == "title" and isinstance(value, str) and len(value) > letters
+        else (value if key == "tooltip" else _with_short_titles(value, letters))
+        for key, value in part.items()
+    }
 
 
-def measure_title(study: Study, measure: str) -> str:
-    in_true_units = measure in ("loss", "top_true", "absolute_error")
-    return MEASURES[measure].title + (f" ({true_title(study)})" if in_true_units else "")
+def to_pdf(svg: str) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_pdf(svg)
+
+
+def to_png(svg: str) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_png(svg, ppi=_PNG_DOTS_AN_INCH)
 
 
 def labelled(study: Study, table: pl.DataFrame, column: str = "method") -> pl.DataFrame:
     """Add each method's `label` and the `colour` that it has everywhere."""
     colours = {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(study.source.origins())}
-    labels = {name: study.label(name) for name in study.source.origins()}
     return table.with_columns(
-        label=pl.col(column).replace(labels),
-        colour=pl.col(column).replace_strict(colours, default=GREY, return_dtype=pl.String),
+        label=pl.col(column).replace(shown_names(study.source)),
+        colour=pl.col(column).replace_strict(colours, default=OWN, return_dtype=pl.String),
     )
 
 
@@ -99,20 +180,18 @@ def mark(kind: str, style: Spec | None = None, /, **encoding: object) -> Spec:
 
 
 def tips(table: pl.DataFrame, *fields: str) -> list[Spec]:
+    """Return a tooltip of those `fields` that the table has values for."""
     return [
-        {"field": f, "type": "quantitative", "format": ".4~g"}
-        if table.schema[f].is_numeric()
-        else {"field": f, "type": "nominal"}
+        {"field": f, "title": heading(f)}
+        | ({"type": "quantitative", "format": ".4~g"} if table[f].dtype.is_float() else {})
         for f in fields
-        if f in table.columns
+        if f in table and table[f].count()
     ]
 
 
-def clickable(layer: Spec, *fields: str) -> Spec:
-    """Let a dashboard learn the `fields` of the mark that was clicked."""
-    select = {"type": "point", "fields": list(fields), "toggle": False}
-    pointed = layer["mark"] | {"cursor": "pointer"}
-    return layer | {"mark": pointed, "params": [{"name": CLICK, "select": select}]}
+def clickable(layer: Spec) -> Spec:
+    """Mark the layer in which a click opens what the chart's `opens` name."""
+    return layer | {"mark": layer["mark"] | {"cursor": "pointer"}}
 
 
 def intervals(
@@ -125,18 +204,18 @@ def intervals(
     dots = mark(
         "circle",
         {"size": 110, "opacity": 1},
-        x=number(field, title, zero=zero),
+        x=number(field, title, zero=zero, axis=COUNTS if table[field].dtype.is_integer() else {}),
         tooltip=tips(table, "label", field, *ends, "targets", "coverage"),
         **shared,
     )
-    layers = [clickable(dots, *opens) if opens else dots]
+    layers = [clickable(dots) if opens else dots]
     if ends[0] in table.columns:
         x = number(ends[0], title, zero=zero)
         layers.insert(0, mark("rule", {"strokeWidth": 2}, x=x, x2={"field": ends[1]}, **shared))
     if zero:
         nought = mark("rule", {"color": GREY}, x={"datum": 0, "type": "quantitative"})
         layers.insert(0, nought | {"transform": [{"sample": 1}]})
-    return Chart(table, {"layer": layers} | ROWS)
+    return Chart(table, {"layer": layers} | ROWS, opens, "label")
 
 
 def paired(table: pl.DataFrame, fields: dict[str, str], title: str, *opens: str) -> Chart:
@@ -153,21 +232,20 @@ def paired(table: pl.DataFrame, fields: dict[str, str], title: str, *opens: str)
         **shared,
     )
     joins = mark("line", {"strokeWidth": 1, "opacity": 0.6}, detail=name("label"), **shared)
-    layers = [joins, clickable(points, *opens) if opens else points]
-    return Chart(data, {"layer": layers} | ROWS)
+    layers = [joins, clickable(points) if opens else points]
+    return Chart(data, {"layer": layers} | ROWS, opens, "label")
 
 
-def panels(
-    data: pl.DataFrame, inner: Spec, *, columns: int = 4, size: tuple[int, int] = (185, 130)
-) -> Chart:
-    """Draw `inner` once for each method, so that thirty stay readable."""
-    header = {"labelColor": GREY, "labelPadding": 2, "labelLimit": size[0] + 30}
-    return Chart(
-        data,
-        {
-            "facet": name("label", header=header, sort="ascending"),
-            "columns": columns,
-            "spacing": {"row": 14, "column": 24},
-            "spec": inner | {"width": size[0], "height": size[1]},
+def panels(data: pl.DataFrame, inner: Spec, *opens: str, free_y: bool = False) -> Chart:
+    """Draw `inner` once for each method, each time with its axes. Its width is the least one."""
+    header = {"labelColor": GREY, "labelPadding": 2, "labelFontWeight": "bold"}
+    spec = {
+        "facet": name("label", header=header, sort="ascending"),
+        "spacing": {"row": 16, "column": 16},
+        "spec": {"height": 190} | inner,
+        "resolve": {
+            "axis": {"x": "independent", "y": "independent"},
+            "scale": {"y": "independent" if free_y else "shared"},
         },
-    )
+    }
+    return Chart(data, spec, opens, "label")

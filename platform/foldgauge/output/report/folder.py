@@ -1,104 +1,140 @@
-"""A whole report in a folder: CSV, LaTeX and SVG for each analysis, and one page with them all."""
+"""A whole report in a folder: each analysis as files, and a page that reads as a paper."""
 
 import base64
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
 
 from foldgauge.evaluation.reader import NotAvailable
+from foldgauge.evaluation.statistics import RESAMPLES
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.export.files import OutputFolder, safe_name, whole_file
 from foldgauge.output.report.analysis import Analysis, wanted
-from foldgauge.output.report.credits import credit, provenance, scope
+from foldgauge.output.report.credits import provenance, scope
+from foldgauge.output.report.exhibit import Exhibit
 from foldgauge.output.report.pages import render
-from foldgauge.output.report.presenting import coverage_notes, readable, to_latex
-from foldgauge.output.tables import to_csv
 from foldgauge_schemas.errors import UsageError
 
 log = logging.getLogger("foldgauge")
-_PAGE_ROWS = 100
-_LATEX_ROWS = 2000
 _OWN_TITLE = b"<title>foldgauge report</title>"
+_SCRIPT_FILES = ("csv", "tex", "svg")
+_PAPER = Path("paper")
+# What the results are made of, and whether each is shown as a figure, a table or both.
+_RESULTS = {
+    "leaderboard": "figure table",
+    "significance": "figure",
+    "top-models": "figure",
+    "yardsticks": "table",
+    "residues": "figure",
+}
+_WITHOUT_NATIVES = {"top-five": "table", "agreement": "figure", "predictors": "figure"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Entry:
+    """One analysis of one study. `links` and `files` are relative to the report's folder."""
+
     name: str
     title: str
-    notes: Sequence[str] = ()
-    table: pl.DataFrame | None = None
-    rows: int = 0
-    image: str = ""
-    files: Sequence[str] = ()
+    exhibit: Exhibit | None = None
     left_out: str | None = None
+    links: dict[str, str] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    shown_as: str = ""
 
-
-def _write(file: Path, text: str) -> None:
-    with whole_file(file) as draft:
-        draft.write_text(text, encoding="utf-8")
-
-
-def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path) -> _Entry:
-    folder = Path(*map(safe_name, (study.dataset, study.pool, study.target_class)))
-    title, stem = analysis.title, name
-    try:
-        if analysis.close_up:
-            target = study.target(focus)
-            title, stem = f"{title}: {target}", f"{name}-{safe_name(target)}"
-        table_file = OutputFolder(out).place(folder / f"{stem}.csv").relative_to(out)
-        folder, stem = table_file.parent, table_file.stem
-        # What an earlier report wrote, and this one does not, would pass for current.
-        for suffix in ("csv", "tex", "svg"):
-            (out / folder / f"{stem}.{suffix}").unlink(missing_ok=True)
-        table, chart = analysis.table(study, focus), analysis.chart(study, focus)
-    except NotAvailable as error:
-        return _Entry(name, analysis.title, left_out=str(error))
-
-    notes = [analysis.caption, *coverage_notes(table)]
-    texts = {"csv": to_csv(table)}
-    if table.height <= _LATEX_ROWS:
-        texts["tex"] = to_latex(table, " ".join([credit(title, study), *notes]))
-    if chart is not None:
-        texts["svg"] = chart.svg(credit(title, study))
-    files = [folder / f"{stem}.{suffix}" for suffix in texts]
-    for file, text in zip(files, texts.values(), strict=True):
-        _write(out / file, text)
-    image = base64.b64encode(texts.get("svg", "").encode()).decode()
-    shown = readable(table.head(_PAGE_ROWS))
-    return _Entry(name, title, notes, shown, table.height, image, [f.as_posix() for f in files])
+    @property
+    def image(self) -> str:
+        """Its chart with no caption, as an address that holds it."""
+        if self.exhibit is None or self.exhibit.chart is None:
+            return ""
+        return (
+            "data:image/svg+xml;base64,"
+            + base64.b64encode(self.exhibit.chart.svg().encode()).decode()
+        )
 
 
 def write_report(
     analyses: Mapping[str, Analysis], studies: Sequence[Study], focus: Focus, out: Path
 ) -> pl.DataFrame:
     """Write what the data allows, and return a row for each analysis, written or left out."""
-    file = out / ("index.html" if len(analyses) > 1 else f"{next(iter(analyses))}.html")
-    if file.exists() and _OWN_TITLE not in file.read_bytes():
+    page = out / ("index.html" if len(analyses) > 1 else f"{next(iter(analyses))}.html")
+    if page.exists() and _OWN_TITLE not in page.read_bytes():
         raise UsageError(
-            f"{file} is not a foldgauge report, and would be lost. Choose another --out."
+            f"{page} is not a foldgauge report, and would be lost. Choose another --out."
         )
     sections: dict[Study, list[_Entry]] = {}
     for study, name in wanted(analyses, studies):
         if study not in sections:
             log.info("Writing %s", scope(study))
         sections.setdefault(study, []).append(_entry(name, analyses[name], study, focus, out))
-    values = {"sections": sections, "scope": scope, "provenance": provenance}
-    _write(file, render(__package__, "report.html", **values))
-    log.info("Open %s", file)
+    results = {
+        study: main
+        for study, entries in sections.items()
+        if study.target_class == studies[0].target_class and (main := _main_entries(entries))
+    }
+    text = render(
+        __package__,
+        "report.html",
+        sections=sections,
+        results=results,
+        scope=scope,
+        provenance=provenance,
+        resamples=RESAMPLES,
+        version=version("foldgauge"),
+    )
+    _write(page, text.encode())
+    log.info("Open %s", page)
     rows = [
-        (
-            s.dataset,
-            s.pool,
-            s.target_class,
-            entry.name,
-            ", ".join(entry.files) or None,
-            entry.left_out,
-        )
+        (s.dataset, s.pool, s.target_class, e.name, ", ".join(e.files) or None, e.left_out)
         for s, entries in sections.items()
-        for entry in entries
+        for e in entries
     ]
     columns = ("dataset", "pool", "class", "name", "files", "left_out")
     return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+
+
+def _main_entries(entries: Sequence[_Entry]) -> list[_Entry]:
+    """Return those that make a study's results, marked with how they are shown."""
+    made = {entry.name: entry for entry in entries if entry.exhibit is not None}
+    plan = _RESULTS if "leaderboard" in made else _WITHOUT_NATIVES
+    if len(entries) == 1:
+        plan = {entries[0].name: "figure table"}
+    for name in plan.keys() & made.keys():
+        made[name].shown_as = plan[name] if "svg" in made[name].links else "table"
+    return [made[name] for name in plan if name in made]
+
+
+def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path) -> _Entry:
+    """Write one analysis twice: under a name that says what it is, and a fixed one for scripts."""
+    folder = Path(*map(safe_name, (study.dataset, study.pool, study.target_class)))
+    try:
+        stem = f"{name}-{safe_name(study.target(focus))}" if analysis.close_up else name
+        known = OutputFolder(out).place(folder / f"{stem}.csv")
+        # What an earlier report wrote, and this one does not, would pass for current.
+        for suffix in _SCRIPT_FILES:
+            known.with_suffix(f".{suffix}").unlink(missing_ok=True)
+        exhibit = Exhibit(name, study, focus)
+    except NotAvailable as error:
+        return _Entry(name, analysis.title, left_out=str(error))
+
+    for stale in (out / _PAPER).glob(f"{exhibit.subject}_[0-9]*-target*"):
+        if stale.name.rpartition("_")[0] == exhibit.subject:
+            stale.unlink()
+    entry, paper = _Entry(name, exhibit.title, exhibit), OutputFolder(out)
+    for suffix, make in exhibit.files().items():
+        content, files = make(), [paper.place(_PAPER / exhibit.file_name(suffix))]
+        files += [known.with_suffix(f".{suffix}")] * (suffix in _SCRIPT_FILES)
+        for file in files:
+            _write(file, content)
+        entry.files += [file.relative_to(out).as_posix() for file in files]
+        entry.links[suffix] = files[0].relative_to(out).as_posix()
+    return entry
+
+
+def _write(file: Path, content: bytes) -> None:
+    with whole_file(file) as draft:
+        draft.write_bytes(content)

@@ -8,37 +8,30 @@ from foldgauge.evaluation.predictors import PLACES
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.drawing import (
     BLUE,
+    COUNTS,
     GREY,
     METHOD_COLOUR,
     ROWS,
-    WIDTH,
     Chart,
     Draw,
     clickable,
     intervals,
     labelled,
     mark,
-    measure_title,
     name,
     number,
     paired,
     panels,
     tips,
-    true_title,
 )
+from foldgauge.output.report.presenting import main_measure
+from foldgauge.output.report.wording import measure_title, shown, true_title, truth_name
 
 _TOP_PREDICTORS = 30
 
 
-def _measure(table: pl.DataFrame, focus: Focus) -> str:
-    if focus.measure in table.columns:
-        return str(focus.measure)
-    measures = [column for column in table.columns if column in MEASURES]
-    return next((column for column in measures if table[column].count()), measures[0])
-
-
 def means(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    measure = _measure(table, focus)
+    measure = main_measure(table, focus)
     return intervals(labelled(study, table), measure, measure_title(study, measure), "method")
 
 
@@ -53,7 +46,7 @@ def figure(field: str, title: str, by: str = "method") -> Draw:
 
 
 def kinds(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    measure = _measure(table, focus)
+    measure = main_measure(table, focus)
     rows = table.with_columns(label=pl.format("{} ({})", "kind", "methods"), colour=pl.lit(BLUE))
     return intervals(rows, measure, measure_title(study, measure))
 
@@ -74,7 +67,7 @@ def repacking(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
 
 def summed_z(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     fields = {"z_first": "first model", "z_best_of_five": "best of five"}
-    title = f"Sum of Z-scores ({true_title(study).split(',')[0]})"
+    title = f"Sum of Z-scores ({truth_name(study.yardstick)})"
     if "method" in table.columns:
         return paired(labelled(study, table.drop_nulls("rank")), fields, title, "method")
     rows = table.head(_TOP_PREDICTORS).with_columns(label="predictor", colour=pl.lit(BLUE))
@@ -88,20 +81,20 @@ def picked_predictors(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     data = top.unpivot(places, index="predictor", variable_name="place", value_name="times")
     data = data.with_columns(order=pl.col("place").replace_strict(places, range(5)))
     methods = table["method"].unique()
-    by = study.label(methods[0]) if len(methods) == 1 else f"any of {len(methods)} methods"
+    by = shown(study, methods[0]) if len(methods) == 1 else f"any of {len(methods)} methods"
     bars = mark(
         "bar",
         y=name("predictor"),
-        x=number("times", f"Times picked by {by}", zero=True),
+        x=number("times", f"Times picked by {by}", zero=True, axis=COUNTS),
         color=name("place", "Place", scale={"scheme": "viridis", "domain": places}),
         order={"field": "order", "type": "quantitative"},
         tooltip=tips(data, "predictor", "place", "times"),
     )
-    return Chart(data, bars | ROWS)
+    return Chart(data, bars | ROWS, names="predictor")
 
 
 def per_target(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    measure = _measure(table, focus)
+    measure = main_measure(table, focus)
     rows = labelled(study, table.drop_nulls(measure)).select(
         "target", "method", "label", "colour", measure
     )
@@ -116,39 +109,41 @@ def per_target(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         color=METHOD_COLOUR,
         tooltip=tips(rows, "target", "label", measure),
     )
-    return Chart(rows, clickable(dots, "target", "method") | ROWS)
+    return Chart(rows, clickable(dots) | ROWS, ("target", "method"), "target" if one else "label")
 
 
 def pooled(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     cells = mark(
         "rect",
-        x=number("score_from", f"Score of {study.label(table['method'][0])}"),
+        x=number("score_from", f"Score of {shown(study, table['method'][0])}"),
         x2={"field": "score_to"},
         y=number("true_from", f"True {true_title(study)}"),
         y2={"field": "true_to"},
-        color=number("models", "Models", scale={"type": "log", "scheme": "viridis"}),
+        color=number(
+            "models", "Models", scale={"type": "log", "scheme": "viridis"}, legend={"format": "d"}
+        ),
         tooltip=tips(table, "models"),
     )
-    return Chart(table, cells | {"width": 440, "height": 440})
+    return Chart(table, cells | {"height": "square"})
 
 
 def largest_cluster(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    data = labelled(study, table).select("target", "label", "colour", "ratio", "pearson")
+    data = labelled(study, table).select("target", "method", "label", "colour", "ratio", "pearson")
     dots = mark(
         "circle",
         {"size": 30},
-        x=number("ratio", "Largest cluster / pool, mean quality"),
+        x=number("ratio", "Relative quality of the largest cluster"),
         y=number("pearson", "Pearson r"),
         color=METHOD_COLOUR,
         tooltip=tips(data, "target", "ratio", "pearson"),
     )
-    return panels(data, clickable(dots, "target"))
+    return panels(data, clickable(dots), "target", "method")
 
 
 def error_by_distance(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     closed = table.filter(pl.col("distance_from") < DISTANCE_BINS - 1)
     data = labelled(study, closed).with_columns(distance=pl.col("distance_from") + 0.5)
-    x, y = number("distance", "True distance (Å)"), "Predicted error (Å)"
+    x, y = number("distance", "True error (Å)"), "Predicted error (Å)"
     band = {"y": number("predicted_low", y), "y2": {"field": "predicted_high"}}
     line = {
         "y": number("predicted", y),
@@ -181,7 +176,7 @@ def subsets(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         color=name("variable", scale=scale, legend={"orient": "top"}),
         tooltip=tips(data, "members", "variable", "value"),
     )
-    return Chart(data, lines | {"width": WIDTH, "height": 280})
+    return Chart(data, lines | {"height": 280})
 
 
 def combination(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
@@ -194,4 +189,4 @@ def combination(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         color=METHOD_COLOUR,
         tooltip=tips(data, "target", "model", "outcome", "before", "after"),
     )
-    return panels(data, clickable(dots, "target", "model"), columns=2, size=(400, 260))
+    return panels(data, clickable(dots) | {"height": 260}, "target", "model", "method")

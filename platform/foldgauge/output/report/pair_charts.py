@@ -2,23 +2,22 @@
 
 import polars as pl
 
-from foldgauge.evaluation.measures import MEASURES
+from foldgauge.evaluation.significance import results_for
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.drawing import (
     BLUE,
+    GREY,
     ORANGE,
-    ROW_HEIGHT,
-    WIDTH,
     Chart,
     Draw,
     clickable,
     labelled,
     mark,
-    measure_title,
     name,
     number,
     tips,
 )
+from foldgauge.output.report.wording import measure_title, shown
 
 _P_CLASSES = {0.001: "p < 0.001", 0.01: "p < 0.01", 0.05: "p < 0.05"}
 _P_COLOURS = ("#08519c", "#4292c6", "#9ecae1", "#a63603", "#f16913", "#fdae6b", "#8a8d9633")
@@ -35,38 +34,37 @@ def _square(table: pl.DataFrame, study: Study, mirrored: dict[str, pl.Expr]) -> 
     return labelled(study, both)
 
 
-def _matrix(data: pl.DataFrame, colour: object, *shown: str) -> Chart:
+def _matrix(data: pl.DataFrame, colour: object, *fields: str) -> Chart:
     order = {"domain": data["label"].unique(maintain_order=True).to_list()}
     cells = mark(
         "rect",
-        y=name("label", scale=order | {"paddingInner": 0.06}),
+        y=name("label", scale=order | {"paddingInner": 0.06}, axis={"labelOverlap": False}),
         x=name(
             "column",
             scale=order | {"paddingInner": 0.06},
-            axis={"labelAngle": -55, "labelOverlap": False},
+            axis={"labelAngle": -90, "labelOverlap": False},
         ),
         color=colour,
-        tooltip=tips(data, "label", "column", "targets", *shown),
+        tooltip=tips(data, "label", "column", "targets", *fields),
     )
-    step = {"step": ROW_HEIGHT if len(order["domain"]) > 12 else 36}
-    return Chart(data, clickable(cells, "method", "against") | {"width": step, "height": step})
+    return Chart(data, clickable(cells) | {"height": "square"}, ("method", "against"), "label")
 
 
-def _side(table: pl.DataFrame, study: Study) -> pl.Expr:
-    """Return whether each difference makes `method` better or worse than `against`."""
+def sides(table: pl.DataFrame, study: Study, column: str) -> pl.Expr:
+    """Return whether the sign of `column` makes `method` better or worse than `against`."""
     measure = table["measure"][0]
-    sign = study.verdicts().sign(measure) if measure == "top_true" else MEASURES[measure].sign
-    return (
-        pl.when(sign * pl.col("difference") > 0).then(pl.lit("better")).otherwise(pl.lit("worse"))
-    )
+    sign = (results_for(study, measure).sign(measure) * pl.col(column).round(12)).sign()
+    return sign.cast(pl.Int8).replace_strict({1: "better", 0: "tied", -1: "worse"}, default=None)
 
 
 def significance(column: str) -> Draw:
     """Return a function that draws the matrix of the p-values in `column`."""
 
     def draw(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-        data = _square(table, study, {"difference": -pl.col("difference")})
-        side = _side(table, study)
+        signed = ("difference", "rank_biserial")
+        data = _square(table, study, {name: -pl.col(name) for name in signed})
+        # The test is of the ranks, which may favour another method than the mean does.
+        side = sides(table, study, "rank_biserial")
         classes = (
             pl.when(pl.col(column) < limit).then(side + f", {text}")
             for limit, text in _P_CLASSES.items()
@@ -78,7 +76,8 @@ def significance(column: str) -> Draw:
         title = ["The row is", "(Holm's correction)" if column == "p_holm" else "(not corrected)"]
         scale = {"domain": [*names, "not told apart"], "range": list(_P_COLOURS)}
         colour = name("verdict", scale=scale) | {"title": title}
-        return _matrix(data, colour, "difference", "p", "p_holm")
+        several = data if table.height > 1 else data.clear()
+        return _matrix(several, colour, *signed, "p", "p_holm")
 
     return draw
 
@@ -90,15 +89,19 @@ def agreement(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
 
 def differences(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     method, against, measure = table.select("method", "against", "measure").row(0)
-    title = [measure_title(study, measure), f"{study.label(method)} less", study.label(against)]
-    bars = mark(
-        "bar",
-        x=name("target", "Target", axis={"labelOverlap": True, "labelFontSize": 10}),
-        y=number("difference", None, zero=True) | {"title": title},
-        color=name(
-            "side", f"{method} is", scale={"domain": ["better", "worse"], "range": [BLUE, ORANGE]}
-        ),
-        tooltip=tips(table, "target", "value", "against_value", "difference"),
-    )
-    data = table.with_columns(side=_side(table, study))
-    return Chart(data, clickable(bars, "target") | {"width": WIDTH + 200, "height": 280})
+    title = f"{measure_title(study, measure)}: {shown(study, method)} less {shown(study, against)}"
+    scale = {"domain": ["better", "tied", "worse"], "range": [BLUE, GREY, ORANGE]}
+    channels = {
+        "y": name("target", axis={"labelFontSize": 11}),
+        "x": number("difference", title, zero=True),
+        "color": name("side", f"{shown(study, method)} is", scale=scale, legend={"orient": "top"}),
+        "tooltip": tips(table, "target", "value", "against_value", "difference"),
+    }
+    # A tie has no bar, so each target also has a dot.
+    layers = [
+        mark("bar", {"height": 5}, **channels),
+        mark("circle", {"size": 70, "opacity": 1}, **channels),
+    ]
+    spec = {"layer": list(map(clickable, layers)), "height": {"step": 14}}
+    data = table.with_columns(side=sides(table, study, "difference"))
+    return Chart(data, spec, ("target", "method"), "target")

@@ -1,21 +1,18 @@
-"""Tables for reading, and notes on their coverage."""
-
-import re
+"""Tables for a terminal, and notes on their coverage."""
 
 import polars as pl
 
-INTERVAL = " interval"
-_LATEX = {c: rf"\{c}" for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "Å": r"\AA{}",
-}
+from foldgauge.evaluation.measures import MEASURES
+from foldgauge.evaluation.study import Focus
+from foldgauge.output.report.wording import figure
+
+
+def main_measure(table: pl.DataFrame, focus: Focus) -> str:
+    """Return the measure in focus; by default the first that the table has figures for."""
+    if "measure" in table:
+        return str(table["measure"][0])
+    measures = [name for name in table.columns if name in MEASURES]
+    return focus.measure or next((name for name in measures if table[name].count()), measures[0])
 
 
 def coverage_notes(table: pl.DataFrame) -> list[str]:
@@ -34,7 +31,7 @@ def coverage_notes(table: pl.DataFrame) -> list[str]:
             "skipped some is ranked as if they had gone badly for it."
         )
     if table["trained_on"].sum():
-        notes.append("trained_on counts targets left out because the method was trained on them.")
+        notes.append("A target that a method was trained on is left out for it, and counted apart.")
     return notes
 
 
@@ -45,52 +42,29 @@ def without_idle_columns(table: pl.DataFrame) -> pl.DataFrame:
     return table.drop("shared_targets", "trained_on", "^own_.*$")
 
 
-def _figure(value: float, digits: int) -> str:
-    return f"{value:.1e}" if 0 < abs(value) < 10**-digits else f"{value:.{digits}f}"
+def interval_texts(table: pl.DataFrame, digits: int = 3) -> dict[str, list[str]]:
+    """Return, for each column that has the companions `_low` and `_high`, its intervals as text."""
+    return {
+        name: [
+            "" if low is None or high is None else f"[{low:.{digits}f}, {high:.{digits}f}]"
+            for low, high in table.select(f"{name}_low", f"{name}_high").iter_rows()
+        ]
+        for name in table.columns
+        if f"{name}_low" in table and f"{name}_high" in table
+    }
 
 
-def with_ranges(table: pl.DataFrame) -> pl.DataFrame:
-    """Return a table in which each interval is one column of text, `NAME interval`."""
-    table = without_idle_columns(table)
-    for name in table.columns:
-        if {low := f"{name}_low", high := f"{name}_high"} <= set(table.columns):
-            ends = table.select(low, high).iter_rows()
-            texts = [None if None in pair else "[{:.3f}, {:.3f}]".format(*pair) for pair in ends]
-            table = table.with_columns(pl.Series(low, texts, pl.String))
-            table = table.rename({low: name + INTERVAL}).drop(high)
-    return table
+def without_intervals(table: pl.DataFrame) -> pl.DataFrame:
+    return table.drop(name + end for name in interval_texts(table[:0]) for end in ("_low", "_high"))
 
 
 def readable(table: pl.DataFrame, digits: int = 3) -> pl.DataFrame:
     """Return a table as text, with each interval in brackets after its figure."""
-    columns: dict[str, pl.Series] = {}
-    for column in with_ranges(table):
-        cell = (lambda x: _figure(x, digits)) if column.dtype.is_float() else str
-        cells = pl.Series([x if x is None else cell(x) for x in column], dtype=pl.String)
-        if (name := column.name.removesuffix(INTERVAL)) in columns:
-            columns[name] += (" " + cells).fill_null("")
-        else:
-            columns[column.name] = cells.fill_null("-")
+    columns, intervals = {}, interval_texts(table)
+    for column in without_intervals(without_idle_columns(table)):
+        write = (lambda x: figure(x, digits)) if column.dtype.is_float() else str
+        cells = ["-" if value is None else write(value) for value in column]
+        if column.name in intervals:
+            cells = [" ".join(p).strip() for p in zip(cells, intervals[column.name], strict=True)]
+        columns[column.name] = pl.Series(cells, dtype=pl.String)
     return pl.DataFrame(columns)
-
-
-def to_latex(table: pl.DataFrame, caption: str) -> str:
-    """Return a table for the packages booktabs and longtable."""
-
-    def escaped(text: str) -> str:
-        plain = "".join(_LATEX.get(c, c) for c in re.sub(r"[\s\x00-\x1f]+", " ", text))
-        return re.sub("-(?=-)", "-{}", plain)  # Two hyphens would be set as a dash.
-
-    def cell(text: str, column: str) -> str:
-        if table.schema[column].is_numeric() and " " in text:
-            figure, ends = text.split(" ", 1)
-            return rf"\shortstack[r]{{{figure}\\{{\tiny {ends}}}}}"
-        return escaped(text)
-
-    shown = readable(table)
-    header = " & ".join(map(escaped, shown.columns)) + r" \\"
-    rows = [" & ".join(map(cell, row, shown.columns)) + r" \\" for row in shown.rows()]
-    aligned = "".join("r" if table.schema[c].is_numeric() else "l" for c in shown.columns)
-    opening = [rf"\begin{{longtable}}{{{aligned}}}", rf"\caption{{{escaped(caption)}}} \\"]
-    body = [r"\toprule", header, r"\midrule", r"\endhead", *rows, r"\bottomrule"]
-    return "\n".join([*opening, *body, r"\end{longtable}", ""])

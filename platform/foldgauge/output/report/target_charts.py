@@ -8,11 +8,13 @@ import polars as pl
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.drawing import (
     BLUE,
+    COUNTS,
     GREY,
     METHOD_COLOUR,
     ORANGE,
-    WIDTH,
+    OWN,
     Chart,
+    Spec,
     clickable,
     labelled,
     mark,
@@ -20,8 +22,8 @@ from foldgauge.output.report.drawing import (
     number,
     panels,
     tips,
-    true_title,
 )
+from foldgauge.output.report.wording import shown, true_title
 
 _HEAT_MAP_CELLS = 60
 _NAMED_LEAVES = 40
@@ -30,35 +32,36 @@ _POINTS_A_PANEL = 500
 
 def pool_quality(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     data, title = table.drop_nulls("median").sort("median", "target"), f"True {true_title(study)}"
-    x = name("target", "Target", axis={"labelOverlap": True, "labelFontSize": 10})
+    y = name("target", axis={"labelFontSize": 11})
     box = mark(
         "bar",
-        {"color": BLUE, "width": {"band": 0.7}},
-        x=x,
-        y=number("lower_quartile", title),
-        y2={"field": "upper_quartile"},
+        {"color": BLUE, "height": 10},
+        y=y,
+        x=number("lower_quartile", title),
+        x2={"field": "upper_quartile"},
         tooltip=tips(data, "target", "class", "models", "lowest", "median", "highest"),
     )
     layers = [
-        mark("rule", {"color": GREY}, x=x, y=number("lowest", title), y2={"field": "highest"}),
-        clickable(box, "target"),
-        mark("circle", {"color": ORANGE, "opacity": 1}, x=x, y=number("median", title)),
+        mark("rule", {"color": GREY}, y=y, x=number("lowest", title), x2={"field": "highest"}),
+        clickable(box),
+        clickable(mark("circle", {"color": ORANGE, "opacity": 1}, y=y, x=number("median", title))),
     ]
-    return Chart(data, {"layer": layers, "width": min(800, 60 * data.height + 60), "height": 280})
+    return Chart(data, {"layer": layers, "height": {"step": 15}}, ("target",), "target")
 
 
 def distribution(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    score = table["score"][0]
-    title = f"True {true_title(study)}" if score == study.yardstick else f"Score of {score}"
+    title = f"True {true_title(study)}"
+    if "method" in table:
+        title = f"Score of {shown(study, table['method'][0])}"
     bars = mark(
         "bar",
         {"color": BLUE},
         x=number("from", title, bin="binned", axis={"format": ".2~f"}),
         x2={"field": "to"},
-        y=number("models", "Models", zero=True, axis={"tickMinStep": 1}),
+        y=number("models", "Models", zero=True, axis=COUNTS),
         tooltip=tips(table, "from", "to", "models"),
     )
-    return Chart(table, bars | {"width": WIDTH, "height": 220})
+    return Chart(table, bars | {"height": 220})
 
 
 def ranking(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
@@ -67,20 +70,22 @@ def ranking(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     dots = mark(
         "circle",
         {"size": 60, "opacity": 0.85},
-        x=number("place", f"Place given by {data['label'][0]}", axis={"tickMinStep": 1}),
+        x=number("place", f"Place given by {data['label'][0]}", zero=True, axis=COUNTS),
         y=number("true", f"True {true_title(study)}") if known else number("score", "Score"),
         color=METHOD_COLOUR,
         tooltip=tips(data, "model", "place", "score", "true"),
     )
-    return Chart(data, clickable(dots, "model") | {"width": WIDTH + 200, "height": 260})
+    return Chart(data, clickable(dots) | {"height": 260}, ("target", "model", "method"))
 
 
 def predicted_against_true(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     step = math.ceil(table["model"].n_unique() / _POINTS_A_PANEL)
-    shown = table.filter(
+    drawn = table.filter(
         (pl.col("true").rank("ordinal", descending=True).over("method") - 1) % step == 0
     )
-    data = labelled(study, shown).select("model", "label", "colour", "score", "true")
+    data = labelled(study, drawn).select(
+        "target", "model", "method", "label", "colour", "score", "true"
+    )
     dots = mark(
         "circle",
         {"size": 22},
@@ -91,10 +96,8 @@ def predicted_against_true(table: pl.DataFrame, study: Study, focus: Focus) -> C
         color=METHOD_COLOUR,
         tooltip=tips(data, "model", "score", "true"),
     )
-    chart = panels(data, clickable(dots, "model"))
-    if data["score"].is_between(0, 1).all():
-        return chart
-    return Chart(data, chart.spec | {"resolve": {"scale": {"y": "independent"}}})
+    free_y = not data["score"].is_between(0, 1).all()
+    return panels(data, clickable(dots), "target", "model", "method", free_y=free_y)
 
 
 def _branches(heights: list[float]) -> pl.DataFrame:
@@ -135,7 +138,7 @@ def dendrogram(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     lines = mark("rule", {"color": GREY}, x=x, x2={"field": "x2"}, y=y, y2={"field": "y2"})
     layers = [
         lines | {"transform": [{"filter": "!isValid(datum.model)"}]},
-        clickable(mark("circle", {"opacity": 1}, x=x, **leaf), "model") | is_leaf,
+        clickable(mark("circle", {"opacity": 1}, x=x, **leaf)) | is_leaf,
     ]
     named = table.height <= _NAMED_LEAVES
     if named:
@@ -143,9 +146,7 @@ def dendrogram(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
             mark("text", {"align": "left", "dx": 8}, x=x, text=name("text"), **leaf) | is_leaf
         )
     height = 16 * table.height + 20 if named else 560
-    tree = {"layer": layers, "width": 400, "height": height}
-    if not table["true"].count():
-        return Chart(data, tree)
+    parts = [{"layer": layers, "width": 0.7, "height": height}]
     bars = mark(
         "rule",
         {"strokeWidth": 8 if named else 2},
@@ -153,7 +154,10 @@ def dendrogram(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         x2={"datum": 0},
         **leaf,
     )
-    return Chart(data, {"hconcat": [tree, bars | is_leaf | {"width": 160, "height": height}]})
+    if table["true"].count():
+        parts.append(clickable(bars) | is_leaf | {"width": 0.3, "height": height})
+    data = data.with_columns(pl.col("text").fill_null(""))
+    return Chart(data, {"hconcat": parts}, ("target", "model"), "text" if named else None)
 
 
 def similarity(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
@@ -163,21 +167,21 @@ def similarity(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         table.group_by(
             row=index // n // block * block, column=index % n // block * block, maintain_order=True
         )
-        .agg(pl.col("model", "other").first(), pl.col("gdt_ts").mean())
+        .agg(pl.col("target", "model", "other").first(), pl.col("gdt_ts").mean())
         .with_columns((pl.col("row", "column") + block).clip(0, n).name.suffix("_to"))
     )
     title = "Models in the tree's order" + (f", averaged in blocks of {block}" if block > 1 else "")
     scale = {"domain": [0, n], "nice": False}
     cells = mark(
         "rect",
-        x=number("column", title, scale=scale),
+        x=number("column", title, scale=scale, axis=COUNTS),
         x2={"field": "column_to"},
-        y=number("row", "Models in the same order", scale=scale | {"reverse": True}),
+        y=number("row", "Models in the same order", scale=scale | {"reverse": True}, axis=COUNTS),
         y2={"field": "row_to"},
         color=number("gdt_ts", "GDT-TS, 0-1", scale={"scheme": "viridis", "domain": [0, 1]}),
         tooltip=tips(data, "model", "other", "gdt_ts"),
     )
-    return Chart(data, clickable(cells, "model") | {"width": 480, "height": 480})
+    return Chart(data, clickable(cells) | {"height": "square"}, ("target", "model"))
 
 
 def tracks(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
@@ -189,19 +193,36 @@ def tracks(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     data = labelled(study, grid.join(table, on=["method", "residue"], how="left")).sort(
         "label", "residue"
     )
-    data = data.drop("target", "model")
-    x = number("residue", "Residue", scale={"nice": False, "zero": False}, axis={"tickMinStep": 1})
+    residue = pl.col("residue")
+    data = data.drop("target", "model").with_columns(start=residue - 0.5, end=residue + 0.5)
+    along: Spec = {"scale": {"nice": False, "zero": False}, "axis": COUNTS | {"tickCount": 10}}
+    x = number("residue", "Residue", **along)
 
     def y(field: str) -> object:
-        return number(field, "Error (Å)", scale={"type": "sqrt"}, axis={"tickCount": 3})
+        title = {"title": ["Error (Å),", "square-root scale"]}
+        return number(field, None, scale={"type": "sqrt"}, axis={"tickCount": 3}) | title
 
-    hover = tips(data, "residue", "error", "true_distance")
+    # Each residue has a strip of the panel's height, which takes the clicks.
+    strips = mark(
+        "rect",
+        {"color": OWN, "opacity": 0, "aria": False},
+        x=number("start", "Residue", **along),
+        x2={"field": "end"},
+        tooltip=tips(data, "residue", "error", "true_distance"),
+    )
     layers = [
         mark("area", {"color": GREY, "opacity": 0.35}, x=x, y=y("true_distance")),
         mark("line", {"strokeWidth": 1.5}, x=x, y=y("error"), color=METHOD_COLOUR),
-        clickable(mark("rule", {"opacity": 0, "strokeWidth": 6}, x=x, tooltip=hover), "residue"),
+        clickable(strips),
     ]
     if data["error_low"].count():
         band = {"y": y("error_low"), "y2": {"field": "error_high"}, "color": METHOD_COLOUR}
         layers.insert(1, mark("area", {"opacity": 0.2}, x=x, **band))
-    return panels(data, {"layer": layers}, columns=2, size=(400, 70))
+    if not data["true_distance"].count():
+        del layers[0]
+    if focus.residue is not None:
+        only = {"transform": [{"filter": {"field": "residue", "equal": focus.residue}}]}
+        layers.insert(0, mark("rule", {"color": OWN, "strokeWidth": 2}, x=x) | only)
+    # Wide enough that each residue can be hit with the mouse.
+    least = max(400, 3 * data["residue"].n_unique())
+    return panels(data, {"layer": layers, "width": least, "height": 100}, "residue")

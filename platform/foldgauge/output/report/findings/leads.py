@@ -1,0 +1,108 @@
+"""Who leads, by how much, and whether that is more than luck."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from foldgauge.evaluation.measures import MEASURES
+from foldgauge.evaluation.results import Results
+from foldgauge.evaluation.significance import pair_tests
+from foldgauge.evaluation.statistics import bootstrap_draws, interval
+from foldgauge.evaluation.study import Study
+from foldgauge.output.report.wording import counted, figure, in_sentence, p_value, series, shown
+
+LUCK = 0.05
+"""A p-value from here up could be luck."""
+
+
+def title_of(measure: str) -> str:
+    return in_sentence(MEASURES[measure].title)
+
+
+def luck(p: float | None, p_holm: float | None = None) -> str:
+    """Return what a test says of a difference, to follow "that"."""
+    if p is None or np.isnan(p):
+        return "cannot be tested"
+    if p >= LUCK:
+        return f"could be luck (p = {p_value(p)})"
+    if p_holm is None or p_holm == p:
+        return f"is more than luck (p = {p_value(p)})"
+    corrected = f"(p = {p_value(p)}, or {p_value(p_holm)} after Holm's correction)"
+    verdict = "is more than luck" if p_holm < LUCK else "could be luck among so many tests"
+    return f"{verdict} {corrected}"
+
+
+def pair_luck(test: Mapping[str, Any], study: Study, sign: int) -> str:
+    """Return `luck` for a row of `pair_tests`, and say so if the ranks and the mean disagree."""
+    verdict = luck(test["p"], test["p_holm"])
+    if test["p"] is not None and test["difference"] * test["rank_biserial"] < 0:
+        favoured = test["method"] if sign * test["rank_biserial"] > 0 else test["against"]
+        return f"rests on a few targets: the ranks favour {shown(study, favoured)}, which {verdict}"
+    return verdict
+
+
+def luck_between(results: Results, measure: str, first: str, second: str, study: Study) -> str:
+    """Return what the test of two methods says, to follow "that"."""
+    if measure == "pooled_pearson":
+        draws = results.resampled(measure, bootstrap_draws(results.shared_targets.sum()))
+        a, b = (draws[:, [results.methods.index(name)]] for name in (first, second))
+        (low,), (high,) = interval(a - b)
+        if np.isnan(low):
+            return luck(None)
+        verdict = "could be luck" if low <= 0 <= high else "is more than luck"
+        return f"{verdict} (95% interval {low:.3f} to {high:.3f})"
+    pair = [first, second]
+    tests = pair_tests(results, measure)
+    test = tests.filter(pl.col("method").is_in(pair), pl.col("against").is_in(pair))
+    return pair_luck(test.row(0, named=True), study, results.sign(measure))
+
+
+def lead(results: Results, measure: str, study: Study) -> str:
+    """Return how far the best method on a measure is ahead of the next."""
+    title, ranks, means = title_of(measure), results.ranks(measure), results.mean(measure)
+    order = [m for m in np.argsort(ranks, kind="stable") if not np.isnan(ranks[m])]
+    if not order:
+        return f"No method can be ranked on {title} with so few models and shared targets."
+    names = [shown(study, results.methods[m]) for m in order]
+    best, tied = figure(means[order[0]]), int((ranks == 1).sum())
+    on = f"over {counted(results.shared_targets.sum(), 'target')}"
+    if len(order) == 1:
+        return f"{names[0]} is the only method ranked; its {title} is {best} {on}."
+    if tied > 1:
+        return f"{series(names[:tied])} tie for the lead on {title}, with {best} {on}."
+    margin = results.sign(measure) * (means[order[0]] - means[order[1]])
+    if margin <= 0:
+        return (
+            f"{names[0]} leads on {title} with {best} {on}; {names[1]} has "
+            f"{figure(means[order[1]])}, but is ranked lower for what it skipped."
+        )
+    first, second = (results.methods[m] for m in order[:2])
+    verdict = luck_between(results, measure, first, second, study)
+    return (
+        f"{names[0]} leads on {title} with {best} {on}, {figure(margin)} ahead of {names[1]}; "
+        f"that {verdict}."
+    )
+
+
+def lead_in_table(table: pl.DataFrame, column: str, what: str, names: list[str]) -> str:
+    """Return the lead of a table's first row over its second, judged by their intervals."""
+    values = table[column].drop_nulls().to_list()
+    if not values:
+        return f"There are too few shared targets to compare on {what}."
+    opening = f"{names[0]} leads on {what} with {figure(values[0])}"
+    if len(values) == 1:
+        return f"{opening}, and is the only one ranked."
+    (low, high), (other_low, other_high) = table[f"{column}_low", f"{column}_high"].rows()[:2]
+    if low is None or other_low is None:
+        verdict = "one target cannot tell that from luck"
+    elif low <= other_high and other_low <= high:
+        verdict = "their 95% intervals overlap, so that could be luck"
+    else:
+        verdict = "their 95% intervals do not overlap, so that is more than luck"
+    return f"{opening}, against {figure(values[1])} for {names[1]}; {verdict}."
+
+
+def labels(table: pl.DataFrame, study: Study, column: str = "method") -> list[str]:
+    return [shown(study, name) for name in table[column]]

@@ -1,0 +1,78 @@
+"""What runs did, in words."""
+
+import polars as pl
+
+from foldgauge.evaluation import history
+from foldgauge.evaluation.activity import scored_between
+from foldgauge.evaluation.reader import StoreReader
+from foldgauge.output.report.wording import counted, figure, series, shown_names
+
+
+def changes(source: StoreReader, before: int, after: int, dataset: str | None = None) -> str:
+    """Say which targets were scored between two runs, and what that did to each leaderboard."""
+    scored = scored_between(source, *sorted((before, after)))
+    targets = history.target_changes(source, before, after, dataset)
+    methods = history.method_changes(source, before, after, dataset)
+    if dataset is not None:
+        scored = scored.filter(dataset=dataset)
+    said = []
+    for name in sorted({*scored["dataset"], *targets["dataset"]}):
+        parts = _of_targets(scored.filter(dataset=name), targets.filter(dataset=name), source)
+        said.append(f"In {name}, {'; '.join(parts)}." if parts else f"In {name}, figures changed.")
+        pools = methods.filter(dataset=name).sort("pool", maintain_order=True).partition_by("pool")
+        said += [_of_leaderboard(rows, source) for rows in pools]
+    if not said:
+        return f"No score changed between run {before} and run {after}."
+    order = "Going back from" if before > after else "From"
+    return f"{order} run {before} to run {after}: {said[0][0].lower()}{' '.join(said)[1:]}"
+
+
+def _of_targets(scored: pl.DataFrame, judged: pl.DataFrame, source: StoreReader) -> list[str]:
+    labels, states = shown_names(source), judged.group_by("target").agg("status").sort("target")
+    new, again = (scored.filter(is_new=is_new) for is_new in (True, False))
+    unscored = states.filter(~pl.col("target").is_in(scored["target"].to_list())).rows()
+    methods = series([labels.get(m, m) for m in sorted(set(again["method"]))], 3)
+    groups: dict[str, pl.Series | list[str]] = {
+        "added, with a native": new.filter("has_truth")["target"],
+        "added without a native, which no leaderboard can use": new.filter(~pl.col("has_truth"))[
+            "target"
+        ],
+        f"scored anew by {methods}": again["target"],
+        "judged for the first time": [t for t, found in unscored if set(found) == {"new"}],
+        "no longer judged": [t for t, found in unscored if set(found) == {"gone"}],
+        "judged on other models or true scores": [t for t, found in unscored if "moved" in found],
+    }
+    named = {what: sorted(set(targets)) for what, targets in groups.items() if len(targets)}
+    return [
+        f"{counted(len(names), 'target')} ({series(names)}) {'were' if names[1:] else 'was'} {what}"
+        for what, names in named.items()
+    ]
+
+
+def _of_leaderboard(rows: pl.DataFrame, source: StoreReader) -> str:
+    labels = shown_names(source)
+    rows = rows.with_columns(pl.col("method").replace(labels)).sort("method")
+    pool = rows["pool"][0]
+    board = "leaderboard" if pool == "all" else f"{pool} leaderboard"
+    if set(rows["status"]) == {"same"}:
+        return f"The {board} is as it was."
+    was, now = (
+        series(rows.filter(pl.col(c) == 1)["method"].to_list()) for c in ("rank_before", "rank")
+    )
+    if not now:
+        return f"The {board} now ranks no method."
+    if not was:
+        return f"The {board} is new, and is led by {now}."
+    parts = [f"is still led by {now}" if was == now else f"is now led by {now} in place of {was}"]
+    for status, verb in (("new", "joined"), ("gone", "left")):
+        if names := rows.filter(status=status)["method"].to_list():
+            parts.append(f"{series(names)} {verb} it")
+    moved = rows.filter(pl.col("pearson_change") != 0).sort(-pl.col("pearson_change").abs())
+    if moved.height:
+        most = moved.row(0, named=True)
+        change = f"{'rose' if most['pearson_change'] > 0 else 'fell'} by"
+        parts.append(
+            f"the Pearson r of {most['method']} moved most: it {change} "
+            f"{figure(abs(most['pearson_change']))} to {figure(most['pearson'])}"
+        )
+    return f"The {board} {'; '.join(parts)}."
