@@ -46,7 +46,7 @@ def measure_store(store: Path) -> Iterator[Row]:
             with redrawn(page):
                 store.touch()
                 page.goto(f"{address}/{title.lower()}".removesuffix("methods"))
-            changes = (("Yardstick", "lddt"), ("Target class", "template-based"))
+            changes = (("Yardstick", "lDDT"), ("Target class", "template-based"))
             yield Row(
                 f"{title}: slower of two filter changes", max(choose(page, *c) for c in changes)
             )

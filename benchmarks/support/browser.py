@@ -74,12 +74,14 @@ def click(page: Page, element: Locator) -> float:
 
 
 def choose(page: Page, label: str, option: str) -> float:
-    """Pick an option of a list, and return the seconds until the page has followed."""
-    page.get_by_role("combobox", name=label).first.click()
-    return click(page, page.get_by_role("option", name=option).first)
+    """Pick an option of a list by its text, and return the seconds until the page has followed."""
+    page.evaluate("addEventListener('change', () => window.clickedAt = performance.now(), true)")
+    with redrawn(page):
+        page.get_by_role("combobox", name=label, exact=True).select_option(label=option)
+    return page.evaluate("(window.drawnAt - window.clickedAt) / 1000")
 
 
 def sections(page: Page) -> Iterator[tuple[str, float]]:
     """Open each further section of the page, and yield its title and the seconds that it took."""
     for button in page.get_by_role("radiogroup", name="View").get_by_role("radio").all()[1:]:
-        yield button.inner_text(), click(page, button)
+        yield button.get_attribute("value") or "", click(page, button)

@@ -1,71 +1,71 @@
-"""The URL, which holds every choice. Widgets show it and write to it, so any view can be shared."""
+"""The URL, which holds every choice, and the controls that show it.
 
-from collections.abc import Callable, Sequence
-from typing import NoReturn
+A page is drawn from the URL alone, and only the browser changes the URL (`browser.js`). Streamlit's
+own widgets keep a second copy of each choice, which a redraw can send back late, so none is used.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from urllib.parse import urlencode
 
 import streamlit as st
 
-_CARRIED = (
-    "dataset",
-    "pool",
-    "class",
-    "yardstick",
-    "methods",
-    "shared",
-    "method",
-    "target",
-    "model",
-)
-_DEPENDENTS = {
-    "dataset": ("pool", "class", "yardstick", "methods", "method", "against", "target", "model"),
-    "pool": ("model",),
-    "target": ("model", "residue"),
+from foldgauge.evaluation.reader import NotAvailable
+from foldgauge.evaluation.study import Study
+from foldgauge.output.report.commands import option_names
+from foldgauge.output.report.pages import render
+from foldgauge.output.report.wording import series
+from foldgauge_dashboards.browser import visit
+
+FIRST_PAGE = "Methods"
+_OF_A_MODEL = ("model", "unit", "residue")
+RULES = {
+    # These follow the user from page to page. Each page remembers its other choices.
+    "carried": [*option_names(Study), "target", *_OF_A_MODEL],
+    "sameChoices": {"/model": "/target"},
+    # A change of dataset drops every other choice; a change of one of `dependents`, those listed.
+    "ofAnyDataset": ["view", "measure", "rule", "shared", "query", "schema", "from", "to"],
+    "dependents": {
+        "pool": ["model"],
+        "target": _OF_A_MODEL,
+        "method": ["model", "colour"],
+        "view": ["enlarge"],
+    },
 }
 
 
-def given(name: str, options: Sequence[str]) -> str | None:
-    """Return the URL's value for `name` if it is one of `options`."""
-    value = st.query_params.get(name)
-    return value if value in options else None
+def link(page: str | None = None, /, **changes: object) -> str:
+    """Return a link to the page with this title, by default this one, with some choices changed."""
+    path = "" if page is None else "/" if page == FIRST_PAGE else f"/{page.lower()}"
+    return f"{path}?{urlencode({n: value for n, value in changes.items() if value is not None})}"
 
 
-def carried(**changes: str) -> dict[str, list[str]]:
-    """Return the choices that follow the user to another page, with `changes`."""
-    changed = (name for name, value in changes.items() if st.query_params.get(name) != value)
-    stale = {dependent for name in changed for dependent in _DEPENDENTS.get(name, ())}
-    kept = {
-        n: st.query_params.get_all(n) for n in _CARRIED if n in st.query_params and n not in stale
-    }
-    return kept | {name: [value] for name, value in changes.items()}
+def links(label: str, kind: str, targets: Mapping[str, str], current: str = "") -> None:
+    """Draw a row or column of links, given by their texts."""
+    st.html(
+        render(__package__, "links.html", label=label, kind=kind, links=targets, current=current)
+    )
 
 
-def go(page: str, **changes: str) -> NoReturn:
-    """Open the page with this title."""
-    # Streamlit also files the new choices under this page, which is where Back then leads.
-    here = {name: st.query_params.get_all(name) for name in ("view", "measure")}
-    st.switch_page(st.session_state["pages"][page], query_params=here | carried(**changes))
+def _control(kind: str, label: str, name: str, default: str = "", **more: object) -> None:
+    values = {"kind": kind, "label": label, "name": name, "default": default}
+    st.html(render(__package__, "control.html", **values, **more))
 
 
-def stay(**changes: str) -> NoReturn:
-    """Draw this page again with other choices."""
-    st.query_params.update(changes)
-    st.rerun()
-
-
-def _bound(name: str, value: object) -> tuple[str, Callable[[], None]]:
-    """Give a widget its value, and return its key and the callback that writes to the URL."""
-    key = f"choice-{name}"
-    st.session_state[key] = value
-
-    def write() -> None:
-        chosen = st.session_state[key]
-        dropped = (name, *_DEPENDENTS.get(name, ()))
-        kept = {n: st.query_params.get_all(n) for n in st.query_params if n not in dropped}
-        st.query_params.from_dict(
-            kept | ({name: "1" if chosen is True else chosen} if chosen else {})
+def _check(label: str, values: Sequence[str], options: Sequence[str]) -> None:
+    """Show nothing rather than something that was not asked for."""
+    if absent := [f"“{value}”" for value in values if value not in options]:
+        raise NotAvailable(
+            f"{label} is set to {series(absent)}, which this store does not have, or the other "
+            f"choices leave out. Choose another under {label}."
         )
 
-    return key, write
+
+def _one(label: str, name: str, options: Sequence[str], default: str, follows: bool) -> str:
+    if value := st.query_params.get(name):
+        _check(label, [value], options)
+    elif default and not follows:
+        visit.get().defaults[name] = default
+    return value or default
 
 
 def choose(
@@ -74,57 +74,59 @@ def choose(
     options: Sequence[str],
     default: str | None = None,
     show: Callable[[str], str] = str,
+    *,
+    follows: bool = False,
+    keeps: Mapping[str, Mapping[str, str]] | None = None,
 ) -> str:
-    """Draw a list to choose one from; by default the first."""
-    value = given(name, options) or (default if default in options else None) or options[0]
-    key, write = _bound(name, value)
-    st.selectbox(label, options, format_func=show, key=key, on_change=write)
-    return value
+    """Draw a list to choose one from; by default the first. The option "" is no choice.
+
+    The default is written into the URL, and so stays, unless it `follows` the store or another
+    choice. `keeps` gives, for an option, the dependent choices that still hold under it.
+    """
+    default = default if default is not None and default in options else next(iter(options), "")
+    texts = {option: show(option) for option in options}
+    kept = {option: urlencode(choices) for option, choices in (keeps or {}).items()}
+    _control("list", label, name, default, options=texts, keeps=kept)
+    return _one(label, name, options, default, follows)
+
+
+def view(*titles: str) -> str:
+    """Draw a row of sections, of which only the chosen one is worked out."""
+    with visit.get().tabs:
+        _control("tabs", "View", "view", titles[0], options={title: title for title in titles})
+    return _one("View", "view", titles, titles[0], follows=True)
+
+
+def _several(
+    kind: str, label: str, name: str, options: Sequence[str], show: Callable[[str], str]
+) -> tuple[str, ...]:
+    values = [value for value in dict.fromkeys(st.query_params.get_all(name)) if value]
+    # One that is absent is drawn too, so that it can be unticked.
+    _control(kind, label, name, options={option: show(option) for option in (*options, *values)})
+    _check(label, values, options)
+    return tuple(values)
 
 
 def choose_some(
     label: str, name: str, options: Sequence[str], show: Callable[[str], str] = str
 ) -> tuple[str, ...] | None:
     """Draw a list to choose several from. None means that none was singled out."""
-    values = [value for value in dict.fromkeys(st.query_params.get_all(name)) if value in options]
-    key, write = _bound(name, values)
-    st.multiselect(label, options, format_func=show, key=key, on_change=write, placeholder="All")
-    return tuple(values) or None
+    return _several("several", label, name, options, show) or None
 
 
 def tick_some(
-    label: str,
-    name: str,
-    options: Sequence[str],
-    default: Sequence[str],
-    show: Callable[[str], str],
+    label: str, name: str, options: Sequence[str], show: Callable[[str], str] = str
 ) -> tuple[str, ...]:
-    """Draw buttons that each turn one option on or off. `show` must return Markdown."""
-    values = [value for value in options if value in st.query_params.get_all(name)] or list(default)
-    key, write = _bound(name, values)
-    st.pills(label, options, selection_mode="multi", format_func=show, key=key, on_change=write)
-    return tuple(values)
+    """Draw buttons that each turn one option on or off. All start off."""
+    return _several("buttons", label, name, options, show)
 
 
 def switch(label: str, name: str, explanation: str | None = None) -> bool:
-    value = st.query_params.get(name) == "1"
-    key, write = _bound(name, value)
-    st.toggle(label, key=key, on_change=write, help=explanation)
-    return value
+    _control("switch", label, name, options={"1": label}, explanation=explanation)
+    return st.query_params.get(name) == "1"
 
 
-def view(*titles: str) -> str:
-    """Draw a row of sections, of which only the chosen one is worked out."""
-    value = given("view", titles) or titles[0]
-    key, write = _bound("view", value)
-    st.segmented_control(
-        "View", titles, required=True, key=key, on_change=write, label_visibility="collapsed"
-    )
-    return value
-
-
-def write_text(label: str, name: str, default: str) -> str:
-    value = st.query_params.get(name, default)
-    key, write = _bound(name, value)
-    st.text_area(label, key=key, on_change=write, height=150)
-    return value
+def write_text(label: str, name: str, default: str = "", rows: int = 1, button: str = "") -> str:
+    """Draw a box whose text counts once it is left, or `button` is pressed."""
+    _control("text", label, name, default, rows=rows, button=button)
+    return st.query_params.get(name) or default

@@ -2,16 +2,16 @@
 
 import functools
 import gc
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 import streamlit as st
 
-from foldgauge.evaluation.reader import NotAvailable, StoreReader
+from foldgauge.evaluation.reader import NotAvailable, StoreReader, open_reader
 from foldgauge.evaluation.study import TARGET_CLASSES, Study
-from foldgauge.output.report.credits import SIMULATED, provenance, scope
-from foldgauge_dashboards import address, showing
+from foldgauge.output.report.credits import SIMULATED, provenance
+from foldgauge.output.report.wording import truth_name
+from foldgauge_dashboards import address, browser, showing
 from foldgauge_dashboards.views import (
     consensus,
     correlations,
@@ -24,7 +24,7 @@ from foldgauge_dashboards.views import (
     target,
 )
 from foldgauge_schemas.errors import FoldgaugeError
-from foldgauge_schemas.store import read_store, store_path
+from foldgauge_schemas.store import store_path
 
 STUDY_PAGES: dict[str, Callable[[Study], None]] = {
     "Methods": methods.draw,
@@ -42,13 +42,6 @@ _EMPTY = (
     "`foldgauge run PATH`, or load scores with `foldgauge import-scores FILE`. This page follows "
     "the store as it fills."
 )
-_STYLE = """<style>
-[data-testid=stMainBlockContainer] { padding: 2.5rem 2.5rem 4rem; }
-[data-testid=stSidebarHeader] { height: 2rem; margin: 0; }
-[data-testid=stVerticalBlock] { gap: .7rem; }
-[data-testid=stVegaLiteChart] { overflow-x: auto; max-width: 100%; }
-[data-testid=stButtonGroup] code { color: inherit; background: none; font: inherit; }
-</style>"""
 
 
 def _version() -> tuple[int, int] | None:
@@ -65,87 +58,104 @@ def _opened(version: tuple[int, int] | None) -> tuple[StoreReader, ExitStack]:
     # A source and its results refer to each other, and hold a replaced file open until collected.
     gc.collect()
     stack = ExitStack()
-    return StoreReader(stack.enter_context(read_store())), stack
+    return stack.enter_context(open_reader(store_path())), stack
 
 
 def read_ahead() -> None:
     """Work out the first page before anyone asks. If that fails, the page will say why."""
     with suppress(FoldgaugeError):
         source, _connection = _opened(_version())
-        for dataset, pools in list(source.pools().items())[:1]:
+        if source.pools():
+            dataset = source.oldest_dataset()
             yardstick = next(iter(source.yardsticks(dataset)), "")
-            Study(source, dataset, pools[0], yardstick).verdicts()
+            Study(source, dataset, source.pools()[dataset][0], yardstick).verdicts()
 
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _follow_store(shown: tuple[int, int] | None) -> None:
-    if _version() != shown:
-        st.rerun()
+    if (version := _version()) != shown:
+        browser.redraw(version)
+
+
+def _choose_dataset(source: StoreReader) -> str:
+    """Draw the list of datasets. The yardstick and the class stay where another has them too."""
+    keeps: dict[str, dict[str, str]] = {dataset: {} for dataset in source.pools()}
+    for dataset, kept in keeps.items():
+        if (yardstick := st.query_params.get("yardstick", "")) in source.yardsticks(dataset):
+            kept["yardstick"] = yardstick
+        if "class" in st.query_params and source.classes(dataset).height:
+            kept["class"] = st.query_params["class"]
+    return address.choose("Dataset", "dataset", list(keeps), source.oldest_dataset(), keeps=keeps)
 
 
 def _filters(source: StoreReader) -> Study:
-    pools = source.pools()
-    if not pools:
+    if not source.pools():
         raise NotAvailable(_EMPTY)
-    dataset = address.choose("Dataset", "dataset", list(pools))
-    pool = address.choose("Pool", "pool", pools[dataset])
+    dataset = _choose_dataset(source)
+    pool = address.choose("Pool", "pool", source.pools()[dataset])
     kind = address.choose(
-        "Target class", "class", list(TARGET_CLASSES), show=TARGET_CLASSES.__getitem__
+        "Target class", "class", list(TARGET_CLASSES), show=TARGET_CLASSES.__getitem__, follows=True
     )
     known = source.yardsticks(dataset)
-    yardstick = address.choose("Yardstick", "yardstick", known) if known else ""
-    label = Study(source, dataset, pool).label
-    chosen = address.choose_some("Methods", "methods", source.scores(dataset, pool).methods, label)
+    yardstick = address.choose("Yardstick", "yardstick", known, show=truth_name) if known else ""
+    names = source.scores(dataset, pool).methods
+    chosen = address.choose_some("Methods", "methods", names, showing.labeller(source))
     why = "Compare every method on what they all share, however few targets that leaves."
-    return Study(
-        source, dataset, pool, yardstick, kind, chosen, address.switch("Shared", "shared", why)
-    )
+    shared = address.switch("Only what all share", "shared", why)
+    return Study(source, dataset, pool, yardstick, kind, chosen, shared)
 
 
-def _page(title: str) -> None:
-    version = _version()
-    _follow_store(version)
+def _content(title: str, version: tuple[int, int] | None) -> None:
+    if version is None:
+        raise NotAvailable(f"There is no store at {store_path()}. {_EMPTY}")
+    source, _connection = _opened(version)
+    if title in STORE_PAGES:
+        STORE_PAGES[title](source)
+        credits = {dataset: provenance(source, dataset) for dataset in source.pools()}
+        labels = (f"{name}: {t}" if t == SIMULATED else t for name, t in credits.items())
+        showing.caption(*dict.fromkeys(labels))
+        return
+    with st.sidebar:
+        study = _filters(source)
+        showing.caption("Click a method, target or model, in a table or a chart, to open it.")
+    if (credit := provenance(source, study.dataset)) == SIMULATED:
+        with browser.visit.get().tabs:
+            showing.caption(credit)
+    STUDY_PAGES[title](study)
+    showing.caption("" if credit == SIMULATED else credit)
+
+
+def _page(title: str, width: int | None) -> None:
+    with st.sidebar:
+        pages = {name: address.link(name) for name in (*STUDY_PAGES, *STORE_PAGES)}
+        st.markdown("**foldgauge**")
+        address.links("Pages", "pages", pages, title)
     st.title(title, anchor=False)
-    try:
-        if version is None:
-            raise NotAvailable(f"There is no store at {store_path()}. {_EMPTY}")
-        source, _connection = _opened(version)
-        if title in STORE_PAGES:
-            credits = {dataset: provenance(source, dataset) for dataset in source.pools()}
-            labels = (
-                f"{name}: {text}" if text == SIMULATED else text for name, text in credits.items()
-            )
-            showing.caption(*dict.fromkeys(labels))
-            STORE_PAGES[title](source)
-            return
-        with st.sidebar:
-            study = _filters(source)
-            showing.caption("Click a method, target or model, in a table or a chart, to open it.")
-        showing.caption(f"{scope(study)}.", provenance(source, study.dataset))
-        STUDY_PAGES[title](study)
-    except FoldgaugeError as error:
-        showing.notice(str(error))
+    if width is None:
+        return
+    version = _version()
+    browser.visit.set(browser.Visit(width, st.container(), st.container()))
+    with st.container():
+        try:
+            _content(title, version)
+        except FoldgaugeError as error:
+            showing.notice(str(error))
+    _follow_store(version)
+    browser.finish()
 
 
 def draw() -> None:
     """Draw the page that the URL names."""
     st.set_page_config(layout="wide", initial_sidebar_state=260)
-    st.html(_STYLE)
-    pages = st.session_state["pages"] = {
-        title: st.Page(
-            functools.partial(_page, title),
+    st.html(f"<style>{browser.asset('style.css')}</style>")
+    width = browser.start(address.RULES)
+    pages = [
+        st.Page(
+            functools.partial(_page, title, width),
             title=title,
             url_path=title.lower(),
-            default=title == "Methods",
+            default=title == address.FIRST_PAGE,
         )
         for title in (*STUDY_PAGES, *STORE_PAGES)
-    }
-    # Streamlit's own menu would drop the filters from the URL.
-    page = st.navigation(list(pages.values()), position="hidden")
-    with st.sidebar.container(gap=None):
-        st.markdown("**foldgauge**")
-        for other in pages.values():
-            st.page_link(other, query_params=address.carried())
-    page.run()
-    # Lets a test or benchmark see that the page is complete.
-    st.html(f"<span data-drawn='{time.monotonic_ns()}'></span>")
+    ]
+    st.navigation(pages, position="hidden").run()

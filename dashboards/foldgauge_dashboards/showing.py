@@ -1,7 +1,6 @@
 """Text, tables and charts on a page. Names from users' files never pass through Markdown."""
 
 import html
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,157 +8,167 @@ import polars as pl
 import streamlit as st
 
 from foldgauge.evaluation.measures import MEASURES
-from foldgauge.evaluation.reader import NotAvailable
+from foldgauge.evaluation.reader import NotAvailable, StoreReader
+from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.output.report.analysis import Analysis
 from foldgauge.output.report.catalog import ANALYSES
-from foldgauge.output.report.credits import credit
-from foldgauge.output.report.drawing import CLICK, Chart
-from foldgauge.output.report.presenting import INTERVAL, coverage_notes, with_ranges
+from foldgauge.output.report.commands import with_store
+from foldgauge.output.report.drawing import Chart
+from foldgauge.output.report.exhibit import Exhibit
+from foldgauge.output.report.pages import prose, render
+from foldgauge.output.report.paper_tables import METHOD_COLUMNS, PaperTable, paper_table
+from foldgauge.output.report.wording import shown_names
 from foldgauge.output.tables import to_csv
 from foldgauge_dashboards import address
+from foldgauge_dashboards.browser import visit
+from foldgauge_schemas.store import store_path
 
-Opener = Callable[[Mapping[str, Any]], None]
-_ROW_HEIGHT, _VISIBLE_ROWS = 28, 32
+Opener = Callable[[Mapping[str, Any]], str | None]
+"""Gives the link for a clicked row or mark, from the names that it holds."""
+_VISIBLE_ROWS, _MOST_ROWS = 32, 600
 # The columns that can be clicked, and the names that each takes along from its row.
-_OPENS = dict.fromkeys(("method", "against", "without"), ("method",)) | {
+_OPENS = {
+    "method": ("method", "against"),
     "target": ("target", "method"),
     "model": ("target", "model", "method"),
 }
 
 
-def _html(text: str) -> str:
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(text))
+def _paragraph(kind: str, text: str, role: str = "paragraph") -> None:
+    st.html(f"<p class='{kind}' role='{role}'>{prose(text)}</p>")
 
 
-def heading(text: str, downloads: Mapping[str, Callable[[], str]] | None = None) -> None:
+def caption(*texts: str) -> None:
+    if any(texts):
+        _paragraph("caption", with_store(" ".join(texts), store_path()))
+
+
+def notice(text: str) -> None:
+    """Say why there is nothing to show, and what would change that."""
+    _paragraph("notice", with_store(text, store_path()), "note")
+
+
+def command(line: str, introduction: str = "") -> None:
+    st.html(f"<p class='caption'>{html.escape(introduction)} <code>{html.escape(line)}</code></p>")
+
+
+def finding(text: str) -> None:
+    """Say what a section shows. The first finding of a page stands at its top."""
+    page = visit.get()
+    if page.headline is None:
+        _paragraph("finding", text)
+    else:
+        with page.headline:
+            _paragraph("headline", text, "status")
+        page.headline = None
+
+
+def heading(
+    text: str, key: str = "", downloads: Mapping[str, Callable[[], str | bytes]] | None = None
+) -> None:
     """Draw a heading, with a button for each file that can be had. Files are made on demand."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.html(f"<h3 style='margin: 0'>{html.escape(text)}</h3>", width="content")
+        st.html(f"<h3>{html.escape(text)}</h3>", width="content")
         for file, content in (downloads or {}).items():
+            suffix = file.rpartition(".")[2]
             st.download_button(
-                file.rpartition(".")[2].upper(),
+                "LaTeX" if suffix == "tex" else suffix.upper(),
                 content,
                 file,
-                key=f"download-{file}",
+                key=f"download-{key}-{suffix}",
                 on_click="ignore",
                 type="tertiary",
                 icon=":material/download:",
             )
 
 
-def caption(*texts: str) -> None:
-    st.html(f"<p style='opacity: .75; font-size: .9rem; margin: 0'>{_html(' '.join(texts))}</p>")
-
-
-def notice(text: str) -> None:
-    """Say why there is nothing to show, and which command would change that."""
-    style = "background: #3f90da22; border-radius: .5rem; padding: 1rem; margin: 0"
-    st.html(f"<p role='note' style='{style}'>{_html(text)}</p>")
-
-
-def plain(text: str) -> str:
-    """Return Markdown that reads as `text`, for widgets that take nothing else."""
-    return "`" + re.sub(r"[`\s]", " ", text) + "`"
-
-
-def choose_measure(measures: Sequence[str]) -> str:
+def choose_measure(study: Study, measures: Sequence[str]) -> str:
     """Draw a list of measures, with the meaning of the chosen one."""
     left, right = st.columns([1, 2], vertical_alignment="bottom")
     with left:
         measure = address.choose("Measure", "measure", measures, show=lambda m: MEASURES[m].title)
     with right:
-        better = "Higher" if MEASURES[measure].sign > 0 else "Lower"
-        caption(MEASURES[measure].meaning, "" if measure == "top_true" else f"{better} is better.")
+        sign = direction(study.yardstick) if measure == "top_true" else MEASURES[measure].sign
+        caption(MEASURES[measure].meaning, f"{'Higher' if sign > 0 else 'Lower'} is better.")
     return measure
 
 
-def open_clicked(clicked: Mapping[str, Any]) -> None:
-    """Open the residue, model, target or method that was clicked."""
-    names = {name: str(value) for name, value in clicked.items() if value is not None}
+def labeller(source: StoreReader) -> Callable[[str], str]:
+    """Return what gives a method's label, for a list of methods."""
+    return lambda method: shown_names(source).get(method, method)
+
+
+def open_clicked(names: Mapping[str, Any]) -> str | None:
+    """Return the link to the residue, model, target or method that was clicked."""
     if "residue" in names:
-        address.stay(residue=names["residue"])
+        return address.link(**names) + "#structure"
+    names = {name: value for name, value in names.items() if name != "against"}
     if "model" in names:
-        address.go("Model", **names)
+        return address.link("Model", **names)
     if "target" in names:
-        address.go("Target", **names)
-    if "method" in names:
-        address.go("Methods", view="One method", **names)
+        return address.link("Target", view="Ranking", **names)
+    return address.link("Methods", view="One method", **names) if "method" in names else None
 
 
-def _click_key(name: str) -> str:
-    """Return a widget's key, which is new after each click, so that a selection is used once."""
-    return f"{name}-{st.session_state.get('clicks', 0)}"
+def _link(names: Mapping[str, Any], source: StoreReader, opener: Opener) -> str | None:
+    """Return the link for those names that can be opened. A consensus not yet kept is no method."""
+    known = {
+        name: value
+        for name, value in names.items()
+        if value is not None and (name != "method" or value in source.origins())
+    }
+    return opener(known)
 
 
-def _follow(clicked: Mapping[str, Any], opener: Opener) -> None:
-    st.session_state["clicks"] = st.session_state.get("clicks", 0) + 1
-    opener(clicked)
+def _table(shown: PaperTable, source: StoreReader, rows: int, opener: Opener) -> None:
+    def link(record: dict[str, Any], column: str) -> str | None:
+        if column in METHOD_COLUMNS and column != "method":
+            record = record | {"method": record[column], "against": record.get("method")}
+            column = "method"
+        if column not in _OPENS:
+            return None
+        names = {name: record.get(name) for name in ("dataset", "pool", *_OPENS[column])}
+        return _link(names, source, opener)
+
+    st.html(render(__package__, "rows.html", shown=shown, rows=rows, link=link))
 
 
-def _column(name: str, kind: pl.DataType) -> Any:
-    if kind.is_float():
-        digits = {"p": "%.2g", "p_holm": "%.2g", "place": "%g"}.get(name, "%.3f")
-        meaning = MEASURES[name].meaning if name in MEASURES else None
-        return st.column_config.NumberColumn(format=digits, help=meaning)
-    return st.column_config.Column(help="Click one to open it." if name in _OPENS else None)
-
-
-def _height(frame: pl.DataFrame, rows: int) -> int:
-    return _ROW_HEIGHT * min(frame.height, rows) + 40
+def table(
+    title: str, name: str, frame: pl.DataFrame, source: StoreReader, *notes: str, rows: int = 12
+) -> None:
+    """Draw a table that is no analysis of `report`."""
+    heading(title, name, {f"{name}.csv": lambda: to_csv(frame)})
+    caption(*notes)
+    _table(paper_table(frame, source, most_rows=_MOST_ROWS), source, rows, open_clicked)
 
 
 def records(title: str, name: str, frame: pl.DataFrame) -> None:
     """Draw a table just as it is, that downloads as CSV."""
-    heading(title, {f"{name}.csv": lambda: to_csv(frame)})
-    st.dataframe(
-        frame, hide_index=True, placeholder="-", row_height=_ROW_HEIGHT, height=_height(frame, 15)
-    )
+    heading(title, name, {f"{name}.csv": lambda: to_csv(frame)})
+    height = 28 * min(frame.height, 15) + 40
+    st.dataframe(frame, hide_index=True, placeholder="-", row_height=28, height=height)
 
 
-def _table(name: str, frame: pl.DataFrame, rows: int) -> None:
-    """Draw a table in which a click on a name opens it. The figures come before their intervals."""
-    shown, key = with_ranges(frame), _click_key(f"table-{name}")
-    shown = shown.select(sorted(shown.columns, key=lambda column: column.endswith(INTERVAL)))
-    event = st.dataframe(
-        shown,
-        hide_index=True,
-        row_height=_ROW_HEIGHT,
-        height=_height(shown, rows),
-        column_config={column: _column(column, kind) for column, kind in shown.schema.items()},
-        placeholder="-",
-        key=key,
-        on_select="rerun",
-        selection_mode="single-cell",
-    )
-    for row, column in event["selection"]["cells"]:
-        if column in _OPENS and row < shown.height:
-            values = shown.row(row, named=True)
-            if column in ("against", "without"):
-                values["method"] = values[column]
-            _follow({n: values.get(n) for n in ("dataset", "pool", *_OPENS[column])}, open_clicked)
-
-
-def table(title: str, name: str, frame: pl.DataFrame, *notes: str, rows: int = 12) -> None:
-    """Draw a table that is no analysis of `report`."""
-    heading(title, {f"{name}.csv": lambda: to_csv(frame)})
-    if notes:
-        caption(*notes)
-    _table(name, frame, rows)
-
-
-def _chart(name: str, drawn: Chart, focus: Focus, opener: Opener) -> None:
-    """Draw a chart in which a click on a mark opens it."""
-    key, clickable = _click_key(f"chart-{name}"), CLICK in str(drawn.spec)
-    st.vega_lite_chart(
-        drawn.data,
-        drawn.configured() | {"autosize": "pad", "padding": {"top": 6, "left": 2, "bottom": 6}},
-        width="content",
-        key=key,
-        on_select="rerun" if clickable else "ignore",
-    )
-    for clicked in st.session_state[key]["selection"].get(CLICK, ()) if clickable else ():
-        _follow({"target": focus.target, **clicked}, opener)
+def _chart(chart: Chart, source: StoreReader, opener: Opener) -> None:
+    """Draw a chart that fits the page, in which a click on a mark follows its `link`."""
+    if len(panels := chart.panel_names) > 1:
+        with st.columns([1, 2])[0]:
+            panel = address.choose("Enlarge", "enlarge", ["", *panels], show=lambda p: p or "None")
+        chart = chart.enlarged(panel) if panel else chart
+    data = chart.data
+    if chart.opens:
+        marks = data.select(chart.opens).unique()
+        links = [_link(names, source, opener) for names in marks.iter_rows(named=True)]
+        marks = marks.with_columns(link=pl.Series(links, dtype=pl.String))
+        data = data.join(marks, on=chart.opens, how="left", maintain_order="left")
+    # Streamlit would pour new rows into the old chart, whose rows keep their order, and would draw
+    # many marks on a canvas, where they are no elements that can be clicked.
+    settings = {
+        "rows": str(data.with_row_index().hash_rows().sum()),
+        "embedOptions": {"renderer": "svg"},
+    }
+    spec = chart.fitted(visit.get().width) | {"usermeta": settings}
+    st.vega_lite_chart(data, spec, width="content")
 
 
 def analysis(
@@ -168,28 +177,25 @@ def analysis(
     focus: Focus,
     *,
     rows: int = _VISIBLE_ROWS,
-    variant: Analysis | None = None,
     opener: Opener = open_clicked,
 ) -> bool:
     """Draw one analysis of `report`, and return whether the data allowed it.
 
-    With `rows=0` its table is only offered for download.
+    With `rows=0` the table behind a chart is only offered for download.
     """
-    chosen = variant or ANALYSES[name]
     try:
-        with st.spinner():
-            frame, drawn = chosen.table(study, focus), chosen.chart(study, focus)
+        exhibit = Exhibit(name, study, focus)
     except NotAvailable as error:
-        heading(chosen.title)
+        heading(ANALYSES[name].title)
         notice(str(error))
         return False
-    downloads = {f"{name}.csv": lambda: to_csv(frame)}
-    if drawn is not None:
-        downloads[f"{name}.svg"] = lambda: drawn.svg(credit(chosen.title, study))
-    heading(chosen.title, downloads)
-    caption(chosen.caption, *coverage_notes(frame))
-    if drawn is not None:
-        _chart(name, drawn, focus, opener)
-    if rows or drawn is None:
-        _table(name, frame, rows or _VISIBLE_ROWS)
+    files = {exhibit.file_name(suffix): make for suffix, make in exhibit.files().items()}
+    heading(exhibit.title, name, files)
+    finding(exhibit.finding)
+    if exhibit.chart is not None:
+        _chart(exhibit.chart, study.source, opener)
+    if rows or exhibit.chart is None:
+        _table(exhibit.paper_table(_MOST_ROWS), study.source, rows or _VISIBLE_ROWS, opener)
+    _paragraph("caption", " ".join([*exhibit.notes, exhibit.basis()]))
+    command(exhibit.command(files=exhibit.chart is not None))
     return True

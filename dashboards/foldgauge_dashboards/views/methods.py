@@ -4,41 +4,53 @@ import streamlit as st
 
 from foldgauge.evaluation.measures import MODEL_MEASURES, PER_TARGET
 from foldgauge.evaluation.picks import default_reference
+from foldgauge.evaluation.significance import leaders
 from foldgauge.evaluation.study import Focus, Study
+from foldgauge.output.report.analysis import advised
 from foldgauge_dashboards import address, showing
+
+_BY_MEASURE = {"Single or consensus": "kinds", "Stages": "stages"}
+_AS_THEY_ARE = {"CASP's measures": "casp", "Repacking": "repacking"}
+
+
+def _leaderboard(study: Study) -> None:
+    measure = showing.choose_measure(study, list(MODEL_MEASURES))
+    # With no measure named, pools too small for a correlation are ranked by their loss.
+    focus = Focus(None if measure == "pearson" else measure)
+    if showing.analysis("leaderboard", study, focus) and study.source.yardsticks(study.dataset)[1:]:
+        showing.analysis("yardsticks", study, Focus(measure), rows=12)
+    note = "CPU time is as spent in this store. A re-derived method is not the original program."
+    showing.table("Origin and cost", "methods", study.method_records(), study.source, note)
+
+
+def _one_method(study: Study) -> None:
+    leader = advised(study, lambda chosen: leaders(chosen, Focus()))[0]
+    left, right = st.columns([1, 2], vertical_alignment="bottom")
+    with left:
+        label = showing.labeller(study.source)
+        method = address.choose("Method", "method", study.scores().methods, leader, label)
+    with right:
+        for record in study.method_records().filter(method=method).iter_rows(named=True):
+            showing.caption(f"{record['title']}.", record["citation"] or "")
+    showing.analysis("per-target", study, Focus(showing.choose_measure(study, PER_TARGET), method))
+
+
+def _picks(study: Study) -> None:
+    reference, label = advised(study, default_reference), showing.labeller(study.source)
+    with st.columns([1, 2])[0]:
+        against = address.choose(
+            "Test against", "against", study.scores().methods, reference, label
+        )
+    for name in ("top-models", "wins", "picked-ranks"):
+        showing.analysis(name, study, Focus(against=against))
 
 
 def draw(study: Study) -> None:
-    view = address.view(
-        "Leaderboard",
-        "One method",
-        "Single or consensus",
-        "Stages",
-        "Picks",
-        "CASP's measures",
-        "Repacking",
-    )
-    if view == "Leaderboard":
-        measure = showing.choose_measure(list(MODEL_MEASURES))
-        showing.analysis(
-            "leaderboard", study, Focus(measure if "measure" in st.query_params else None)
-        )
-        note = "ms_per_model is CPU time in this store. A re-derived method is not the original."
-        showing.table("Origin and cost", "methods", study.method_records(), note, rows=40)
-    elif view == "One method":
-        method = address.choose("Method", "method", study.need_scores().methods, show=study.label)
-        for record in study.method_records().filter(method=method).iter_rows(named=True):
-            showing.caption(f"{record['title']}.", record["citation"] or "")
-        showing.analysis("per-target", study, Focus(showing.choose_measure(PER_TARGET), method))
-    elif view in ("Single or consensus", "Stages"):
-        name = "stages" if view == "Stages" else "kinds"
-        showing.analysis(name, study, Focus(showing.choose_measure(PER_TARGET)))
-    elif view == "Picks":
-        methods = study.need_scores().methods
-        against = address.choose(
-            "Test against", "against", methods, default_reference(study), study.label
-        )
-        for name in ("top-models", "wins", "picked-ranks"):
-            showing.analysis(name, study, Focus(against=against))
+    sections = {"Leaderboard": _leaderboard, "One method": _one_method, "Picks": _picks}
+    view = address.view(*sections, *_BY_MEASURE, *_AS_THEY_ARE)
+    if view in sections:
+        sections[view](study)
+    elif view in _BY_MEASURE:
+        showing.analysis(_BY_MEASURE[view], study, Focus(showing.choose_measure(study, PER_TARGET)))
     else:
-        showing.analysis("repacking" if view == "Repacking" else "casp", study, Focus())
+        showing.analysis(_AS_THEY_ARE[view], study, Focus())

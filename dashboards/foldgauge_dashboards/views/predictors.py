@@ -1,15 +1,23 @@
 """Predictors: the groups that built the models."""
 
+import streamlit as st
+
+from foldgauge.evaluation.picks import chosen_five
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.evaluation.targets import lead_method
 from foldgauge_dashboards import address, showing
 
 
 def draw(study: Study) -> None:
     view = address.view("Summed Z", "Whose models were picked", "Summed Z of methods")
-    if view == "Whose models were picked":
-        methods, lead = study.need_scores().methods, lead_method(study, Focus())
-        method = address.choose("Picked by", "method", methods, lead, study.label)
-        showing.analysis("picked-predictors", study, Focus(method=method))
+    if view == "Summed Z":
+        if showing.analysis("predictors", study, Focus(), rows=15) and chosen_five(study):
+            showing.analysis("selectors", study, Focus())
+    elif view == "Whose models were picked":
+        methods, label = ["", *study.need_scores().methods], showing.labeller(study.source)
+        with st.columns([1, 2])[0]:
+            method = address.choose(
+                "Picked by", "method", methods, show=lambda name: label(name) or "All methods"
+            )
+        showing.analysis("picked-predictors", study, Focus(method=method or None), rows=15)
     else:
-        showing.analysis("predictors" if view == "Summed Z" else "method-z", study, Focus())
+        showing.analysis("method-z", study, Focus())

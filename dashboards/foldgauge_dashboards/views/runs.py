@@ -5,6 +5,7 @@ import streamlit as st
 
 from foldgauge.evaluation import history
 from foldgauge.evaluation.reader import StoreReader
+from foldgauge.output.report.findings.runs import changes
 from foldgauge_dashboards import address, showing
 
 _PROBLEMS = {
@@ -14,45 +15,49 @@ _PROBLEMS = {
 }
 
 
-def _section(title: str, name: str, frame: pl.DataFrame, otherwise: str) -> None:
+def _section(title: str, name: str, frame: pl.DataFrame, source: StoreReader, empty: str) -> None:
     if frame.is_empty():
         showing.heading(title)
-        showing.caption(otherwise)
-    elif "pool" in frame.columns:
-        showing.table(title, name, frame)
+        showing.caption(empty)
+    elif "method" in frame.columns:
+        showing.table(title, name, frame, source)
     else:
         showing.records(title, name, frame)
 
 
+def _what_changed(source: StoreReader, runs: pl.DataFrame) -> None:
+    """Compare two runs; until others are chosen, always the latest with the one before."""
+    names = {
+        str(run): f"{run}: {command}" + (f" ({tag})" if tag else "")
+        for run, command, tag in runs.select("run", "command", "tag").iter_rows()
+    } | {"0": "the empty store"}
+    left, right = st.columns(2)
+    with right:
+        later = {"": "The latest"} | names
+        after = int(
+            address.choose("To run", "to", list(later), show=later.__getitem__) or runs["run"][0]
+        )
+    with left:
+        earlier = {"": "The one before"} | names
+        chosen = address.choose("From run", "from", list(earlier), show=earlier.__getitem__)
+        before = int(chosen or max((run for run in runs["run"] if run < after), default=0))
+    showing.finding(changes(source, before, after))
+    by_method, by_target = (
+        compare(source, before, after)
+        for compare in (history.method_changes, history.target_changes)
+    )
+    empty = "Neither run has a leaderboard."
+    _section("What changed, by method", "method-changes", by_method, source, empty)
+    empty = "No figure of a target with a native changed."
+    _section("What changed, by target", "target-changes", by_target, source, empty)
+
+
 def draw(source: StoreReader) -> None:
     runs = history.list_runs(source).reverse()
-    _section("History", "runs", runs, "Nothing has run yet. Start with `foldgauge run PATH`.")
-    if runs.height > 1:
-        names = {
-            str(run): f"{run}: {command}" + (f" ({tag})" if tag else "")
-            for run, command, tag in runs.select("run", "command", "tag").iter_rows()
-        }
-        showing.heading("What changed")
-        left, right = st.columns(2)
-        with left:
-            before = address.choose(
-                "From run", "from", list(names), list(names)[1], names.__getitem__
-            )
-        with right:
-            after = address.choose("To run", "to", list(names), show=names.__getitem__)
-        pair = int(before), int(after)
-        _section(
-            "By method",
-            "method-changes",
-            history.method_changes(source, *pair),
-            "Neither run has a leaderboard.",
-        )
-        _section(
-            "By target",
-            "target-changes",
-            history.target_changes(source, *pair),
-            "No target changed.",
-        )
-    _section("Methods that did not run", "not-run", history.not_run(source), "None.")
+    if runs.height:
+        _what_changed(source, runs)
+    empty = "Nothing has run yet. Start with `foldgauge run PATH`."
+    _section("History", "runs", runs, source, empty)
+    _section("Methods that did not run", "not-run", history.not_run(source), source, "None.")
     for title, view in _PROBLEMS.items():
-        _section(title, view, source.query(f"FROM {view} ORDER BY ALL"), "None.")
+        _section(title, view, source.query(f"FROM {view} ORDER BY ALL"), source, "None.")

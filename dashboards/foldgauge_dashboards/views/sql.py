@@ -3,6 +3,7 @@
 import streamlit as st
 
 from foldgauge.evaluation.reader import StoreReader
+from foldgauge.output.report.wording import counted
 from foldgauge_dashboards import address, showing
 from foldgauge_schemas.errors import StoreError
 from foldgauge_schemas.query import run_query
@@ -38,14 +39,10 @@ _SCHEMA = (
 )
 
 
-def _use_example() -> None:
-    st.query_params["query"] = EXAMPLES[st.session_state["example"]]
-
-
 def draw(source: StoreReader) -> None:
-    st.selectbox("Examples", list(EXAMPLES), key="example", on_change=_use_example)
-    query = address.write_text("Query", "query", next(iter(EXAMPLES.values())))
-    st.button("Run", type="primary")
+    examples = {title: address.link(query=query) for title, query in EXAMPLES.items()}
+    address.links("Examples", "examples", examples)
+    query = address.write_text("Query", "query", next(iter(EXAMPLES.values())), 6, "Run")
     showing.caption(
         f"Read-only. A query returns up to {MAX_ROWS:,} rows and runs up to {MAX_SECONDS} s."
     )
@@ -55,11 +52,15 @@ def draw(source: StoreReader) -> None:
         st.code(str(error), None, wrap_lines=True)
     else:
         if result.height > MAX_ROWS:
+            showing.finding(f"The query gives more than {MAX_ROWS:,} rows.")
             showing.notice(
-                f"These are the first {MAX_ROWS:,} rows. `foldgauge sql` gives them all."
+                f"These are the first {MAX_ROWS:,} rows. `foldgauge sql QUERY` gives all."
             )
+        else:
+            size = f"{counted(result.height, 'row')} of {counted(result.width, 'column')}"
+            showing.finding(f"The query gives {size}.")
         showing.records("Result", "query", result.head(MAX_ROWS))
     schema = source.query(_SCHEMA)
     views = schema["view"].unique(maintain_order=True).to_list()
-    chosen = address.choose("Describe a view", "schema", views, "method_summary")
+    chosen = address.choose("Describe a view", "schema", views, "method_summary", follows=True)
     showing.records("Schema", "schema", schema.filter(view=chosen))

@@ -1,15 +1,24 @@
 """Target: one pool, with or without a native."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.targets import lead_method, methods_on
+from foldgauge.output.report.analysis import advised
 from foldgauge_dashboards import address, showing
 
 
 def choose_target(study: Study) -> str:
-    default = study.target(Focus())
-    return address.choose("Target", "target", study.targets(), default)
+    return address.choose("Target", "target", study.targets(), study.target(Focus()))
+
+
+def choose_ranking(study: Study, focus: Focus) -> Focus:
+    """Return the focus with the method that ranks its target's models."""
+    lead = advised(study, lambda chosen: lead_method(chosen, focus))
+    methods, label = methods_on(study, focus), showing.labeller(study.source)
+    return replace(focus, method=address.choose("Ranked by", "method", methods, lead, label))
 
 
 def draw(study: Study) -> None:
@@ -25,10 +34,8 @@ def draw(study: Study) -> None:
             showing.analysis("similarity", study, focus, rows=0)
         return
     with right:
-        lead = lead_method(study, focus)
-        method = address.choose("Ranked by", "method", methods_on(study, focus), lead, study.label)
-    focus = Focus(method=method, target=focus.target)
-    showing.analysis("ranking", study, focus, rows=0)
+        focus = choose_ranking(study, focus)
     showing.analysis("top-five", study, focus)
+    showing.analysis("ranking", study, focus, rows=0)
     showing.analysis("scores", study, focus, rows=15)
     showing.analysis("distribution", study, focus, rows=0)
