@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from foldgauge.api.run import score as score
     from foldgauge.api.runs import runs as runs
     from foldgauge.api.select import select as select
+    from foldgauge.api.split import split as split
     from foldgauge.api.sql import sql as sql
     from foldgauge.api.watch import watch as watch
 
@@ -39,6 +40,7 @@ _MODULE_OF = {
     "fetch": "api.fetch",
     "export": "api.export",
     "watch": "api.watch",
+    "split": "api.split",
     "sql": "api.sql",
     "run": "api.run",
     "ingest": "api.run",

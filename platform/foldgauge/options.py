@@ -66,7 +66,26 @@ class Scoring:
         object.__setattr__(self, "plugins", plugins)
 
 
-GROUPS = (Reading, Scoring)
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """Which data to judge methods on. What is kept meets all that is given."""
+
+    targets: Sequence[str] | None = _option(
+        None, "Only these targets, separated by commas. T08* is a pattern.", type=str | None
+    )
+    exclude: Sequence[str] | None = _option(None, "Not these targets.", type=str | None)
+    where: str | None = _option(
+        None, 'Only what meets a condition in SQL, such as "length < 300 AND best_gdt_ts > 0.4".'
+    )
+    split: str | None = _option(None, "Only the targets of a set that `foldgauge split` named.")
+
+    def __post_init__(self) -> None:
+        for name in ("targets", "exclude"):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tuple(listed(given)))
+
+
+GROUPS = (Reading, Scoring, Choice)
 
 
 def spread_options(

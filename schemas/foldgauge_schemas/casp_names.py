@@ -11,6 +11,9 @@ _PARTS = r"(?:s\d+)?(?:v\d+)?"
 TARGET = rf"(?:TR\d{{3}}|[THRMLD]\d{{4}}){_PARTS}"
 """Such as T0865, the subunit T0953s1, the heteromer H1202 or the refinement target TR922."""
 
+COMPLEX = rf"^(?:[HM]\d{{4}}{_PARTS}|{TARGET}o)$"
+"""The name of a heteromer, such as H1202, or of an oligomer, such as T1201o."""
+
 DOMAIN = r"-D\d+"
 """Ends the name of a target or model that is cut to one domain."""
 

@@ -11,14 +11,6 @@ P3CMQA = {"pearson": "pearson", "spearman": "spearman", "loss": "loss", "zscore"
 
 
 @pytest.fixture(scope="module")
-def casp12(data, tmp_path_factory):
-    store = tmp_path_factory.mktemp("casp12") / "store.duckdb"
-    files = [data / "scores/casp12_methods.csv", data / "casp_tables/casp12_category.csv"]
-    foldgauge.import_scores(files, dataset="casp12", store=store)
-    return store
-
-
-@pytest.fixture(scope="module")
 def summary(data):
     rows = pl.read_csv(data / "reference/casp12_methods_summary.csv").select(
         "method", *FIVE_MEASURES

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
-from foldgauge.evaluation.statistics import holm, mean_with_interval, wilcoxon
+from foldgauge.evaluation.statistics import holm, mean_with_interval, paired_test, wilcoxon
 
 
 @pytest.mark.parametrize("targets", [2, 5, 9, 14, 30, 50, 51, 120])
@@ -42,3 +44,21 @@ def test_interval_matches_scipys_percentile_bootstrap():
 def test_one_target_has_a_mean_but_no_interval():
     found = mean_with_interval("x", np.array([[0.5], [np.nan]]))
     np.testing.assert_array_equal(list(found.values()), [[0.5], [np.nan], [np.nan]])
+
+
+@given(st.integers(0, 10**6), st.integers(2, 30), st.integers(2, 4))
+def test_repeating_a_protein_adds_no_evidence(seed, proteins, times):
+    differences = np.random.default_rng(seed).normal(0.1, 1, (proteins, 3))
+    names = np.arange(proteins).astype(str)
+    once = paired_test(differences)
+    repeated = paired_test(differences.repeat(times, axis=0), names.repeat(times))
+
+    assert (repeated.pop("targets") == times * once.pop("targets")).all()
+    for column, expected in once.items():
+        np.testing.assert_allclose(repeated[column], expected, atol=1e-12, err_msg=column)
+
+
+def test_holm_counts_a_repeated_test_once():
+    p = np.array([0.01, 0.01, 0.02, 1.0, 0.03])
+    corrected = holm(p, ["a-b", "a-b", "a-c", None, "a-b"])
+    np.testing.assert_allclose(corrected, [0.03, 0.03, 0.04, 1.0, 0.04])

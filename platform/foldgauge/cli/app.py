@@ -21,6 +21,7 @@ from foldgauge.cli import (
     run,
     runs,
     select,
+    split,
     sql,
     watch,
 )
@@ -43,6 +44,7 @@ COMMANDS: list[Callable[..., None]] = [
     import_scores.import_scores,
     report.report,
     runs.runs,
+    split.split,
     dashboard.dashboard,
     fetch.fetch,
     rank.rank,

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import duckdb
+import numpy as np
 import polars as pl
 
-from foldgauge.evaluation.scores import PoolScores, load_scores, load_truth, yardsticks
+from foldgauge.evaluation.inventory import Inventory, load_inventory
+from foldgauge.evaluation.scores import PoolScores, load_domain_truth, load_scores, load_truth
 from foldgauge_schemas.errors import FoldgaugeError
 from foldgauge_schemas.store import StorePath, fetch_frame, read_store
 
@@ -107,15 +109,29 @@ class StoreReader:
         return dict(self.query(f"SELECT method, origin FROM method_records {_ORDER}").iter_rows())
 
     @remembered
+    def inventory(self, dataset: str) -> Inventory:
+        return self.read(load_inventory, dataset)
+
     def yardsticks(self, dataset: str) -> list[str]:
-        return self.read(yardsticks, dataset)
+        return self.inventory(dataset).yardsticks()
+
+    def proteins(self, dataset: str, targets: Iterable[str]) -> np.ndarray:
+        """Return the protein of each target, for tests, intervals and cross-validation."""
+        return self.inventory(dataset).proteins(targets)
+
+    def scores(self, dataset: str, pool: str, by_domain: bool = False) -> PoolScores:
+        return self._scores(dataset, pool, by_domain)
 
     @remembered
-    def scores(self, dataset: str, pool: str) -> PoolScores:
+    def _scores(self, dataset: str, pool: str, by_domain: bool) -> PoolScores:
+        if by_domain:
+            return self.scores(dataset, pool).by_domain(self.inventory(dataset).domains)
         return self.read(load_scores, dataset, pool)
 
     @remembered
-    def truth(self, dataset: str, yardstick: str) -> pl.DataFrame:
+    def truth(self, dataset: str, yardstick: str, by_domain: bool = False) -> pl.DataFrame:
+        if by_domain:
+            return self.read(load_domain_truth, dataset, yardstick, self.inventory(dataset).domains)
         return self.read(load_truth, dataset, yardstick)
 
     @remembered

@@ -1,6 +1,6 @@
 """One pool of one dataset, read from the store as a matrix of methods by models."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,22 +11,18 @@ import polars as pl
 from foldgauge_schemas.measures import TRUE_MEASURES
 from foldgauge_schemas.store import fetch_frame
 
-_PREFERRED_YARDSTICKS = ("gdt_ts", "tm_score", "lddt", "gdt_ha")
-
-
-def yardsticks(connection: duckdb.DuckDBPyConnection, dataset: str) -> list[str]:
-    """Return the true measures that a dataset has, the default first."""
-    query = "SELECT DISTINCT measure FROM true_scores WHERE dataset = ? AND value IS NOT NULL"
-    found = set(fetch_frame(connection, query, dataset)["measure"])
-    preferred = [name for name in _PREFERRED_YARDSTICKS if name in found]
-    return preferred + sorted(found - set(preferred), key=lambda name: (direction(name) < 0, name))
-
 
 def direction(yardstick: str) -> int:
     """Return -1 for a true measure on which lower is better, else 1."""
     if yardstick in TRUE_MEASURES:
         return TRUE_MEASURES[yardstick].direction
+    # Of a measure that the user has named on import, the store knows nothing but that name.
     return -1 if any(word in yardstick.lower() for word in ("rms", "clash", "molpr")) else 1
+
+
+def is_of_interface(yardstick: str) -> bool:
+    """Whether a true measure judges the interfaces of a complex, and not the fold."""
+    return yardstick in TRUE_MEASURES and TRUE_MEASURES[yardstick].level == "interface"
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,17 +67,36 @@ class PoolScores:
     ) -> Self:
         """Keep some methods and targets; None keeps all."""
         rows = [i for i, name in enumerate(self.methods) if methods is None or name in methods]
-        kept = np.ones(self.models.height, bool)
+        columns = np.arange(self.models.height)
         if targets is not None:
-            kept = self.models["target"].is_in(list(targets)).to_numpy()
+            columns = columns[self.models["target"].is_in(list(targets)).to_numpy()]
+        return self.take(rows, columns)
+
+    def take(self, rows: Sequence[int], columns: np.ndarray) -> Self:
+        """Keep the methods and the models at these positions."""
         return replace(
             self,
             methods=[self.methods[row] for row in rows],
-            models=self.models.filter(kept),
-            scores=self.scores[rows].compress(kept, axis=1),
-            trained_on=self.trained_on[rows].compress(kept, axis=1),
-            truth=self.truth[kept],
+            models=self.models[columns],
+            scores=self.scores[list(rows)].take(columns, axis=1),
+            trained_on=self.trained_on[list(rows)].take(columns, axis=1),
+            truth=self.truth[columns],
         )
+
+    def by_domain(self, domains: Mapping[str, str]) -> Self:
+        """Return each of `domains` as a target with the models of its whole, which it replaces.
+
+        A domain that is a target already keeps its own models.
+        """
+        spans = dict(self.spans())
+        wholes = set(domains.values())
+        found = {domain: spans[whole] for domain, whole in domains.items() if whole in spans}
+        found |= {target: at for target, at in spans.items() if target not in wholes}
+        names = sorted(found)
+        columns = np.concatenate([np.zeros(0, int), *(found[name] for name in names)])
+        pool = self.take(range(len(self.methods)), columns)
+        targets = pl.Series(np.repeat(names, [len(found[name]) for name in names]), dtype=pl.String)
+        return replace(pool, models=pool.models.with_columns(target=targets))
 
     def against(self, truth: pl.DataFrame, yardstick: str) -> Self:
         """Return the same scores with a truth from `load_truth`."""
@@ -94,6 +109,23 @@ def load_truth(connection: duckdb.DuckDBPyConnection, dataset: str, yardstick: s
     """Return `target`, `model` and `value`, as the view `target_truth` has them."""
     query = "SELECT target, model, value FROM target_truth WHERE dataset = ? AND measure = ?"
     return fetch_frame(connection, query, dataset, yardstick)
+
+
+def load_domain_truth(
+    connection: duckdb.DuckDBPyConnection, dataset: str, yardstick: str, domains: Mapping[str, str]
+) -> pl.DataFrame:
+    """Return `load_truth` with each of `domains` as a target, in place of its whole."""
+    parts = fetch_frame(
+        connection,
+        "SELECT unit AS target, model, value FROM unit_truth "
+        "WHERE dataset = ? AND measure = ? AND unit <> target",
+        dataset,
+        yardstick,
+    )
+    target, wholes = pl.col("target"), load_truth(connection, dataset, yardstick)
+    wholes = wholes.filter(~target.is_in(list(domains.values())))
+    parts = parts.filter(target.is_in(list(domains))).join(wholes, on="target", how="anti")
+    return pl.concat([wholes, parts])
 
 
 def positions(column: pl.Series, names: Sequence[str] | pl.Series) -> np.ndarray:

@@ -2,9 +2,10 @@
 
 from duckdb import DuckDBPyConnection
 
+from foldgauge.evaluation.inventory import load_inventory
 from foldgauge.evaluation.judging import judge
 from foldgauge.evaluation.measures import FIVE_MEASURES
-from foldgauge.evaluation.scores import load_scores, load_truth, yardsticks
+from foldgauge.evaluation.scores import load_scores, load_truth
 from foldgauge.store.leaderboards import Leaderboards
 from foldgauge_schemas.store import fetch_frame
 
@@ -12,7 +13,7 @@ from foldgauge_schemas.store import fetch_frame
 def judge_dataset(connection: DuckDBPyConnection, dataset: str) -> Leaderboards:
     """Judge every pool of a dataset, as it now stands, against the default yardstick."""
     by_method, by_target = {}, {}
-    if yardstick := next(iter(yardsticks(connection, dataset)), None):
+    if yardstick := next(iter(load_inventory(connection, dataset).yardsticks()), None):
         truth = load_truth(connection, dataset, yardstick)
         query = "SELECT DISTINCT pool FROM predicted_scores WHERE dataset = ? ORDER BY pool"
         for pool in fetch_frame(connection, query, dataset)["pool"]:

@@ -1,8 +1,12 @@
-"""Bootstrap intervals, Wilcoxon's signed-rank test and Holm's correction. NaN marks a gap."""
+"""Bootstrap intervals, Wilcoxon's signed-rank test and Holm's correction. NaN marks a gap.
+
+Rows are targets. Targets of one protein are not independent evidence, so where `proteins` names
+each row's protein, they are resampled together and tested as one.
+"""
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -17,13 +21,39 @@ _ROUNDING = 1e-14
 _EXACT_UNTIED, _EXACT_TIED = 50, 13
 
 
-@functools.lru_cache(maxsize=16)
-def bootstrap_draws(targets: int) -> np.ndarray:
+def _numbered(proteins: np.ndarray) -> np.ndarray:
+    """Number the proteins from 0, in the order in which they first come."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in proteins.tolist()], int)
+
+
+def by_protein(values: np.ndarray, proteins: np.ndarray | None) -> np.ndarray:
+    """Return a row a protein: the mean of its targets' `values` (T, K)."""
+    if proteins is None or len(set(proteins.tolist())) == len(proteins):
+        return values
+    numbers = _numbered(proteins)
+    return weighted_means((numbers == np.unique(numbers)[:, None]).astype(float), values)
+
+
+def protein_counts(values: np.ndarray, proteins: np.ndarray | None) -> np.ndarray:
+    """Return how many proteins each column of `values` (T, K) has a value for."""
+    counts: np.ndarray = (~np.isnan(by_protein(values, proteins))).sum(axis=0)
+    return counts
+
+
+def bootstrap_draws(targets: int, proteins: np.ndarray | None = None) -> np.ndarray:
     """Return how often each resample draws each target, shape (RESAMPLES, targets)."""
-    if targets < 2:
-        return np.zeros((RESAMPLES, targets))  # One target has no interval.
-    drawn = np.random.default_rng(_SEED).integers(targets, size=(RESAMPLES, targets))
-    drawn += targets * np.arange(RESAMPLES)[:, None]
+    numbers = np.arange(targets) if proteins is None else _numbered(proteins)
+    draws = _draws(int(numbers.max(initial=-1)) + 1)
+    return draws if draws.shape[1] == targets else draws.take(numbers, axis=1)
+
+
+@functools.lru_cache(maxsize=16)
+def _draws(proteins: int) -> np.ndarray:
+    if proteins < 2:
+        return np.zeros((RESAMPLES, proteins))  # One protein has no interval.
+    drawn = np.random.default_rng(_SEED).integers(proteins, size=(RESAMPLES, proteins))
+    drawn += proteins * np.arange(RESAMPLES)[:, None]
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
 
@@ -67,10 +97,12 @@ def interval(resampled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return low, high
 
 
-def mean_with_interval(name: str, values: np.ndarray, scale: float = 1) -> dict[str, np.ndarray]:
+def mean_with_interval(
+    name: str, values: np.ndarray, scale: float = 1, *, proteins: np.ndarray | None = None
+) -> dict[str, np.ndarray]:
     """Return the columns `name`, `name_low` and `name_high` for the means of `values` (T, K)."""
-    several = np.where((~np.isnan(values)).sum(axis=0) > 1, values, np.nan)
-    low, high = interval(weighted_means(bootstrap_draws(len(values)), several))
+    several = np.where(protein_counts(values, proteins) > 1, values, np.nan)
+    low, high = interval(weighted_means(bootstrap_draws(len(values), proteins), several))
     return {
         name: scale * known_mean(values),
         f"{name}_low": scale * low,
@@ -93,11 +125,12 @@ def rank_biserial(differences: np.ndarray) -> np.ndarray:
     return side
 
 
-def wilcoxon(differences: np.ndarray) -> np.ndarray:
+def wilcoxon(differences: np.ndarray, proteins: np.ndarray | None = None) -> np.ndarray:
     """Return the two-sided p-value of each column of paired differences, shape (T, K).
 
     Zeros are dropped and tied sizes share their rank. With no pairs it is NaN; with only zeros, 1.
     """
+    differences = by_protein(differences, proteins)
     signed, pairs = _signed_ranks(differences), (~np.isnan(differences)).sum(axis=0)
     ranks, counts, excess = np.abs(signed), signed != 0, np.abs(signed.sum(axis=1)) / 2
     squares = (ranks**2).sum(axis=1)
@@ -123,21 +156,38 @@ def _null_cdf(ranks: tuple[int, ...]) -> np.ndarray:
     return chances.cumsum()
 
 
-def holm(p: np.ndarray) -> np.ndarray:
-    """Return p-values corrected for being tested together (Holm 1979, Scand J Stat 6, 65)."""
+def holm(p: np.ndarray, claims: Sequence[Hashable] | None = None) -> np.ndarray:
+    """Return p-values corrected for being tested together (Holm 1979, Scand J Stat 6, 65).
+
+    Tests that have the same entry in `claims` and the same p-value are one test, and count once.
+    One whose entry is None tests nothing, and keeps its p-value.
+    """
+    if claims is not None:
+        keys = zip(claims, p.tolist(), strict=True)
+        tests: dict[object, int] = {}
+        first = np.array([tests.setdefault(key, k) for k, key in enumerate(keys)], int)
+        is_idle = np.array([claim is None for claim in claims], bool)
+        counted = np.where((first == np.arange(len(p))) & ~is_idle, p, np.nan)
+        return np.where(is_idle, p, holm(counted)[first])
     order = np.argsort(p)[: (~np.isnan(p)).sum()]
     corrected = np.full(len(p), np.nan)
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return corrected
 
 
-def paired_test(differences: np.ndarray) -> dict[str, np.ndarray]:
+def paired_test(
+    differences: np.ndarray,
+    proteins: np.ndarray | None = None,
+    claims: Sequence[Hashable] | None = None,
+) -> dict[str, np.ndarray]:
     """Return columns for the mean of each column of differences, its interval and its p-values."""
-    p = wilcoxon(differences)
+    merged = by_protein(differences, proteins)
+    p = wilcoxon(merged)
     return {
         "targets": (~np.isnan(differences)).sum(axis=0),
-        **mean_with_interval("difference", differences),
+        **mean_with_interval("difference", differences, proteins=proteins),
         "p": p,
-        "p_holm": holm(p),
-        "rank_biserial": rank_biserial(differences),
+        "p_holm": holm(p, claims),
+        "rank_biserial": rank_biserial(merged),
+        "proteins": (~np.isnan(merged)).sum(axis=0),
     }
