@@ -38,9 +38,7 @@ def confined_query(
 
     The query can also read `frames`, by their names.
     """
-    if connection.execute("SELECT current_setting('enable_external_access')").fetchone() != (
-        False,
-    ):
+    if not fetch_frame(connection, "SELECT current_setting('lock_configuration')").item():
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
     for name, given in (frames or {}).items():
         connection.register(name, given.to_arrow())

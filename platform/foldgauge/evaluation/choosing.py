@@ -34,7 +34,7 @@ def chosen_targets(source: StoreReader, dataset: str, choice: Choice) -> list[st
     targets = named_targets(source, dataset, choice)
     if choice.where is None:
         return targets
-    meeting = set()
+    meeting: set[str] = set()
     for pool in source.pools().get(dataset, ()):
         kept = models_where(source, dataset, pool, choice.where)
         dropped = candidates(source, dataset, pool, False).join(kept, on=kept.columns, how="anti")
