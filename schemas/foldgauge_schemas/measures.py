@@ -70,6 +70,7 @@ TRUE_MEASURES = {
         TrueMeasure("tmscore_usalign", "TM-score (US-align)", "fold"),
         TrueMeasure("tmscore_usalign_aligned", "TM-score (US-align, aligned)", "fold"),
         TrueMeasure("rmsd_all", "all-atom RMSD", "fold", -1, "Å", "rmsall"),
+        TrueMeasure("rmsd_aligned", "RMSD of the aligned residues", "fold", -1, "Å"),
         TrueMeasure("qs", "QS-score", "interface"),
         TrueMeasure("ics_precision", "ICS precision", "interface"),
         TrueMeasure("ics_recall", "ICS recall", "interface"),

@@ -206,7 +206,6 @@ def test_scale_and_direction(name, cells, options, expected):
         (CLEAN.encode("utf-16"), "UTF-16"),
         (CLEAN.replace("Mine", "Méthode").encode("cp1252"), "thode' is not UTF-8"),
         ("target,model,Mine\nT1,a,0.5 Å\n", "text, such as '0.5 Å'"),
-        (b"PK\x03\x04", "workbook"),
         ("<html>Not found</html>", "web page"),
     ],
 )

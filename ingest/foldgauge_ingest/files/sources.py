@@ -24,7 +24,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
-_ZIPPED_DOCUMENTS = (".npz", ".xlsx", ".ods", ".docx", ".pptx")
+_ZIPPED_DOCUMENTS = (".npz", ".xlsx", ".xlsm", ".xlsb", ".ods", ".docx", ".pptx")
 _HEAD = 512
 _MOST_HOPS = 8
 # The name and size of a member of an archive, and its content or the cause of having none.

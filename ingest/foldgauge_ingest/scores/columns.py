@@ -52,7 +52,6 @@ _MEASURE_OF = {
     for name, measure in TRUE_MEASURES.items()
     for spelling in (name, *measure.spellings.split())
 }
-MEASURES = frozenset(_MEASURE_OF.values())
 
 
 @dataclass(frozen=True)

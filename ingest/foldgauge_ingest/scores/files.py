@@ -1,34 +1,37 @@
 """Every score file under some paths. Content decides what a file is, not its name."""
 
+import functools
+import hashlib
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
-from foldgauge_ingest.files.sources import printable, walk
-from foldgauge_ingest.scores import casp_tables, names
+from foldgauge_ingest.files.sources import Entry, printable, walk
+from foldgauge_ingest.scores import casp_tables, frames, names, programs
 from foldgauge_ingest.scores.columns import squeezed
-from foldgauge_ingest.scores.grids import Grid, check_size, read_grid
+from foldgauge_ingest.scores.grids import Grid, read_grid
 from foldgauge_ingest.scores.qa_files import is_qa_file, read_qa_file
 from foldgauge_ingest.scores.records import Content, ReadOptions
 from foldgauge_ingest.scores.score_tables import read_score_table
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Rejection
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
 
 @dataclass(frozen=True, eq=False)
 class ScoreFile:
-    """A file that was read. `parts` are those of its path, through any archive."""
+    """A file that was read. `parts` are those of its path, through any archive.
+
+    `argument` is the path that the user gave; a frame has none.
+    """
 
     path: str
     parts: Sequence[str]
     content: Content
-    argument: Path
+    argument: Path | None
 
 
 def read_score_files(
@@ -44,8 +47,11 @@ def read_score_files(
         for entry in walk(path):
             parts = (printable(path.parent.name), *entry.parts)
             try:
-                content = read_score_file(entry.read(), parts, options)
-                files[entry.path] = ScoreFile(entry.path, parts, content, path)
+                for place, inner, read in _tables(entry, parts, options):
+                    try:
+                        files[place] = ScoreFile(place, inner, read(), path)
+                    except InputError as error:
+                        rejected[place] = str(error)
             except InputError as error:
                 rejected[entry.path] = str(error)
             if entry.spoils_archive:
@@ -64,48 +70,66 @@ def read_score_file(data: bytes, parts: Sequence[str], options: ReadOptions) -> 
     return content
 
 
+def read_score_frame(frame: pl.DataFrame, options: ReadOptions) -> ScoreFile:
+    """Read a frame as a file called `frame`. Frames that differ count as different files."""
+    parts = ("python", "frame")
+    try:
+        grid = frames.frame_grid(frame.lazy())
+        content = _grid_content(grid, parts, options)
+    except InputError as error:
+        raise InputError(f"The frame cannot be imported: {error}") from None
+    digest = hashlib.sha256(content.rows.hash_rows().to_numpy().tobytes()).hexdigest()[:8]
+    return ScoreFile(f"frame {digest}", parts, content, None)
+
+
+def _tables(
+    entry: Entry, parts: Sequence[str], options: ReadOptions
+) -> Iterator[tuple[str, Sequence[str], Callable[[], Content]]]:
+    """Yield a file's path, parts and reader. A workbook of several sheets is a folder of them."""
+    data = entry.read()
+    if not data.startswith(frames.WORKBOOK_STARTS):
+        yield entry.path, parts, functools.partial(read_score_file, data, parts, options)
+        return
+    grids = frames.workbook_grids(data, _known_names(options))
+    for sheet, grid in grids.items():
+        inner = (*parts, sheet) if len(grids) > 1 else parts
+        path = "/".join((entry.path, *inner[len(parts) :]))
+        yield path, inner, functools.partial(_grid_content, grid, inner, options)
+
+
+def _known_names(options: ReadOptions) -> frozenset[str]:
+    return casp_tables.HEADER_NAMES | set(map(squeezed, options.columns))
+
+
 def _content(data: bytes, parts: Sequence[str], options: ReadOptions) -> Content:
-    if data.startswith(_WORKBOOKS):
-        raise InputError("it is a workbook or another document. Save the sheet as CSV.")
     if data.startswith(b"PAR1"):
-        grid = _parquet_grid(data)
-    else:
-        text = data.decode("utf-8-sig", "replace").replace("\xa0", " ")
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        if not text or text.isspace():
-            raise InputError("it is empty.")
-        if text[:400].count("\0") > len(text[:400]) / 4:
-            raise InputError("it is UTF-16 or binary. Save it as UTF-8 text.")
-        if re.match(r"\s*<", text):
-            grid = casp_tables.page_grid(text)
-        elif is_qa_file(text):
-            return read_qa_file(text, parts, options)
-        elif groups := casp_tables.read_group_list(text):
-            return groups
-        else:
-            known = casp_tables.HEADER_NAMES | set(map(squeezed, options.columns))
-            grid = casp_tables.lga_summary_grid(text) or read_grid(text, known)
+        return _grid_content(frames.parquet_grid(data), parts, options)
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read().replace("\xa0", " ")
+    if not text or text.isspace():
+        raise InputError("it is empty.")
+    if text[:400].count("\0") > len(text[:400]) / 4:
+        raise InputError("it is UTF-16 or binary. Save it as UTF-8 text.")
+    if re.match(r"\s*<", text):
+        return _grid_content(casp_tables.page_grid(text), parts, options)
+    if is_qa_file(text):
+        return read_qa_file(text, parts, options)
+    if groups := casp_tables.read_group_list(text):
+        return groups
+    grid = (
+        casp_tables.lga_summary_grid(text)
+        or programs.modeller_grid(text)
+        or read_grid(programs.joined_blocks(text), _known_names(options))
+    )
+    return _grid_content(grid, parts, options)
+
+
+def _grid_content(grid: Grid, parts: Sequence[str], options: ReadOptions) -> Content:
+    grid, options = programs.as_aligner_table(grid, options)
     has_models = "model" in options.columns.values()
     other = None if has_models else casp_tables.read_casp_table(grid)
     if other is not None and other.rows.is_empty():
         raise InputError(f"it looks like a table of {other.kind}, but has none.")
     return other or read_score_table(grid, parts, options)
-
-
-def _parquet_grid(data: bytes) -> Grid:
-    try:
-        table = pl.scan_parquet(io.BytesIO(data))
-        check_size(table.select(pl.len()).collect().item(), len(table.collect_schema()))
-        kinds = pl.selectors
-        frame = table.select(
-            kinds.numeric() | kinds.string(include_categorical=True) | kinds.enum()
-        ).collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"it is a damaged Parquet file: {error}") from None
-    # pandas saves an index with no name under this one.
-    header = [name.replace("__index_level_0__", "") for name in frame.columns]
-    return Grid(header, [c if c.dtype.is_numeric() else c.cast(pl.String) for c in frame])
 
 
 def _named_like_siblings(files: list[ScoreFile]) -> list[ScoreFile]:

@@ -22,14 +22,19 @@ _MISSING = ["", "-", "--", "?", ".", "x", "na", "n/a", "#n/a", "nan", "null", "n
 _HEAD_LINES = 60
 _HEAD_CHARACTERS = 2**22
 _BLANKS = " "
+_RULE = r"(?m)^[-+|: \t]*---[-+|: \t]*$"
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Columns of cells. `header` is None if the table has none."""
+    """Columns of cells. `header` is None if the table has none.
+
+    `likely_targets` has each row's target, for when no column, option or path names one.
+    """
 
     header: Sequence[str] | None
     columns: Sequence[pl.Series]
+    likely_targets: pl.Series | None = None
 
 
 def is_number(cell: str) -> bool:
@@ -39,7 +44,9 @@ def is_number(cell: str) -> bool:
 
 def as_text(cells: pl.Series) -> pl.Series:
     """Return cells trimmed and in one Unicode form; null where empty."""
-    text = cells.cast(pl.String).str.strip_chars(' \t\n"\0\xa0')
+    # The CSV reader leaves the quotes on a cell that has a blank before them.
+    text = cells.cast(pl.String).str.replace(r'^[ \t]+"(.*)"[ \t]*$', "$1")
+    text = text.str.strip_chars(" \t\n\0\xa0")
     if text.str.len_bytes().sum() > text.str.len_chars().sum():
         text = text.str.normalize("NFC")
     return text.set(text == "", None)
@@ -90,11 +97,18 @@ def check_size(rows: int, columns: int) -> None:
 
 def read_grid(text: str, known: Collection[str]) -> Grid:
     """Split a table whose lines end in newlines. `known` names, squeezed, mark its header."""
+    if "---" in text[:_HEAD_CHARACTERS]:
+        text = pl.Series([text]).str.replace_all(_RULE, "")[0]
     filled = re.finditer(r'(?m)^[ \t,;|"]*+\S.*', text[:_HEAD_CHARACTERS])
     head = [line for _, line in zip(range(_HEAD_LINES), filled, strict=False)]
     head = [line for line in head if not re.match(r"```|sep=.\s*$", line[0])]
     separator = _separator([line[0] for line in head], known)
     rows = [_split(line[0], separator) for line in head]
+    if separator == _BLANKS:  # Headings that hold a blank are set off by more than one.
+        spaced = [re.split(r"\s{2,}", line[0].strip()) for line in head]
+        rows = [
+            b if len(a) > len(b) == _width(rows) else a for a, b in zip(rows, spaced, strict=True)
+        ]
     start, has_header = _first_row(rows, known)
     header = rows[start] if has_header else None
     width = len(rows[start])
@@ -106,9 +120,21 @@ def read_grid(text: str, known: Collection[str]) -> Grid:
     body = text[head[start].end() if has_header else head[start].start() :]
     if separator == _BLANKS:
         body = pl.Series([body]).str.replace_all(r"(?m)^[ \t]+|[ \t]+$", "")[0]
-        body, separator = pl.Series([body]).str.replace_all(r"[ \t]+", "\t")[0], "\t"
-    cells = _parse(body, separator, width)
-    if header:
+        body = pl.Series([body]).str.replace_all(r"[ \t]+", " ")[0]
+    return _under(header, _parse(body, separator, width))
+
+
+def grid_of_cells(cells: pl.DataFrame, known: Collection[str]) -> Grid:
+    """Return the table on a sheet of text cells. `known` is as in `read_grid`."""
+    cells = cells.select(column for column in cells if column.count())
+    cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
+    rows = [[(cell or "").strip() for cell in row] for row in cells.head(_HEAD_LINES).rows()]
+    start, has_header = _first_row(rows, known)
+    return _under(rows[start] if has_header else None, cells[start + has_header :])
+
+
+def _under(header: Sequence[str] | None, cells: pl.DataFrame) -> Grid:
+    if header and any(header):
         # Files that were joined end to end repeat their header.
         named = [pl.nth(i).eq_missing(name) for i, name in enumerate(header) if name]
         cells = cells.filter(~pl.all_horizontal(named))
@@ -126,7 +152,10 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _separator(lines: Sequence[str], known: Collection[str]) -> str:
-    """Of the separators that split most lines alike, choose the one that reveals a header."""
+    """Of the separators that split most lines alike, choose the one that reveals a header.
+
+    `csv.Sniffer` is misled by titles, by rows cut short, and by decimal commas between blanks.
+    """
     tokens = [token for line in lines[len(lines) // 2 :] for token in line.split() if "," in token]
     commas_are_decimal = bool(tokens) and all(map(is_number, tokens))
     names_found = {}
@@ -143,9 +172,14 @@ def _separator(lines: Sequence[str], known: Collection[str]) -> str:
     return max(names_found, key=names_found.__getitem__)
 
 
+def _width(rows: Sequence[Sequence[str]]) -> int:
+    widths = Counter(len(row) for row in reversed(rows) if len(row) > 1)
+    return max(widths, key=widths.__getitem__, default=0)
+
+
 def _first_row(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple[int, bool]:
     """Return where the table starts, below any title, and whether that row is a header."""
-    width = Counter(len(row) for row in reversed(rows) if len(row) > 1).most_common(1)[0][0]
+    width = _width(rows)
 
     @functools.cache
     def fitness(index: int) -> tuple[bool, int, int]:

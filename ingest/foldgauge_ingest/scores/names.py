@@ -11,7 +11,9 @@ from foldgauge_schemas.casp_names import DOMAIN, TARGET, TARGET_OF_ACCESSION
 from foldgauge_schemas.errors import InputError
 
 _TARGET_IN_NAME = re.compile(rf"(?<![A-Za-z\d]){TARGET}o?(?:{DOMAIN})?(?![a-z\d])")
-_EXTENSIONS = re.compile(r"(\.(csv|tsv|tab|txt|dat|out|qa|parquet|pq|html?|t?gz))+$", re.I)
+_EXTENSIONS = re.compile(
+    r"(\.(csv|tsv|tab|txt|dat|out|qa|parquet|pq|xls[xmb]?|ods|log|sc|html?|t?gz))+$", re.I
+)
 _ROUND = re.compile(r"(?<![a-z])casp[_ -]?(\d{1,2})(?!\d)", re.I)
 
 
@@ -51,8 +53,10 @@ def given_target(parts: Sequence[str], options: ReadOptions) -> str | None:
     return options.target.replace("{file}", stem(parts[-1])).replace("{folder}", folder)
 
 
-def targets_of(models: pl.Series, parts: Sequence[str], options: ReadOptions) -> pl.Series:
-    """Return each model's target, for a file that does not state it."""
+def targets_of(
+    models: pl.Series, parts: Sequence[str], options: ReadOptions, likely: pl.Series | None = None
+) -> pl.Series:
+    """Return each model's target, for a file that does not state it. `likely` comes last."""
     target = given_target(parts, options)
     if target is None:
         coded = models.str.replace(TARGET_OF_ACCESSION, "$1$2$3").set(
@@ -62,6 +66,8 @@ def targets_of(models: pl.Series, parts: Sequence[str], options: ReadOptions) ->
         target = target_in_path(parts) or (distinct[0] if len(distinct) == 1 else None)
         if distinct.str.strip_suffix("o").n_unique() > 1 or (len(distinct) and not target):
             return coded
+    if target is None and likely is not None and not likely.has_nulls():
+        return likely
     if target is None:
         raise InputError(
             "nothing says which target the models are of. Add a column named target, or give "
@@ -72,7 +78,8 @@ def targets_of(models: pl.Series, parts: Sequence[str], options: ReadOptions) ->
 
 def model_names(names: pl.Expr) -> pl.Expr:
     """Return names as models have them in the store."""
-    return names.str.replace(f"(?i){MODEL_SUFFIXES.pattern}", "")
+    with_chains = MODEL_SUFFIXES.pattern.removesuffix("$") + r"(:[\w,]{0,6})*$"  # As in m.pdb:A.
+    return names.str.replace(f"(?i){with_chains}", "")
 
 
 def pool_name(given: str) -> str:

@@ -75,7 +75,9 @@ def _blocks(text: str) -> Iterator[_Block]:
     # A spreadsheet pads lines with its separator; a comma between digits is a decimal comma.
     if "," in text and re.search(r'(?im)^"?(PFRMAT|QMODE)"?,', text) and ";" not in text[:200]:
         text = text.replace(",", " ")
-    text = text.replace(";", " ").replace('"', " ")
+    text = text.replace(";", " ")
+    if '"' in text:  # Only quotes round a cell or a line go: a name may end in one.
+        text = re.sub(r'(?<!\S)"((?:[^"\n]|"")*)"(?!\S)', lambda m: m[1].replace('""', '"'), text)
     block, started, mode = _Block(), False, None
     for line in text.split("\n"):
         tokens = line.split()

@@ -21,12 +21,15 @@ VALUES = pl.Schema(
         "raw": pl.Float64(),
         "errors": pl.List(pl.Float32()),
         "cause": pl.String(),
+        "direction_assumed": pl.Boolean(),  # True or null.
     }
 )
 
 
 @functools.lru_cache(maxsize=32)
-def repeated(value: str | None, length: int, dtype: pl.DataType = VALUES["name"]) -> pl.Series:
+def repeated(
+    value: str | bool | None, length: int, dtype: pl.DataType = VALUES["name"]
+) -> pl.Series:
     """Return a column of one value. `pl.repeat` costs more than parsing a small file does."""
     return pl.Series([value], dtype=dtype).new_from_index(0, length)
 

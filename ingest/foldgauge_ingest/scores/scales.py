@@ -1,25 +1,19 @@
-"""A column's scale and direction, and which of its values cannot be.
-
-Nothing here looks at the truth: turning a method round because it correlates negatively would
-flatter it.
-"""
+"""A column's scale, and which of its values cannot be."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from foldgauge_ingest.scores.columns import MEASURES, Meaning, squeezed, words
+from foldgauge_ingest.scores.columns import Meaning, squeezed
+from foldgauge_ingest.scores.directions import direction
 from foldgauge_ingest.scores.records import ReadOptions, repeated
 from foldgauge_schemas.errors import InputError
+from foldgauge_schemas.measures import TRUE_MEASURES
 
 _ESTIMATES_A_SHARE = re.compile(r"^p?(gdt|lddt)|plddt|^pred\w*(gdt|lddt)")
-_ERROR_WORDS = {"rmsd", "prmsd", "rms", "error", "err", "pae", "loss", "clashscore", "molprobity"}
-_POTENTIAL = re.compile(
-    r"z?dope(hr|score)?|d?dfire2?|rw(plus)?|goap|opuspsp|rfcbsrsod|korpe?|molpdf|ref(20)?15"
-)
 # A column is on one scale if at most this share of its values says otherwise.
 _STRAY_SHARE = 0.25
 _ROUNDING = 1e-6
@@ -35,6 +29,7 @@ class Reading:
     """A column's values are its numbers over `divisor`.
 
     Numbers more than `slack` outside `low`-`high` cannot be, and `placeholders` are no scores.
+    `is_assumed` says that the sign of `divisor` is a guess.
     """
 
     divisor: float = 1
@@ -42,6 +37,7 @@ class Reading:
     high: float = np.inf
     slack: float = _ROUNDING
     placeholders: Sequence[float] = ()
+    is_assumed: bool = False
 
     def values_and_causes(
         self, raw: pl.Series, options: ReadOptions
@@ -82,19 +78,20 @@ def reading(
     """
     names = {squeezed(label), squeezed(meaning.name), squeezed(column or label)}
     scale = next((v for k, v in options.scales.items() if squeezed(k) in names), None)
-    if meaning.role == "true" and meaning.name in MEASURES and "rmsd" not in meaning.name:
+    measure = TRUE_MEASURES.get(meaning.name) if meaning.role == "true" else None
+    if measure and not measure.unit:
         scale = scale or _scale(label, raw, targets, _ROUNDING)
         return Reading(scale, 0, scale)
 
     placeholders = [] if options.keep_impossible else _placeholders(raw.to_numpy())
     if meaning.role == "true":
-        low = 0 if meaning.name.startswith("rmsd") else -np.inf
+        low = 0 if measure or meaning.name.startswith("rmsd") else -np.inf
         return Reading(scale or 1, low, placeholders=placeholders)
     if placeholders:
         raw = raw.set(raw.is_in(placeholders), None)
-    sign = _direction(label, names, raw, options, is_share)
+    sign, is_assumed = direction(label, names, raw, options, is_share)
     if sign < 0 or not (is_share or _ESTIMATES_A_SHARE.search(squeezed(label))):
-        return Reading(sign * (scale or 1), placeholders=placeholders)
+        return Reading(sign * (scale or 1), placeholders=placeholders, is_assumed=is_assumed)
     scale = scale or _scale(label, raw, targets, _OVERSHOOT)
     if scale * _OVERSHOOT >= 1 and not options.keep_impossible:
         placeholders.append(-1)
@@ -134,30 +131,3 @@ def _scale(label: str, raw: pl.Series, targets: pl.Series, slack: float) -> floa
         f"'{label}' could be on 0-1 or on 0-100: {share:.0%} of its values are above 1. Put all "
         f"targets on one scale, or give --scale '{label}=1' or --scale '{label}=100'."
     )
-
-
-def _direction(
-    label: str, names: set[str], raw: pl.Series, options: ReadOptions, is_share: bool
-) -> int:
-    def among(given: Collection[str]) -> bool:
-        return any(squeezed(name) in names for name in given)
-
-    if among(options.lower_is_better):
-        return -1
-    if among(options.higher_is_better) or is_share:
-        return 1
-    if _ERROR_WORDS & set(words(label)):
-        return -1
-    numbers = raw.filter(raw.is_finite()).to_numpy()
-    if not len(numbers):
-        return 1
-    rescaled = np.mean((numbers >= 0) & (numbers <= 1)) >= 1 - _STRAY_SHARE
-    says_energy = "energy" in squeezed(label)
-    if not rescaled and (says_energy or _POTENTIAL.fullmatch(squeezed(label))):
-        return -1
-    if says_energy or np.mean(numbers < 0) >= 1 - _STRAY_SHARE:
-        raise InputError(
-            f"'{label}' may be an energy, on which lower is better. Give --lower-is-better "
-            f"'{label}' or --higher-is-better '{label}'."
-        )
-    return 1

@@ -1,5 +1,6 @@
 """Wide and long tables of predicted and true scores, CASP's result tables among them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -14,6 +15,11 @@ from foldgauge_schemas.casp_names import DOMAIN
 from foldgauge_schemas.errors import InputError
 
 _SUMMARY_ROW = r"(?i)^(grand )?(totals?|sum|mean|average|median):?$"
+_SIZE = re.compile(
+    r"l[12]|[lnq]ali(gn(ed)?)?|[qt]len|(align(ed|ment)|aln|chain|native|binder|seq)len(gth)?[12]?|"
+    r"len(gth)?[12ab]|(n|num|number|numberof)(atoms|chains|res|models|recycles)|recycles?|"
+    r"(model|sample|seed)(idx|index|num|number|rank)|sample|(run|cpu|wall|elapsed)?time(s|sec)?"
+)
 Labelled = tuple[str, pl.Series]
 # The label of a method or measure, that of its column, and its rows.
 _Series = tuple[str, str, pl.DataFrame]
@@ -23,9 +29,10 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
     """Return one row for each number of a table. `parts` are the parts of its path."""
     header = grid.header or _implied_header(grid, parts)
     keys, others = _split_keys(list(zip(header, grid.columns, strict=True)), options)
-    rows = _key_rows(keys, parts, options)
+    rows = _key_rows(keys, grid, parts, options)
     # CASP's result tables also have ranks, Z-scores and counts, none of them a prediction.
-    is_result_table = {"gr", "gdtts"} <= set(map(squeezed, header))
+    spelt = set(map(squeezed, header))
+    is_result_table = {"gr", "gdtts"} <= spelt or ("#" in header and bool({"gr", "grcode"} & spelt))
 
     numeric, left_out = {}, []
     for label, cells in others:
@@ -35,7 +42,7 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
         if is_text and wanted and wanted != "ignore" and unreadable.count():
             example = unreadable.drop_nulls()[0]
             raise InputError(f"the column '{label}' holds text, such as {example!r}, not numbers.")
-        is_unwanted = not wanted and (is_result_table or columns.is_bookkeeping(label))
+        is_unwanted = not wanted and (is_result_table or _is_bookkeeping(label))
         if is_unwanted or wanted == "ignore" or (is_text and not unreadable.count()):
             left_out.append(label)
         elif is_text:
@@ -80,6 +87,10 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
         cause = next(causes, f"it has no scores. Its columns are: {', '.join(header)}.")
         raise InputError(" ".join([cause, *notes]))
     return Content("values", pl.concat(frames, rechunk=False), notes, grid.header or (), labels)
+
+
+def _is_bookkeeping(label: str) -> bool:
+    return columns.is_bookkeeping(label) or bool(_SIZE.fullmatch(squeezed(label)))
 
 
 def _implied_header(grid: Grid, parts: Sequence[str]) -> list[str]:
@@ -133,11 +144,13 @@ def _split_keys(
 
 
 def _key_rows(
-    keys: dict[str, pl.Series], parts: Sequence[str], options: ReadOptions
+    keys: dict[str, pl.Series], grid: Grid, parts: Sequence[str], options: ReadOptions
 ) -> pl.DataFrame:
     rows = pl.DataFrame(keys).with_columns(names.model_names(pl.col("model")))
     if "target" not in keys:
-        rows = rows.with_columns(target=names.targets_of(rows["model"], parts, options))
+        rows = rows.with_columns(
+            target=names.targets_of(rows["model"], parts, options, grid.likely_targets)
+        )
     absent = [key for key in ("dataset", "pool", "unit") if key not in keys]
     rows = rows.with_columns(pl.lit(None, pl.String).alias(key) for key in absent)
     stated = rows["pool"].fill_null("").unique()
@@ -238,4 +251,5 @@ def _values(
         value=values,
         raw=raw,
         cause=causes,
+        direction_assumed=repeated(how.is_assumed or None, rows.height, pl.Boolean()),
     )

@@ -4,7 +4,9 @@ import logging
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
+from io import IOBase
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 import polars as pl
 
@@ -12,19 +14,25 @@ from foldgauge.pipeline.runs import tracked_run
 from foldgauge.store.imports import summary
 from foldgauge.store.imports.importing import import_files
 from foldgauge_ingest.scores.columns import squeezed
-from foldgauge_ingest.scores.files import ScoreFile, read_score_files
+from foldgauge_ingest.scores.files import ScoreFile, read_score_files, read_score_frame
+from foldgauge_ingest.scores.frames import as_frame
 from foldgauge_ingest.scores.records import LocalScale, ReadOptions
 from foldgauge_schemas.errors import InputError, UsageError
 from foldgauge_schemas.imported import IMPORTED
 from foldgauge_schemas.records import Rejection
 from foldgauge_schemas.store import StorePath
 
+if TYPE_CHECKING:
+    import pandas
+
+    Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | pandas.DataFrame
+
 _SHOWN_FILES = 10
 log = logging.getLogger("foldgauge")
 
 
 def import_scores(
-    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    paths: "Source | Iterable[Source]",
     *,
     dataset: str | None = None,
     target: str | None = None,
@@ -40,12 +48,13 @@ def import_scores(
     note: str | None = None,
     store: StorePath = None,
 ) -> pl.DataFrame:
-    """Load predicted and true scores: CASP QA files, CASP's tables, and CSV, TSV or Parquet.
+    """Load predicted and true scores: CASP QA files, and tables as text, Excel, Parquet or frames.
 
     Parameters
     ----------
     paths
-        Files, folders or archives.
+        Files, folders, archives, and polars or pandas frames. A frame is read as a file called
+        `frame` would be.
     dataset
         By default a table with both predictions and truth is named after its file, and other
         files join the dataset that has their models.
@@ -73,22 +82,22 @@ def import_scores(
     InputError
         If one of `paths` gave nothing. The others are imported first.
     """
-    given = [paths] if isinstance(paths, str | os.PathLike) else paths
-    arguments = sorted({Path(path).expanduser().absolute() for path in given})
+    arguments, frames = _paths_and_frames(paths)
     options = ReadOptions(
         target,
         method and method.removeprefix(IMPORTED),
         pool,
         {name: role.strip().lower() for name, role in (columns or {}).items()},
         dict(scales or {}),
-        sorted(lower_is_better),
-        sorted(higher_is_better),
+        _names(lower_is_better),
+        _names(higher_is_better),
         local,
         keep_impossible,
     )
     if not all(0 < scale < float("inf") for scale in options.scales.values()):
         raise UsageError("A scale must be above 0, as in --scale GDT_TS=100.")
     files, rejected = read_score_files(arguments, options)
+    files += [read_score_frame(frame, options) for frame in frames]
     if not files:
         raise InputError(_listed(rejected) or "There is no file to import.")
     if not rejected:
@@ -96,17 +105,41 @@ def import_scores(
     summary.log_notes(files)
 
     parameters = {name: v for name, v in (asdict(options) | {"dataset": dataset}).items() if v}
+    inputs = [*arguments, *(file.path for file in files if file.argument is None)]
     with tracked_run(
-        store, "import-scores", inputs=arguments, parameters=parameters, tag=tag, note=note
+        store, "import-scores", inputs=inputs, parameters=parameters, tag=tag, note=note
     ) as run:
         result = import_files(run, files, rejected, dataset, options)
 
-    if empty := set(arguments) - {file.argument for file in files}:
+    if empty := set(arguments).difference(file.argument for file in files):
         causes = _listed(rejected) or f"{min(empty)} has no files."
         raise InputError(f"{causes}\nThe other {len(files)} files were imported.")
     if rejected:
         log.warning("%d files were set aside:\n%s", len(rejected), _listed(rejected))
     return result
+
+
+def _paths_and_frames(given: object) -> tuple[list[Path], list[pl.DataFrame]]:
+    whole = as_frame(given)
+    if whole is not None:
+        return [], [whole]
+    paths, frames = set(), []
+    sources = [given] if isinstance(given, str | bytes | Mapping | IOBase) else given
+    for source in sources if isinstance(sources, Iterable) else [sources]:
+        if isinstance(source, str | os.PathLike):
+            paths.add(Path(source).expanduser().absolute())
+        elif (frame := as_frame(source)) is not None:
+            frames.append(frame)
+        else:
+            raise UsageError(
+                "import_scores takes paths, polars or pandas DataFrames, or a list of these; not "
+                f"{type(source).__name__}."
+            )
+    return sorted(paths), frames
+
+
+def _names(given: Collection[str]) -> list[str]:
+    return [given] if isinstance(given, str) else sorted(given)
 
 
 def _check_names(options: ReadOptions, files: Sequence[ScoreFile]) -> None:

@@ -22,6 +22,9 @@ def _true_z(study: Study) -> pl.DataFrame:
     truth = study.source.truth(study.dataset, study.yardstick)
     if study.pool != "all":
         truth = truth.join(study.scores().models, on=["target", "model"])
+    else:  # Stage 1 repeats some models under other names.
+        again = study.source.query("FROM anonymous_models WHERE dataset = ?", study.dataset)
+        truth = truth.join(again, on=["target", "model"], how="anti")
     if (targets := study.class_targets) is not None:
         truth = truth.filter(pl.col("target").is_in(targets))
     if truth.is_empty():

@@ -14,6 +14,7 @@ from foldgauge.pipeline.plugins.loading import installed_plugins, load_plugins
 from foldgauge.pipeline.predictions import Predictions
 from foldgauge.pipeline.workers import Compute, core_count, start_workers
 from foldgauge.progress import progress_bar
+from foldgauge.store.imports.directions import check_directions
 from foldgauge.store.runs import Run
 from foldgauge.store.saving import save, save_methods
 from foldgauge.store.staleness import Plan, plan_datasets
@@ -61,6 +62,7 @@ def score_store(
                     due = time.monotonic() + max(_MIN_PUBLISH_GAP, spent / _PUBLISH_SHARE)
                 _score_window(run, window, predictions, compute, advance)
         _report_failures(run)
+    check_directions(run)
     refresh_consensus(run)
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from foldgauge.store.imports import replacing, summary
 from foldgauge.store.imports.datasets import choose_datasets
+from foldgauge.store.imports.directions import check_directions
 from foldgauge.store.imports.linking import link_imports
 from foldgauge.store.imports.staging import rows_by_table, stage
 from foldgauge.store.runs import Run
@@ -43,6 +44,7 @@ def import_files(
             writer.append("guessed_datasets", names)
         with run.step("link"):
             link_imports(run, changed)
+            check_directions(run, values)
             refresh_consensus(run)
     else:
         log.info("The store already holds all of this.")

@@ -22,6 +22,7 @@ from foldgauge_schemas.scripts import read_script
 from foldgauge_schemas.store import fetch_frame
 
 _OUTDATED = "the coordinates were replaced after it was imported"
+REVERSED = "its column runs against the truth: import it again, and say which way is better"
 # The classes of each dataset's domains. A table of classes that was imported without --dataset
 # also serves every other dataset that has its targets and no classes for them.
 _CLASSES = """
@@ -132,6 +133,7 @@ def _store_names(
     """Run names.sql for a dataset, and drop its temporary tables afterwards."""
     connection.execute("SET VARIABLE dataset = ?", [dataset])
     connection.execute("SET VARIABLE outdated = ?", [_OUTDATED])
+    connection.execute("SET VARIABLE withheld = ?", [[_OUTDATED, REVERSED]])
     connection.execute("SET VARIABLE rounding = ?", [ROUNDING])
     connection.execute(_script("names.sql"))
     yield connection

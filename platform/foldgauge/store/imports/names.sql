@@ -2,13 +2,13 @@
 -- Files spell one thing in many ways: t0759 and T0759, or models/Zhang_TS1 and T0759TS277_1. The
 -- result is the view `named`. Nothing but temporary tables is written.
 
--- The values as their files gave them. Those of a replaced model count as missing. A row that
--- names no model, such as a total, is left out.
+-- The values as their files gave them. Those of a replaced model or a reversed column count as
+-- missing. A row that names no model, such as a total, is left out.
 CREATE OR REPLACE TEMP VIEW given AS
 SELECT rowid AS id, * REPLACE (
-    if(cause = getvariable('outdated'), NULL, value) AS value,
-    if(cause = getvariable('outdated'), NULL, raw) AS raw
-), if(cause = getvariable('outdated'), NULL, len(errors)) AS residues
+    if(cause IN getvariable('withheld'), NULL, value) AS value,
+    if(cause IN getvariable('withheld'), NULL, raw) AS raw
+), if(cause IN getvariable('withheld'), NULL, len(errors)) AS residues
 FROM imported_values
 WHERE dataset = getvariable('dataset') AND NOT (value IS NULL AND model LIKE '(row %)');
 
