@@ -10,7 +10,8 @@ from foldgauge.fitted import shipped_weights
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline import choosing, workers
 from foldgauge.simulation import simulate_target, write_target
-from foldgauge.store import estimates, saving, staleness
+from foldgauge.store import pairs as pairs_module
+from foldgauge.store import staleness
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from tests.pipeline.snapshots import assert_same_scores
 
@@ -109,7 +110,7 @@ def test_new_weights_make_only_their_methods_stale(target, store, monkeypatch):
 def test_pairs_of_another_search_version_are_not_reused(target, store, monkeypatch):
     first = computed(target, store)
     pairs = foldgauge.sql("FROM model_similarity", store=store).height
-    for module in (staleness, saving, estimates):
+    for module in (staleness, pairs_module):
         monkeypatch.setattr(module, "SEARCH_VERSION", "next")
     expected = {"ordered pairs": first["ordered pairs"], "scores": 4 * 10, "true scores": 10}
     assert computed(target, store) == expected

@@ -12,6 +12,8 @@ from foldgauge_schemas.records import ReadOnlyArrays, shape_key
 
 FULL_MATRIX_LIMIT = 1000
 REFERENCE_SUBSET = 400
+COMPLEX_LIMITS = 500, 200
+"""The same two for complexes, whose pairs cost more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +65,7 @@ class PairTable(ReadOnlyArrays):
 
     def mean(self, values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
         """Average (N, R) `values` over the other models. `weights` broadcasts to (N, R)."""
-        weights = self.others * weights
-        # Sorted, so that copies of a model add the same terms in the same order, and tie.
-        totals = np.sort(values * weights, axis=1).sum(axis=1)
-        with np.errstate(invalid="ignore"):
-            means: np.ndarray = totals / np.sort(weights, axis=1).sum(axis=1)
-        return means
+        return weighted_means(values, self.others * weights)
 
     def mean_distances(self, weights: np.ndarray | float = 1.0) -> np.ndarray:
         """Return each residue's mean distance to the other models under the TM-score fit.
@@ -155,23 +152,38 @@ def _add_residue_terms(
                 share[k] += weight if square <= limit else zero
 
 
-def choose_references(keys: np.ndarray) -> np.ndarray:
+def weighted_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Average each row of (N, R) `values`; NaN where it has no weight."""
+    # Sorted, so that copies of a model add the same terms in the same order, and tie.
+    totals = np.sort(values * weights, axis=1).sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(totals / np.sort(weights, axis=1).sum(axis=1))
+
+
+def reference_limits(of_complex: bool) -> tuple[int, int]:
+    """Return the most models that are all compared with all, and the references of more."""
+    return COMPLEX_LIMITS if of_complex else (FULL_MATRIX_LIMIT, REFERENCE_SUBSET)
+
+
+def choose_references(keys: np.ndarray, of_complex: bool = False) -> np.ndarray:
     """Return the indices of a pool's reference models, given each model's shape key.
 
     The keys are hashes, so the lowest are a random sample that no name or order can change, and
     that one more model changes by at most one.
     """
-    if len(keys) <= FULL_MATRIX_LIMIT:
+    limit, subset = reference_limits(of_complex)
+    if len(keys) <= limit:
         return np.arange(len(keys))
-    return np.sort(np.argsort(keys, kind="stable")[:REFERENCE_SUBSET])
+    return np.sort(np.argsort(keys, kind="stable")[:subset])
 
 
-def pair_table(ca: np.ndarray, keys: np.ndarray, searches: Iterable[Searches]) -> PairTable:
-    """Assemble a pool's table from `searches`, which hold its pairs and perhaps others."""
-    references = choose_references(keys)
+def gather_values(
+    keys: np.ndarray, references: np.ndarray, searches: Iterable[Searches], width: int
+) -> np.ndarray:
+    """Return a pool's values, shape (N, R, width), from searches of its pairs and any others."""
     shapes, row_of = np.unique(keys, return_inverse=True)
     columns, column_of = np.unique(keys[references], return_inverse=True)
-    distinct = np.empty((len(shapes), len(columns), pair_search.COLUMNS), dtype=np.float32)
+    distinct = np.empty((len(shapes), len(columns), width), dtype=np.float32)
     filled = np.zeros(distinct.shape[:2], dtype=bool)
     for block in searches:
         row = np.searchsorted(shapes, block.pairs[:, 0]) % len(shapes)
@@ -181,12 +193,19 @@ def pair_table(ca: np.ndarray, keys: np.ndarray, searches: Iterable[Searches]) -
         filled[row[ours], column[ours]] = True
     if not filled.all():
         raise ValueError(f"{(~filled).sum()} pairs of the pool were not searched.")
-    return PairTable(ca, references, distinct[row_of[:, None], column_of])
+    return np.asarray(distinct[row_of[:, None], column_of])
 
 
-def needed_pairs(keys: np.ndarray) -> np.ndarray:
+def pair_table(ca: np.ndarray, keys: np.ndarray, searches: Iterable[Searches]) -> PairTable:
+    """Assemble a pool's table from `searches`, which hold its pairs and perhaps others."""
+    references = choose_references(keys)
+    return PairTable(ca, references, gather_values(keys, references, searches, pair_search.COLUMNS))
+
+
+def needed_pairs(keys: np.ndarray, of_complex: bool = False) -> np.ndarray:
     """Return the distinct ordered pairs of shape keys that a pool needs, shape (P, 2)."""
-    grid = np.meshgrid(np.unique(keys), np.unique(keys[choose_references(keys)]), indexing="ij")
+    references = keys[choose_references(keys, of_complex)]
+    grid = np.meshgrid(np.unique(keys), np.unique(references), indexing="ij")
     return np.stack(grid, axis=-1).reshape(-1, 2)
 
 

@@ -12,11 +12,14 @@ from foldgauge.methods.recipe import Recipe
 from foldgauge_schemas.records import Confidence, Decision, Estimate, Structure, Target
 
 if TYPE_CHECKING:
+    from foldgauge.geometry.complex_pairs import ComplexPairs
     from foldgauge.geometry.pairs import PairTable
     from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
 Kind = Literal["single", "pairwise", "hybrid", "combination"]
 Origin = Literal["exact", "re-derived", "own", "user", "imported"]
+
+Judges = Literal["chains", "complexes", "both"]
 
 
 class CannotScore(Exception):
@@ -32,10 +35,14 @@ Outcome = Estimate | CannotScore
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Subject:
-    """What a method scores. `prediction` is None unless the method sets `needs_sequence`."""
+    """What a method scores. There are no predictions unless the method sets `needs_sequence`.
+
+    A chain has a `prediction`. A complex has `chain_predictions`, by its proteins' entities.
+    """
 
     target: Target
     prediction: "SequencePrediction | None" = None
+    chain_predictions: "Mapping[int, SequencePrediction]" = field(default_factory=dict)
     memo: dict[object, Any] = field(default_factory=dict, repr=False)
     meter: Meter = field(default_factory=Meter, repr=False)
 
@@ -68,6 +75,7 @@ class Pool(Subject):
     structures: Sequence[Structure]
     confidences: Sequence[Confidence] = ()
     pair_table: "PairTable | None" = None
+    complex_table: "ComplexPairs | None" = None
     estimates: Mapping[str, Sequence[Outcome]] = field(default_factory=dict)
 
     @property
@@ -76,6 +84,13 @@ class Pool(Subject):
         if self.pair_table is None or len(self.names) < 2:
             raise CannotScore("a pairwise method needs two models or more")
         return self.pair_table
+
+    @property
+    def complex_pairs(self) -> "ComplexPairs":
+        """The same for a complex, with a chain mapping for each pair."""
+        if self.complex_table is None or len(self.names) < 2:
+            raise CannotScore("a pairwise method needs two models or more")
+        return self.complex_table
 
     def scores(self, method: str) -> np.ndarray:
         """Return another method's scores, shape (N,); NaN where it gave none."""
@@ -118,10 +133,16 @@ class MethodInfo:
     ----------
     version : str
         Change it when the scores would change, and stored ones become stale.
+    judges : {"chains", "complexes", "both"}
+        The targets that it is for. It is not run on others; but see `chain_by_chain`.
+    on_complexes : Method, optional
+        What runs in its place on a complex. foldgauge fills this in.
     needs_sequence : bool
         Whether the method reads `predicted`.
     needs_confidence : bool
         Whether it reads `confidence` or `confidences`, so that its scores go stale with them.
+    requires : {"plddt", "iptm", "pae"}, optional
+        The field of `confidence` without which a model is not given to a single-model method.
     trained_on : callable or sequence of str, optional
         Whether the weights that score a target of this sequence were fitted on that protein. A
         user's method lists its training targets instead: names, sequences or FASTA files.
@@ -136,8 +157,11 @@ class MethodInfo:
     origin: Origin = "user"
     citation: str = ""
     version: str = "1"
+    judges: Judges = "chains"
+    on_complexes: "Method | None" = None
     needs_sequence: bool = False
     needs_confidence: bool = False
+    requires: Literal["plddt", "iptm", "pae"] | None = None
     trained_on: Callable[[str], bool] | Sequence[str] | None = None
     weights: tuple[str, ...] = ()
     recipe: Recipe | None = field(default=None, compare=False, repr=False)

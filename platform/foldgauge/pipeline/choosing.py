@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from foldgauge.methods.applying import chain_by_chain
 from foldgauge.methods.base import Method, Model, PoolMethod, SingleMethod, shared
 from foldgauge.methods.registry import REPACK, built_in_methods
 from foldgauge.methods.weights import weights_of
@@ -24,7 +25,9 @@ def choose_methods(
     """
     known = {**built_in_methods(), **(users or {})}
     repacked = {
-        m.name + REPACK: _repacked(m) for m in known.values() if isinstance(m, SingleMethod)
+        m.name + REPACK: _repacked(m)
+        for m in known.values()
+        if isinstance(m, SingleMethod) and m.judges != "complexes" and not m.requires
     }
     wanted = list(known if names is None else names)
     known |= repacked
@@ -48,7 +51,8 @@ def choose_methods(
         add(name, [])
     if repack:
         chosen |= {n + REPACK: repacked[n + REPACK] for n in chosen if n + REPACK in repacked}
-    return list(chosen.values())
+    asked = {spelling[name.lower()] for name in (users or () if names is None else wanted)}
+    return [chain_by_chain(m) if name in asked else m for name, m in chosen.items()]
 
 
 @shared
@@ -68,5 +72,7 @@ def _repacked(method: SingleMethod) -> SingleMethod:
         name=method.name + REPACK,
         title=f"{method.title}, after repacking side chains",
         weights=(*method.weights, *weights_of("foldgauge.geometry.side_chains")),
+        judges="chains",
+        on_complexes=None,
         score=partial(_score_repacked, method),
     )

@@ -22,16 +22,18 @@ from foldgauge.pipeline.tasks import (
 )
 from foldgauge.truth.judge import judge_models
 from foldgauge_ingest.targets.copies import find_copies
-from foldgauge_schemas.records import Confidence, Native, Structure, shape_key
+from foldgauge_schemas.records import Confidence, Native, Structure, Target, shape_key
 
 _TASK_SECONDS = 0.1  # Long against dask's 2 ms a task, and short enough to keep all cores busy.
 _MAX_TILES = 600
+_LEAST_COMPLEX_TILE = 50**2  # Each tile prepares its models anew, at ten pairs' cost a model.
 _Item = TypeVar("_Item")
 
 
-def pair_seconds(length: int) -> float:
+def pair_seconds(target: Target) -> float:
     """Estimate the CPU time of one pair search. Estimates only size tasks and progress bars."""
-    return 2e-5 + 3e-9 * length**2
+    length = len(target.sequence)
+    return 5e-5 + 3e-7 * length if target.chains else 2e-5 + 3e-9 * length**2
 
 
 def model_seconds(length: int, methods: int) -> float:
@@ -75,12 +77,18 @@ class Job:
 class Graph:
     """A job's tasks by key, their estimated seconds, and the keys of each kind."""
 
+    of_complex: bool = False
     tasks: dict[str, Task] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     blocks: list[str] = field(default_factory=list)
     batches: list[str] = field(default_factory=list)
     pools: dict[str, str] = field(default_factory=dict)
     truths: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def python_seconds(self) -> float:
+        """The estimated time of the tasks that hold the GIL."""
+        return sum(self.seconds[key] for key in self.batches + self.blocks * self.of_complex)
 
     def add(self, seconds: float, function: Callable[..., Any], *arguments: object) -> str:
         key = f"{function.__name__}-{uuid4().hex}"
@@ -90,11 +98,11 @@ class Graph:
 
 def build_graph(job: Job) -> Graph:
     """Cut a job into tasks."""
-    graph, length = Graph(), len(job.context.target.sequence)
+    graph, length = Graph(bool(job.context.target.chains)), len(job.context.target.sequence)
     members = {name: job.members(pool) for name, pool in job.pools.items()}
-    for keys, ca, wanted in _pair_blocks(job, members):
-        seconds = pair_seconds(length) * len(wanted) / 2
-        graph.blocks.append(graph.add(seconds, search_block, keys, ca, wanted))
+    for keys, shapes, wanted in _pair_blocks(job, members):
+        seconds = pair_seconds(job.context.target) * len(wanted) / 2
+        graph.blocks.append(graph.add(seconds, search_block, keys, shapes, wanted))
 
     models = [
         (name, job.structures[name], job.confidence(name), methods)
@@ -130,7 +138,7 @@ def _batches(items: Sequence[_Item], seconds: float, at_least: int) -> Iterator[
 
 def _pair_blocks(
     job: Job, members: Mapping[str, Members]
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+) -> Iterator[tuple[np.ndarray, np.ndarray | tuple[Structure, ...], np.ndarray]]:
     """Yield the pairs not yet searched in square tiles, each of which needs few traces."""
     pools = [
         members[name].structures
@@ -140,11 +148,11 @@ def _pair_blocks(
     if not pools:
         return
     key_of = {name: shape_key(job.structures[name].ca) for pool in pools for name in pool}
-    trace_of = {key: job.structures[name].ca for name, key in key_of.items()}
-    shapes = np.array(sorted(trace_of), dtype=np.int64)
+    structure_of = {key_of[name]: job.structures[name] for name in sorted(key_of, reverse=True)}
+    shapes, of_complex = np.array(sorted(structure_of), np.int64), bool(job.context.target.chains)
     missing = np.zeros((len(shapes), len(shapes)), dtype=bool)
     for pool in pools:
-        pairs = needed_pairs(np.array([key_of[name] for name in pool], dtype=np.int64))
+        pairs = needed_pairs(np.array([key_of[name] for name in pool], dtype=np.int64), of_complex)
         missing[tuple(np.searchsorted(shapes, pairs).T)] = True
     if job.known_searches:
         known = job.known_searches.pairs
@@ -152,11 +160,13 @@ def _pair_blocks(
         missing[tuple(places[(shapes[places] == known).all(axis=1)].T)] = False
 
     indices = np.argwhere(missing)
-    per_task = _TASK_SECONDS / pair_seconds(len(job.context.target.sequence))
+    per_task = _TASK_SECONDS / pair_seconds(job.context.target)
+    per_task = max(per_task, _LEAST_COMPLEX_TILE * of_complex)
     side = math.isqrt(int(max(per_task, len(indices) / _MAX_TILES))) + 1
     tiles = np.sort(indices, axis=1) // side @ [len(shapes), 1]
     order = np.argsort(tiles, kind="stable")
     for tile in np.split(indices[order], np.flatnonzero(np.diff(tiles[order])) + 1):
         if len(tile):
             keys = shapes[np.unique(tile)]
-            yield keys, np.array([trace_of[key] for key in keys.tolist()]), shapes[tile]
+            whole = tuple(structure_of[key] for key in keys.tolist())
+            yield keys, whole if of_complex else np.array([s.ca for s in whole]), shapes[tile]

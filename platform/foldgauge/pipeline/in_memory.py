@@ -1,19 +1,21 @@
 """Scoring one pool with no store."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from foldgauge.methods.applying import methods_for, misfit, protein_targets
 from foldgauge.methods.base import CannotScore, PoolMethod, PoolResult, SingleMethod, TryAgain
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.graph import Job, PoolJob, build_graph
 from foldgauge.pipeline.tasks import Context
 from foldgauge.pipeline.workers import start_workers
 from foldgauge.progress import progress_bar
-from foldgauge_schemas.errors import FoldgaugeError
+from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.records import Confidence, Structure, Target
 
 if TYPE_CHECKING:
     from foldgauge.methods.features.sequence.prediction import SequencePrediction
+    from foldgauge.pipeline.tasks import Predicted
 
 
 def try_prediction(target: Target) -> "SequencePrediction | CannotScore":
@@ -26,6 +28,18 @@ def try_prediction(target: Target) -> "SequencePrediction | CannotScore":
         return TryAgain(str(error))
 
 
+def predict_proteins(
+    target: Target, predict: "Callable[[Target], SequencePrediction | CannotScore]"
+) -> "Predicted":
+    """Call `predict` on a chain, or once on each distinct protein of a complex."""
+    predictions = {}
+    for entity, protein in protein_targets(target).items():
+        if isinstance(found := predict(protein), CannotScore) or not target.chains:
+            return found
+        predictions[entity] = found
+    return predictions
+
+
 def score_pool(
     target: Target,
     names: Sequence[str],
@@ -34,16 +48,23 @@ def score_pool(
     *,
     confidences: Sequence[Confidence] = (),
     workers: int | None = None,
-    prediction: "SequencePrediction | None" = None,
+    prediction: "Predicted | None" = None,
 ) -> dict[str, PoolResult]:
-    """Return the results of the named methods, and of those they need, in the order of `names`."""
+    """Return the results of the named methods, and of those they need, in the order of `names`.
+
+    By default, all that are for this kind of target. Naming one that is not is a `UsageError`.
+    """
     chosen = choose_methods(methods)
+    for method in reversed(chosen) if methods is not None else ():
+        if reason := misfit(method, target):
+            raise UsageError(reason)
+    chosen = methods_for(target, chosen)
     singles = [method for method in chosen if isinstance(method, SingleMethod)]
     pooled = [method for method in chosen if isinstance(method, PoolMethod)]
     predicts = prediction is None and any(method.needs_sequence for method in chosen)
     graph = build_graph(
         Job(
-            Context(target, try_prediction(target) if predicts else prediction),
+            Context(target, predict_proteins(target, try_prediction) if predicts else prediction),
             dict(zip(names, structures, strict=True)),
             singles=dict.fromkeys(names if singles else (), singles),
             pools={"all": PoolJob(names, pooled)},
@@ -51,7 +72,7 @@ def score_pool(
         )
     )
     with (
-        start_workers(workers, None, sum(graph.seconds[key] for key in graph.batches)) as compute,
+        start_workers(workers, None, graph.python_seconds) as compute,
         progress_bar("Scoring", sum(graph.seconds.values())) as advance,
     ):
         done = compute(graph.tasks, lambda key: advance(graph.seconds[key]))

@@ -2,20 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from foldgauge.methods.base import CannotScore
 from foldgauge.pipeline.graph import Job, PoolJob
 from foldgauge.pipeline.tasks import Context, TaskResult
 from foldgauge.store.confidences import load_confidences
 from foldgauge.store.coordinates import load_natives, load_structures
-from foldgauge.store.estimates import known_outcomes, known_searches
+from foldgauge.store.estimates import known_outcomes
+from foldgauge.store.pairs import known_searches
 from foldgauge.store.runs import Run
 from foldgauge.store.staleness import Plan
 
 if TYPE_CHECKING:
-    from foldgauge.methods.features.sequence.prediction import SequencePrediction
+    from foldgauge.pipeline.tasks import Predicted
 
 
-def load_job(run: Run, plan: Plan, prediction: "SequencePrediction | CannotScore | None") -> Job:
+def load_job(run: Run, plan: Plan, prediction: "Predicted | None") -> Job:
     """Gather the input of a plan's tasks."""
     key = (plan.dataset, plan.target.name)
     pools = {
@@ -31,6 +31,6 @@ def load_job(run: Run, plan: Plan, prediction: "SequencePrediction | CannotScore
         plan.singles,
         pools,
         truths={unit: (natives[unit], models) for unit, models in plan.truths.items()},
-        known_searches=run.read(known_searches, plan) if needs_pairs else None,
+        known_searches=run.read(known_searches, plan.dataset, plan.target) if needs_pairs else None,
         confidences=run.read(load_confidences, *key),
     )

@@ -4,6 +4,8 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from foldgauge.geometry.pairs import reference_limits
+from foldgauge.methods.applying import caution, misfit
 from foldgauge.methods.base import Method
 from foldgauge.options import Scoring
 from foldgauge.pipeline.choosing import choose_methods
@@ -46,6 +48,7 @@ def score_store(
         plans = run.read(plan_datasets, datasets, methods)
         save_methods(run, methods)
     if plans:
+        _report_misfits(plans, methods, scoring.methods or ())
         python_seconds = sum(_python_seconds(plan) for plan in plans)
         cores = core_count(workers, scheduler)
         predictions = Predictions(run, plans, core_count(workers, None))
@@ -67,16 +70,27 @@ def score_store(
 
 
 def _python_seconds(plan: Plan) -> float:
-    """Estimate the CPU time of a plan's single-model methods."""
+    """Estimate the CPU time of what holds the GIL: single-model methods, and complexes' pairs."""
+    return _single_seconds(plan) + _pair_seconds(plan) * bool(plan.target.chains)
+
+
+def _single_seconds(plan: Plan) -> float:
     return model_seconds(len(plan.target.sequence), sum(map(len, plan.singles.values())))
+
+
+def _pair_seconds(plan: Plan) -> float:
+    limit, _ = reference_limits(bool(plan.target.chains))
+    sizes = [len(plan.pools[pool]) for pool in plan.pooled]
+    return sum(size * min(size, limit) / 2 for size in sizes) * pair_seconds(plan.target)
 
 
 def _seconds(plan: Plan) -> float:
     """Estimate all the CPU time of a plan, if no pair has been searched yet."""
-    length, sizes = len(plan.target.sequence), [len(plan.pools[pool]) for pool in plan.pooled]
-    pairs = sum(size * min(size, 1000) / 2 for size in sizes)
-    others = sum(sizes) + sum(map(len, plan.truths.values()))
-    return _python_seconds(plan) + pairs * pair_seconds(length) + model_seconds(length, others)
+    others = sum(len(plan.pools[pool]) for pool in plan.pooled) + sum(
+        map(len, plan.truths.values())
+    )
+    rest = model_seconds(len(plan.target.sequence), others)
+    return _single_seconds(plan) + _pair_seconds(plan) + rest
 
 
 def _windows(plans: Sequence[Plan], seconds: float) -> Iterator[list[Plan]]:
@@ -113,6 +127,16 @@ def _score_window(
     with run.step("save"):
         for plan, graph in zip(plans, graphs, strict=True):
             save(run, plan, collect(plan, graph, done))
+
+
+def _report_misfits(plans: Sequence[Plan], methods: Sequence[Method], named: Sequence[str]) -> None:
+    """Say which of the methods that the user chose are not made for some of the targets."""
+    for target in {bool(plan.target.chains): plan.target for plan in plans}.values():
+        for method in methods:
+            if method.name in map(str.lower, named) and (reason := misfit(method, target)):
+                log.warning("Not run on targets such as %s: %s", target.name, reason)
+            elif warning := caution(method, target):
+                log.warning("%s", warning)
 
 
 def _report_failures(run: Run) -> None:

@@ -4,11 +4,12 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from foldgauge.geometry.complex_pairs import compare_complexes, complex_pairs
 from foldgauge.geometry.pair_search import Searches, search_pairs
 from foldgauge.geometry.pairs import pair_table
 from foldgauge.methods.base import (
@@ -28,20 +29,27 @@ from foldgauge_schemas.records import Confidence, Estimate, Structure, Target, s
 if TYPE_CHECKING:
     from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
+    Predicted = SequencePrediction | Mapping[int, SequencePrediction] | CannotScore
+    """A chain's prediction, those of a complex's proteins by entity, or the cause of none."""
+
 PAIR_SEARCH = "pair search"
 _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
 class Context:
-    """What all tasks of a target share. `prediction` may be the cause of having none."""
+    """What all tasks of a target share."""
 
     target: Target
-    prediction: "SequencePrediction | CannotScore | None" = None
+    prediction: "Predicted | None" = None
 
     @property
-    def usable_prediction(self) -> "SequencePrediction | None":
-        return None if isinstance(self.prediction, CannotScore) else self.prediction
+    def subject(self) -> dict[str, Any]:
+        """The fields that every `Subject` of the target has."""
+        if self.prediction is None or isinstance(self.prediction, CannotScore):
+            return {"target": self.target}
+        name = "chain_predictions" if self.target.chains else "prediction"
+        return {"target": self.target, name: self.prediction}
 
 
 @dataclass(frozen=True)
@@ -63,10 +71,16 @@ class TaskResult:
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
 
 
-def search_block(keys: np.ndarray, ca: np.ndarray, wanted: np.ndarray) -> TaskResult:
-    """Search a block of pairs."""
+def search_block(
+    keys: np.ndarray, shapes: np.ndarray | Sequence[Structure], wanted: np.ndarray
+) -> TaskResult:
+    """Search a block of pairs. The `shapes` are chains' CA traces, or whole complexes."""
     start = time.thread_time()
-    done = TaskResult(searches=search_pairs(keys, ca, wanted))
+    done = TaskResult(
+        searches=search_pairs(keys, shapes, wanted)
+        if isinstance(shapes, np.ndarray)
+        else compare_complexes(keys, shapes, wanted)
+    )
     done.seconds[PAIR_SEARCH] += time.thread_time() - start
     return done
 
@@ -77,13 +91,7 @@ def score_models(
     """Score a batch of models, each with its own list of methods."""
     done = TaskResult()
     for name, structure, confidence, methods in batch:
-        model = Model(
-            target=context.target,
-            prediction=context.usable_prediction,
-            name=name,
-            structure=structure,
-            confidence=confidence,
-        )
+        model = Model(**context.subject, name=name, structure=structure, confidence=confidence)
         for method in methods:
             outcome = _attempt(context, method, model, lambda: method.score(model))  # noqa: B023
             done.outcomes.setdefault(method.name, {})[name] = _checked(outcome, model)
@@ -105,18 +113,22 @@ def score_whole_pool(
     for need in own.union(*(method.needs for method in methods)):
         found = {n: o for done in inputs for n, o in done.outcomes.get(need, {}).items()}
         estimates[need] = [found.get(name, CannotScore("not run")) for name in names]
-    table = None
+    table = complex_table = None
     if any(method.needs_pairs for method in methods):
         ca = np.array([structure.ca for structure in structures.values()])
         keys = np.array([shape_key(trace) for trace in ca], dtype=np.int64)
-        table = pair_table(ca, keys, (done.searches for done in inputs if done.searches))
+        searches = (done.searches for done in inputs if done.searches)
+        if context.target.chains:
+            complex_table = complex_pairs(keys, searches)
+        else:
+            table = pair_table(ca, keys, searches)
     pool = Pool(
-        target=context.target,
-        prediction=context.usable_prediction,
+        **context.subject,
         names=names,
         structures=list(structures.values()),
         confidences=members.confidences,
         pair_table=table,
+        complex_table=complex_table,
         estimates=estimates,
     )
     done = TaskResult()
@@ -161,7 +173,31 @@ def _checked(outcome: Outcome, subject: Subject) -> Outcome:
         if array is not None and (array.shape != shape or not _are_distances(array)):
             return CannotScore(f"its errors were not {length} distances, one a target residue")
     details = {key: float(value) for key, value in outcome.details.items() if math.isfinite(value)}
-    return Estimate(float(outcome.score), outcome.raw_score, errors, bounds, details)
+    rounded = replace(
+        outcome, score=float(outcome.score), errors=errors, error_bounds=bounds, details=details
+    )
+    return _checked_interfaces(rounded, subject.target)
+
+
+def _checked_interfaces(estimate: Estimate, target: Target) -> Outcome:
+    if not target.chains:
+        return replace(estimate, interface_score=None, parts={}, interface_chances=None)
+    slots, whole = range(len(target.chains)), estimate.interface_score
+    if not all(map(math.isfinite, [whole or 0, *estimate.parts.values()])):
+        return CannotScore("the score of one of its chains or interfaces was not a finite number")
+    if not all(a in slots and (b is None or (b in slots and a < b)) for a, b in estimate.parts):
+        return CannotScore("its parts were not (slot, None) or (lower slot, higher slot)")
+    chances = estimate.interface_chances
+    if chances is not None:
+        chances = np.asarray(chances, dtype=np.float32)
+        if chances.shape != (len(target.sequence),) or (abs(chances - 0.5) > 0.5).any():
+            return CannotScore("its interface chances were not one on 0-1 for each target residue")
+    return replace(
+        estimate,
+        interface_score=None if whole is None else float(whole),
+        parts={part: float(score) for part, score in estimate.parts.items()},
+        interface_chances=chances,
+    )
 
 
 def _are_distances(array: np.ndarray) -> bool:

@@ -7,14 +7,12 @@ import numpy as np
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from foldgauge.geometry.pair_search import SEARCH_VERSION, Searches
 from foldgauge.methods.base import CannotScore, Outcome
 from foldgauge.store.staleness import Plan
 from foldgauge_schemas.columns import column_arrays
 from foldgauge_schemas.records import Decision, Estimate
 from foldgauge_schemas.store import fetch_frame
 
-SEARCH_COLUMNS = ("gdt_residues", "tm_score", "s_sum", "rmsd")
 _OF_POOL = "dataset = ? AND target = ? AND pool = ?"
 
 
@@ -54,16 +52,6 @@ def known_outcomes(
             if method not in remembering or plan.may_remember(pool, method, model, key):
                 known[method][model] = outcome
     return known
-
-
-def known_searches(connection: DuckDBPyConnection, plan: Plan) -> Searches | None:
-    """Return the pairs of a target that this version of the search has already done."""
-    query = "FROM pair_searches WHERE dataset = ? AND target = ? AND search_version = ?"
-    rows = fetch_frame(connection, query, plan.dataset, plan.target.name, SEARCH_VERSION)
-    if rows.is_empty():
-        return None
-    values = np.hstack([rows.select(SEARCH_COLUMNS).to_numpy(), rows["fits"].to_numpy()])
-    return Searches(rows.select("shape", "reference").to_numpy(), values)
 
 
 def _outcomes(

@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from foldgauge.geometry.pair_search import SEARCH_VERSION, TM_FIT, Searches
+from foldgauge.geometry.pair_search import Searches
 from foldgauge.methods.base import Method, Outcome, TryAgain
-from foldgauge.store.estimates import SEARCH_COLUMNS
+from foldgauge.store.pairs import save_searches
 from foldgauge.store.runs import Run
-from foldgauge.store.staleness import RETRY, Plan, drop_older_searches
+from foldgauge.store.staleness import RETRY, Plan
 from foldgauge.truth.result import Truth
 from foldgauge_schemas.columns import array_column
 from foldgauge_schemas.measures import MONOMER_MEASURES
@@ -56,7 +55,9 @@ def save(run: Run, plan: Plan, computed: Computed) -> None:
         costs = [(run.number, method, *cost) for method, cost in computed.costs.items()]
         columns = ["run", "method", "models", "cpu_seconds"]
         run.writer.append("method_costs", _rows(plan, costs, columns))
-    _save_searches(run, plan, computed.searches)
+    save_searches(run.writer, plan.dataset, plan.target, computed.searches)
+    if computed.searches:
+        run.computed["ordered pairs"] += sum(len(block.pairs) for block in computed.searches)
     _save_truths(run, plan, computed.truths)
     run.touched.add(plan.dataset)
 
@@ -125,18 +126,6 @@ def _save_decisions(
     ]
     if rows:
         run.writer.append("decisions", _placed(plan, pl.from_dicts(rows, infer_schema_length=None)))
-
-
-def _save_searches(run: Run, plan: Plan, searches: Sequence[Searches]) -> None:
-    if searches:
-        pairs = np.concatenate([block.pairs for block in searches])
-        values = np.concatenate([block.values for block in searches])
-        columns = dict(zip(SEARCH_COLUMNS, values[:, :TM_FIT].T, strict=True))
-        columns |= {"shape": pairs[:, 0], "reference": pairs[:, 1], "fits": values[:, TM_FIT:]}
-        rows = pl.DataFrame(columns).with_columns(search_version=pl.lit(SEARCH_VERSION))
-        drop_older_searches(run.writer, plan)
-        run.writer.append("pair_searches", _placed(plan, rows))
-        run.computed["ordered pairs"] += len(pairs)
 
 
 def _save_truths(run: Run, plan: Plan, truths: Mapping[tuple[str, str], Truth]) -> None:

@@ -13,9 +13,11 @@ from duckdb import DuckDBPyConnection
 from foldgauge.fitted import weights_digest
 from foldgauge.geometry.pair_search import SEARCH_VERSION
 from foldgauge.geometry.stereochemistry import WEIGHTS_FILE as STEREOCHEMISTRY
+from foldgauge.methods.applying import methods_for, was_trained_on
 from foldgauge.methods.base import Method, PoolMethod, SingleMethod
 from foldgauge.methods.weights import weights_of
 from foldgauge.store.coordinates import load_target
+from foldgauge.store.pairs import PAIR_TABLES, search_version
 from foldgauge.truth import judge as truth
 from foldgauge_schemas.imported import IS_IMPORTED
 from foldgauge_schemas.records import Target
@@ -27,6 +29,7 @@ RETRY = "retry"
 _POOL_PART = 10
 """Only this many characters at the start of a key depend on the other models of the pool."""
 
+_REQUIRED_COLUMNS = {"plddt": "plddt", "iptm": "iptm", "pae": "pae_key"}
 _OF_TARGET = "dataset = $dataset AND target = $target"
 _DROP_TRUTH_OF_OTHER_COORDINATES = (
     f"""DELETE FROM true_scores WHERE {_OF_TARGET} AND NOT imported AND NOT EXISTS (
@@ -41,7 +44,7 @@ _OF_LOST_MEMBERS = f"""{_OF_TARGET} AND NOT {IS_IMPORTED} AND list_contains($poo
     list_contains($members, pool || '/' || model)
     OR method NOT IN (SELECT method FROM method_records WHERE kind = 'single'))"""
 _SHAPES = f"(SELECT shape_key FROM models WHERE {_OF_TARGET} AND problem IS NULL)"
-_DROP_PAIRS_OF_LOST_SHAPES = f"""DELETE FROM pair_searches WHERE {_OF_TARGET}
+_DROP_PAIRS_OF_LOST_SHAPES = f"""DELETE FROM {{}} WHERE {_OF_TARGET}
     AND NOT (shape IN {_SHAPES} AND reference IN {_SHAPES})"""
 
 
@@ -82,9 +85,7 @@ class Plan:
         names: set[str] = set()
         for method in self.chosen:
             inherits = isinstance(method, PoolMethod) and names.intersection(method.needs)
-            if inherits or (
-                callable(method.trained_on) and method.trained_on(self.target.sequence)
-            ):
+            if inherits or was_trained_on(method, self.target):
                 names.add(method.name)
         return names
 
@@ -154,6 +155,7 @@ def plan_target(
         return connection.execute(query, {"dataset": dataset, "target": name, **more}).fetchall()
 
     target = load_target(connection, dataset, name)
+    methods = methods_for(target, methods)
     contents, units = (
         dict(rows(f"{query} WHERE {_OF_TARGET} AND problem IS NULL"))
         for query in (
@@ -183,6 +185,21 @@ def plan_target(
         )
     }
 
+    # A model that has lost what a method requires is scored once more, to replace its score.
+    able = {
+        method.name: {
+            model
+            for (model,) in rows(
+                f"SELECT model FROM confidences WHERE {_OF_TARGET} "
+                f"AND {_REQUIRED_COLUMNS[method.requires]} IS NOT NULL UNION "
+                f"SELECT model FROM predicted_scores WHERE {_OF_TARGET} AND method = $method",
+                method=method.name,
+            )
+        }
+        for method in methods
+        if method.requires
+    }
+
     profile = None if target.profile is None else digest(target.profile.tobytes())
     known = digest(target.sequence, target.modelled.tobytes(), profile)
     keys: dict[tuple[str, str], str] = {}
@@ -201,11 +218,11 @@ def plan_target(
             if isinstance(method, PoolMethod):
                 inputs += [members, *(keys.get((pool, need)) for need in method.needs)]
                 inputs += [list(map(stated.get, models))] if method.name in confidences else []
-                inputs += [SEARCH_VERSION] if method.needs_pairs else []
+                inputs += [search_version(target)] if method.needs_pairs else []
             key = keys[pool, method.name] = digest(*inputs)[:_POOL_PART] + alone[_POOL_PART:]
             stale = set(models) - stored.get((pool, method.name, key), set())
             if isinstance(method, SingleMethod):
-                for model in stale:
+                for model in stale & able[method.name] if method.requires else stale:
                     singles[model][method.name] = method
             elif stale:
                 pooled[pool].append(method)
@@ -255,12 +272,5 @@ def dropping_outdated(writer: StoreWriter, key: Mapping[str, object]) -> Iterato
         which = {**key, "pools": list({pool for pool, _, _ in gone}), "members": names}
         for table in ("predicted_scores", "predicted_residues", "decisions"):
             writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_LOST_MEMBERS}", which)
-        writer.edit().execute(_DROP_PAIRS_OF_LOST_SHAPES, key)
-
-
-def drop_older_searches(writer: StoreWriter, plan: Plan) -> None:
-    """Delete the target's pairs that another version of the search made."""
-    writer.edit().execute(
-        f"DELETE FROM pair_searches WHERE {_OF_TARGET} AND search_version <> $version",
-        {"dataset": plan.dataset, "target": plan.target.name, "version": SEARCH_VERSION},
-    )
+        for table in PAIR_TABLES:
+            writer.edit().execute(_DROP_PAIRS_OF_LOST_SHAPES.format(table), key)

@@ -36,16 +36,17 @@ COMMENT ON COLUMN not_run.cause IS 'Why';
 
 CREATE OR REPLACE VIEW model_similarity AS
 SELECT pairs.dataset, pairs.target, a.model, b.model AS reference,
-    gdt_residues / len(sequence) AS gdt_ts, tm_score, rmsd
-FROM pair_searches AS pairs
+    gdt_residues / len(sequence) AS gdt_ts, tm_score, rmsd, qs_global
+FROM (FROM pair_searches UNION ALL BY NAME FROM complex_pairs) AS pairs
 JOIN targets USING (dataset, target)
 JOIN models AS a ON (a.dataset, a.target, a.shape_key) = (pairs.dataset, pairs.target, shape)
 JOIN models AS b ON (b.dataset, b.target, b.shape_key) = (pairs.dataset, pairs.target, reference);
 COMMENT ON VIEW model_similarity IS 'Each model against each other model of its pools, and itself';
 COMMENT ON COLUMN model_similarity.reference IS 'The model that it was fitted on';
-COMMENT ON COLUMN model_similarity.gdt_ts IS 'GDT-TS, 0-1, over the length of the target';
+COMMENT ON COLUMN model_similarity.gdt_ts IS 'GDT-TS, 0-1, over the length of the target; NULL for a complex';
 COMMENT ON COLUMN model_similarity.tm_score IS 'TM-score, 0-1, over the length of the reference';
 COMMENT ON COLUMN model_similarity.rmsd IS 'CA RMSD in Å over the shared residues';
+COMMENT ON COLUMN model_similarity.qs_global IS 'How alike two complexes bind, 0-1; NULL for a chain';
 
 CREATE OR REPLACE VIEW methods AS
 SELECT method, title, kind, origin, citation, version, ms_per_model
