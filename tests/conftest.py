@@ -12,6 +12,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def user_cache(pytestconfig):
+    """Keep out of the developer's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FOLDGAUGE_CACHE", str(pytestconfig.cache.mkdir("foldgauge-user")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     default = Path(__file__).parents[2] / "shared" / "data"

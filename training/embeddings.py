@@ -1,6 +1,5 @@
 """One pass of ESM-2 over the training chains, kept on disk. It is most of the training time."""
 
-import functools
 import hashlib
 import os
 from collections.abc import Sequence
@@ -11,14 +10,15 @@ import numpy as np
 from rich.progress import track
 from scipy.spatial.distance import cdist
 
-from foldgauge.methods.features.sequence.checkpoint import REVISION, open_checkpoint
+from foldgauge.methods.features.sequence.checkpoint import REVISION
 from foldgauge.methods.features.sequence.classes import (
     DISTANCE_CLASSES,
     DISTANCE_EDGES,
     beta_positions,
 )
 from foldgauge.methods.features.sequence.embedding import Embedding, embed
-from foldgauge.methods.features.sequence.esm import HEADS, LAYERS, Esm
+from foldgauge.methods.features.sequence.esm import language_model
+from foldgauge.methods.features.sequence.esm_layer import HEADS, LAYERS
 from training.data import CACHE, SEED, TrainingChain
 from training.fitting import cross_entropy_gradient, fit_network
 
@@ -26,12 +26,6 @@ LONGEST = 320
 """Of a longer chain, only the first residues are embedded."""
 CHANNELS = 32
 FOLDER = CACHE / f"esm-{REVISION[:8]}"
-
-
-@functools.cache
-def language_model() -> Esm:
-    """Return ESM-2 with all its tensors held in memory."""
-    return Esm(functools.cache(open_checkpoint()))
 
 
 def distance_classes(chain: TrainingChain) -> np.ndarray:

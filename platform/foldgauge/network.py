@@ -15,7 +15,7 @@ class Network:
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """Map rows of inputs to rows of raw outputs."""
         for depth, layer in enumerate(self.layers):
-            inputs = (np.maximum(inputs, 0) if depth else inputs) @ layer[:-1]
+            inputs = (rectify(inputs) if depth else inputs) @ layer[:-1]
             inputs += layer[-1]
         return inputs
 
@@ -29,6 +29,12 @@ class Network:
         return cls([arrays[key] for key in sorted(arrays) if key.rpartition(".")[0] == name])
 
 
+def rectify(values: np.ndarray) -> np.ndarray:
+    """Set what is negative to 0. Training passes torch's tensors through the same networks."""
+    rectified: np.ndarray = values.relu() if hasattr(values, "relu") else np.maximum(values, 0)
+    return rectified
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     """Return probabilities along the last axis."""
     weights: np.ndarray = logits - logits.max(axis=-1, keepdims=True)
@@ -40,7 +46,9 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     """Return the logistic function, without overflow."""
-    probabilities: np.ndarray = 0.5 + 0.5 * np.tanh(0.5 * logits)
+    probabilities: np.ndarray = (
+        logits.sigmoid() if hasattr(logits, "sigmoid") else 0.5 + 0.5 * np.tanh(0.5 * logits)
+    )
     return probabilities
 
 
@@ -57,3 +65,8 @@ def from_logit(values: np.ndarray) -> np.ndarray:
 def soft_clip(values: np.ndarray) -> np.ndarray:
     """Keep values inside 0-1 and in their order; those from 0.04 to 0.96 hardly move."""
     return np.asarray((np.logaddexp(0, 100 * values) - np.logaddexp(0, 100 * (values - 1))) / 100)
+
+
+def gelu(inputs: np.ndarray) -> np.ndarray:
+    """Return x Φ(x) to within 5e-4, by a tanh that NumPy vectorises; it has no erf."""
+    return np.asarray(0.5 * inputs * (1 + np.tanh(inputs * (0.79788456 + 0.035677408 * inputs**2))))

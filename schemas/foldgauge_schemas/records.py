@@ -164,7 +164,7 @@ class Target(ReadOnlyArrays):
     Attributes
     ----------
     modelled : ndarray of bool, shape (L,)
-        The residues that at least one model has: a domain, where all models are cut to one.
+        The range that is judged: the residues that most models have, or the user's choice.
     profile : ndarray of float32, shape (L, 20), or None
         Amino-acid frequencies from the user's PSSM or alignment.
     first_residue : int
@@ -249,6 +249,8 @@ class Estimate(ReadOnlyArrays):
         The score, on 0-1, of each chain and interface of a complex.
     interface_chances : ndarray, shape (L,), or None
         The chance that a residue in the model's interface is in the true one; NaN for the others.
+    lddts : ndarray, shape (L,), or None
+        Each residue's predicted lDDT, on 0-1. It is kept only together with `errors`.
     """
 
     score: float
@@ -259,6 +261,7 @@ class Estimate(ReadOnlyArrays):
     interface_score: float | None = None
     parts: Mapping[Part, float] = field(default_factory=dict)
     interface_chances: np.ndarray | None = None
+    lddts: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

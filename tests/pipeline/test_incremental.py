@@ -140,7 +140,7 @@ def test_repacked_scores_stand_beside_the_plain_ones(target, store):
 
 
 def test_method_without_weights_is_reported_and_tried_again(target, store, monkeypatch, caplog):
-    def offline(_):
+    def offline(*_):
         raise FoldgaugeError("no network")
 
     with monkeypatch.context() as patch:

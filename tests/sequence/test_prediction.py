@@ -1,8 +1,10 @@
 import socket
+import time
 
 import numpy as np
 import pytest
 
+from foldgauge import user_cache
 from foldgauge.methods.features.sequence import checkpoint, prediction
 from foldgauge.methods.features.sequence.prediction import SequencePrediction, predict_sequence
 from foldgauge_schemas.errors import FoldgaugeError
@@ -15,9 +17,54 @@ def whole(sequence):
     return Target("t", sequence, np.ones(len(sequence), dtype=bool))
 
 
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FOLDGAUGE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
 @pytest.fixture(scope="module")
 def ubiquitin():
-    return predict_sequence(whole(UBIQUITIN))
+    return prediction.predict_afresh(whole(UBIQUITIN))
+
+
+def test_more_cores_give_the_same_prediction(ubiquitin):
+    assert prediction.predict_afresh(whole(UBIQUITIN), cores=3).to_bytes() == ubiquitin.to_bytes()
+
+
+def test_a_second_prediction_comes_from_the_cache(monkeypatch):
+    first = predict_sequence(whole("MKVLA"))
+    monkeypatch.setattr(prediction, "predict_afresh", lambda *_: pytest.fail("predicted again"))
+
+    assert predict_sequence(whole("MKVLA")).to_bytes() == first.to_bytes()
+
+
+@pytest.mark.parametrize("kept", [0, 3, 500])
+def test_a_damaged_cache_is_mended(empty_cache, kept):
+    first = predict_sequence(whole("MKVLA")).to_bytes()
+    (file,) = empty_cache.iterdir()
+    file.write_bytes(first[:kept])
+
+    assert predict_sequence(whole("MKVLA")).to_bytes() == file.read_bytes() == first
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(empty_cache):
+    empty_cache.write_text("a file, not a folder")
+
+    assert len(predict_sequence(whole("MKVLA")).residues) == 5
+
+
+def test_the_cache_drops_only_its_own_files_that_were_used_longest_ago(empty_cache, monkeypatch):
+    monkeypatch.setattr(user_cache, "MOST_BYTES", 25)
+    empty_cache.mkdir()
+    (empty_cache / "notes.txt").write_text("mine" * 100)
+    for key in "abac":
+        time.sleep(0.02)
+        if not user_cache.recall(key):
+            user_cache.keep(key, bytes(10))
+
+    assert [key for key in "abc" if user_cache.recall(key)] == ["a", "c"]
+    assert (empty_cache / "notes.txt").exists()
 
 
 def test_ubiquitin_has_its_helix_hairpin_and_loose_tail(ubiquitin):

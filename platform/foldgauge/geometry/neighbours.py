@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldgauge.geometry.frames import local_frames
 from foldgauge.geometry.jit import inlined, kernel
 from foldgauge_schemas.records import ReadOnlyArrays
 
@@ -12,6 +13,8 @@ REACH = 15.5  # Å, the longest cutoff of any potential
 CLOSE = 6.6  # Å; no water fits between atoms that are closer
 # In a protein, a cube of this side that holds one CA seldom holds a second.
 PILE_DISTANCE, PILE_SIZE = 4.0, 10
+# A turn that takes the atoms that set a frame off its axes, where rounding would pick their cell.
+_ASKEW = np.array([[9, -12, 8], [12, 1, -12], [8, 12, 9]], dtype=np.float32) / 17
 _BLOCK = 64
 
 
@@ -50,6 +53,12 @@ class Neighbours(ReadOnlyArrays):
     slots: np.ndarray
     starts: np.ndarray
     residue_pairs: NearPairs
+
+    @functools.cached_property
+    def frames(self) -> np.ndarray:
+        """Axes for each atom that turn with its residue's first three atoms, shape (n, 3, 3)."""
+        corners = np.minimum(self.starts[:-1, None] + np.arange(3), len(self.points) - 1)
+        return np.asarray((_ASKEW @ local_frames(*self.points[corners.T]))[self.residues])
 
     @functools.cached_property
     def touching_residues(self) -> NearPairs:

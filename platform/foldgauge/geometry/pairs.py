@@ -59,6 +59,22 @@ class PairTable(ReadOnlyArrays):
         others: np.ndarray = np.arange(len(self.ca))[:, None] != self.references
         return others
 
+    def within(self, residues: np.ndarray) -> "PairTable":
+        """Return the table of the models cut to `residues`, a mask of shape (L,).
+
+        Only pairs that share a residue outside it are searched again. So `tm_score` stays over
+        the uncut reference's length in the others.
+        """
+        beyond = np.isfinite(self.ca[:, ~residues, 0])
+        if not beyond.any():
+            return self
+        ca, values = np.where(residues[:, None], self.ca, np.float32(np.nan)), self.values.copy()
+        rows, columns = np.nonzero(beyond.astype(np.float32) @ beyond[self.references].T)
+        if len(rows):
+            wanted = np.c_[rows, self.references[columns]]
+            values[rows, columns] = search_pairs(np.arange(len(ca)), ca, wanted).values
+        return PairTable(ca, self.references, values)
+
     def _over_target(self, column: int) -> np.ndarray:
         scores: np.ndarray = self.values[:, :, column].astype(float) / self.ca.shape[1]
         return scores

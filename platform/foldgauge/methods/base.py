@@ -143,6 +143,8 @@ class MethodInfo:
         Whether it reads `confidence` or `confidences`, so that its scores go stale with them.
     requires : {"plddt", "iptm", "pae"}, optional
         The field of `confidence` without which a model is not given to a single-model method.
+    same_score_as : str, optional
+        The method whose global score this one repeats by definition. Tests count the two once.
     trained_on : callable or sequence of str, optional
         Whether the weights that score a target of this sequence were fitted on that protein. A
         user's method lists its training targets instead: names, sequences or FASTA files.
@@ -162,6 +164,7 @@ class MethodInfo:
     needs_sequence: bool = False
     needs_confidence: bool = False
     requires: Literal["plddt", "iptm", "pae"] | None = None
+    same_score_as: str | None = None
     trained_on: Callable[[str], bool] | Sequence[str] | None = None
     weights: tuple[str, ...] = ()
     recipe: Recipe | None = field(default=None, compare=False, repr=False)

@@ -1,6 +1,7 @@
 """Scoring one pool with no store."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from foldgauge.methods.applying import methods_for, misfit, protein_targets
@@ -8,7 +9,7 @@ from foldgauge.methods.base import CannotScore, PoolMethod, PoolResult, SingleMe
 from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.graph import Job, PoolJob, build_graph
 from foldgauge.pipeline.tasks import Context
-from foldgauge.pipeline.workers import start_workers
+from foldgauge.pipeline.workers import core_count, start_workers
 from foldgauge.progress import progress_bar
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.records import Confidence, Structure, Target
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
     from foldgauge.pipeline.tasks import Predicted
 
 
-def try_prediction(target: Target) -> "SequencePrediction | CannotScore":
+def try_prediction(target: Target, cores: int = 1) -> "SequencePrediction | CannotScore":
     """Return what the sequence predicts, or the cause of having nothing."""
     from foldgauge.methods.features.sequence.prediction import predict_sequence
 
     try:
-        return predict_sequence(target)
+        return predict_sequence(target, cores)
     except FoldgaugeError as error:
         return TryAgain(str(error))
 
@@ -62,9 +63,10 @@ def score_pool(
     singles = [method for method in chosen if isinstance(method, SingleMethod)]
     pooled = [method for method in chosen if isinstance(method, PoolMethod)]
     predicts = prediction is None and any(method.needs_sequence for method in chosen)
+    predict = partial(try_prediction, cores=core_count(workers, None))
     graph = build_graph(
         Job(
-            Context(target, predict_proteins(target, try_prediction) if predicts else prediction),
+            Context(target, predict_proteins(target, predict) if predicts else prediction),
             dict(zip(names, structures, strict=True)),
             singles=dict.fromkeys(names if singles else (), singles),
             pools={"all": PoolJob(names, pooled)},

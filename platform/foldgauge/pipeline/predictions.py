@@ -6,6 +6,7 @@ They are made by the coordinator and travel with the tasks, so no worker needs E
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
@@ -30,7 +31,7 @@ class Predictions:
     """Predicts a little ahead of the plan that is asked for, so that several cores have work."""
 
     def __init__(self, run: Run, plans: Sequence[Plan], cores: int) -> None:
-        self._run, self._threads = run, min(cores, _MOST_THREADS)
+        self._run, self._cores, self._threads = run, cores, min(cores, _MOST_THREADS)
         stored = set(run.query("SELECT input_key FROM sequence_predictions")["input_key"])
         needed = {
             prediction_key(protein): replace(plan, target=protein)
@@ -64,7 +65,8 @@ class Predictions:
         threads = ThreadPoolExecutor(self._threads)
         try:
             with self._run.step("predict from sequences"), threadpool_limits(1):
-                results = threads.map(try_prediction, [plans[key].target for key in keys])
+                predict = partial(try_prediction, cores=max(self._cores // len(keys), 1))
+                results = threads.map(predict, [plans[key].target for key in keys])
                 for key, result in zip(keys, results, strict=True):
                     if isinstance(result, CannotScore):
                         self._failure = result

@@ -13,6 +13,7 @@ from foldgauge_schemas.columns import column_arrays
 from foldgauge_schemas.records import Decision, Estimate
 from foldgauge_schemas.store import fetch_frame
 
+_LISTS = ("errors", "errors_low", "errors_high", "lddts")
 _OF_POOL = "dataset = ? AND target = ? AND pool = ?"
 
 
@@ -65,9 +66,9 @@ def _outcomes(
         *pool,
         list(methods),
     )
-    plain = rows.select(pl.exclude("errors", "errors_low", "errors_high")).iter_rows(named=True)
-    lists = (column_arrays(rows[name]) for name in ("errors", "errors_low", "errors_high"))
-    for row, errors, low, high in zip(plain, *lists, strict=True):
+    plain = rows.select(pl.exclude(_LISTS)).iter_rows(named=True)
+    lists = (column_arrays(rows[name]) for name in _LISTS)
+    for row, errors, low, high, lddts in zip(plain, *lists, strict=True):
         outcome = (
             CannotScore(row["cause"])
             if row["score"] is None
@@ -77,6 +78,7 @@ def _outcomes(
                 errors if len(errors) else None,
                 np.array([low, high]) if len(low) else None,
                 json.loads(row["details"] or "{}"),
+                lddts=lddts if len(lddts) else None,
             )
         )
         yield row["method"], row["model"], row["input_key"], outcome

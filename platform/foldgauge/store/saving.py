@@ -108,6 +108,7 @@ def _save_outcomes(run: Run, plan: Plan, outcomes: Outcomes) -> None:
             errors=array_column([estimate.errors for _, estimate in local]),
             errors_low=array_column([low for low, _ in bounds]),
             errors_high=array_column([high for _, high in bounds]),
+            lddts=array_column([estimate.lddts for _, estimate in local]),
         )
         run.writer.append("predicted_residues", residues)
     run.computed["scores"] += scores.height - scores["score"].null_count()

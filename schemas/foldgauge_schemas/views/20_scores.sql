@@ -21,13 +21,15 @@ CREATE OR REPLACE VIEW residue_scores AS
 FROM (
     SELECT dataset, target, pool, model, method,
         (generate_subscripts(errors, 1) + coalesce(first_residue, 1) - 1)::INTEGER AS residue,
-        unnest(errors) AS error, unnest(errors_low) AS error_low, unnest(errors_high) AS error_high
+        unnest(errors) AS error, unnest(errors_low) AS error_low, unnest(errors_high) AS error_high,
+        unnest(lddts) AS lddt
     FROM predicted_residues LEFT JOIN targets USING (dataset, target)
 ) WHERE NOT isnan(error);
 COMMENT ON VIEW residue_scores IS 'What each method predicts for each residue';
 COMMENT ON COLUMN residue_scores.error IS 'Predicted CA distance from the native, in Å';
 COMMENT ON COLUMN residue_scores.error_low IS 'Lower end of the 90% interval, if the method gives one';
 COMMENT ON COLUMN residue_scores.error_high IS 'Upper end of the 90% interval';
+COMMENT ON COLUMN residue_scores.lddt IS 'Predicted lDDT, 0-1, if the method gives one';
 
 CREATE OR REPLACE VIEW not_run AS
 SELECT dataset, target, pool, model, method, cause FROM predicted_scores WHERE cause IS NOT NULL;

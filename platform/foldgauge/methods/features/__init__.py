@@ -1,8 +1,10 @@
 """What single-model methods read from a structure, computed once a model.
 
-Arrays have a row for each of the target's L residues. All but `ca_distances` and `coverage`
-describe the `completed` structure.
+Arrays have a row for each of the target's L residues. All but `judged`, `ca_distances` and
+`coverage` describe the `completed` structure.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,28 +26,37 @@ from foldgauge_schemas.residues import CB
 
 
 @shared
+def judged(model: Model) -> Structure:
+    """The model without its residues outside `Target.modelled`, the range that is judged."""
+    structure, inside = model.structure, model.target.modelled
+    if not structure.present[~inside].any():
+        return structure
+    atoms = np.where(inside[:, None, None], structure.atoms, np.float32(np.nan))
+    return replace(structure, atoms=atoms)
+
+
+@shared
 def completed(model: Model) -> Structure:
-    """The model with any missing backbone atoms and side chains built. No residue is added."""
-    if not model.structure.present.any():
-        raise CannotScore("the model has no residue of the target")
-    if is_piled_up(model.structure.ca):
+    """The `judged` residues, with any missing backbone atoms and side chains built."""
+    if not judged(model).present.any():
+        raise CannotScore("the model has no residue in the range that is judged")
+    if is_piled_up(judged(model).ca):
         raise CannotScore("its residues lie on top of each other; check the coordinates are in Å")
-    return complete(model.structure)
+    return complete(judged(model))
 
 
 @shared
 def built_share(model: Model) -> float:
     """The share of the `completed` structure's atoms that the model did not supply, on 0-1."""
-    if completed(model) is model.structure:
+    if completed(model) is judged(model):
         return 0.0
-    return int(missing_atoms(model.structure).sum()) / len(neighbours(model).points)
+    return int(missing_atoms(judged(model)).sum()) / len(neighbours(model).points)
 
 
 @shared
 def coverage(model: Model) -> float:
-    """The share of the modelled range that the model has, on 0-1."""
-    present = model.structure.present
-    return float(present.sum() / (present | model.target.modelled).sum())
+    """The share of the judged range that the model has, on 0-1."""
+    return float(judged(model).present.sum() / model.target.modelled.sum())
 
 
 @shared
@@ -69,13 +80,13 @@ def atom_areas(model: Model) -> np.ndarray:
 @shared
 def areas(model: Model) -> np.ndarray:
     """Each residue's accessible area in Å²; NaN where it is missing."""
-    return np.where(model.structure.present, atom_areas(model).sum(axis=1), np.nan)
+    return np.where(judged(model).present, atom_areas(model).sum(axis=1), np.nan)
 
 
 @shared
 def relative_areas(model: Model) -> np.ndarray:
     """`areas` over the largest for each residue type, on 0-1. Under 0.25 is buried."""
-    return relative_accessibility(areas(model), model.structure.sequence)
+    return relative_accessibility(areas(model), model.target.sequence)
 
 
 @shared
@@ -100,4 +111,4 @@ def cb_pairs(model: Model) -> NearPairs:
 @shared
 def ca_distances(model: Model) -> np.ndarray:
     """Distances between CA atoms, shape (L, L); NaN where a residue is missing."""
-    return distance_matrix(model.structure.ca)
+    return distance_matrix(judged(model).ca)

@@ -55,7 +55,7 @@ def residue_energies(model: Model) -> dict[str, np.ndarray]:
 @shared
 def make_up(model: Model) -> np.ndarray:
     """What sets a folded chain's energy: the modelled range's composition and surface share."""
-    types = residue_types(model.structure.sequence)[model.target.modelled | model.structure.present]
+    types = residue_types(model.structure.sequence)[model.target.modelled]
     shares = np.bincount(types, minlength=len(LETTERS)) / len(types)
     return np.append(shares, len(types) ** (-1 / 3))
 
@@ -75,7 +75,7 @@ def energy_estimate(model: Model, potential: str) -> Estimate:
     scale = load_weights("energy_scales")[potential]
     coverage, built = features.coverage(model), features.built_share(model)
     # A missing residue has no energy, but neither may it dilute a bad one.
-    per_residue = max(energy, energy * coverage) / model.structure.present.sum()
+    per_residue = max(energy, energy * coverage) / features.judged(model).present.sum()
     quality = squash(scale[0] * per_residue + scale[1] + scale[2:] @ make_up(model))
     score = float(quality * coverage * (1 - BUILT_ATOM_DISCOUNT * built))
     return Estimate(score, raw_score=energy, details={"built_atoms": built} if built else {})

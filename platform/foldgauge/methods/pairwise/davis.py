@@ -17,5 +17,6 @@ METHOD = PoolMethod(
     title="DAVIS-QAconsensus: mean GDT-TS, and mean distance, to all other models",
     origin="re-derived",
     citation="Kryshtafovych et al. (2014), Proteins 82 (S2), 112-126",
+    same_score_as="apollo",
     score=score,
 )

@@ -23,5 +23,6 @@ METHOD = PoolMethod(
     title="MULTICOM-REFINE: APOLLO, with errors from its top 19 models and SPICKER's",
     origin="re-derived",
     citation="Cao, Wang and Cheng (2014), BMC Struct. Biol. 14, 13",
+    same_score_as="apollo",
     score=score,
 )

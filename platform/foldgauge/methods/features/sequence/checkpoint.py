@@ -35,11 +35,10 @@ def checkpoint_path() -> Path:
         ) from error
 
 
-def open_checkpoint() -> Callable[[str], np.ndarray]:
+def open_checkpoint(path: Path) -> Callable[[str], np.ndarray]:
     """Return a function that reads one tensor by name, so that few are in memory at once."""
     from safetensors import SafetensorError, safe_open
 
-    path = checkpoint_path()
     try:
         read: Callable[[str], np.ndarray] = safe_open(path, framework="np").get_tensor
         read("esm.encoder.layer.29.output.dense.bias").reshape(640)

@@ -38,3 +38,18 @@ def torsion_classes(torsions: np.ndarray) -> np.ndarray:
     phi, psi = np.degrees(torsions[:, :2]).T
     row, column = np.floor(np.array([phi + 195, psi + 180]) % 360 / 30) % TORSION_STEPS
     return np.asarray(np.nan_to_num(row * TORSION_STEPS + column, nan=-1), dtype=np.int64)
+
+
+def exposure_shares(relative_area: np.ndarray) -> np.ndarray:
+    """Share each area between the two nearest classes, shape (n, 8); all 0 for NaN."""
+    place = np.interp(relative_area, EXPOSURE_CENTRES, np.arange(EXPOSURE_CLASSES))
+    return np.asarray(np.fmax(1 - np.abs(place[:, None] - np.arange(EXPOSURE_CLASSES)), 0))
+
+
+def torsion_shares(torsions: np.ndarray) -> np.ndarray:
+    """Share each phi and psi between the four nearest of `torsion_classes`; all 0 for NaN."""
+    place = (np.degrees(torsions[:, :2]) + np.array([195, 180])) / 30 - 0.5
+    half = TORSION_STEPS / 2
+    offsets = (place[:, :, None] - np.arange(TORSION_STEPS) + half) % TORSION_STEPS - half
+    rows, columns = np.fmax(1 - np.abs(offsets), 0, dtype=np.float32).swapaxes(0, 1)
+    return np.asarray((rows[:, :, None] * columns[:, None]).reshape(-1, TORSION_CLASSES))

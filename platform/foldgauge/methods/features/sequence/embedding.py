@@ -1,12 +1,12 @@
 """What the heads see of ESM-2: a vector for each residue and one for each pair."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from foldgauge.methods.features.sequence.esm import HEADS, LAYERS, Esm
-
-_LAYERS_AT_ONCE = 5
+if TYPE_CHECKING:
+    from foldgauge.methods.features.sequence.esm import Esm
 
 
 @dataclass(frozen=True)
@@ -26,22 +26,12 @@ class Embedding:
     probabilities: np.ndarray
 
 
-def embed(esm: Esm, sequence: str, positions: np.ndarray, projection: np.ndarray) -> Embedding:
+def embed(
+    esm: "Esm", sequence: str, positions: np.ndarray, projection: np.ndarray, cores: int = 1
+) -> Embedding:
     """Run ESM-2, reducing its attention maps by `projection`, shape (600, channels), as it goes."""
-    size = len(sequence)
-    by_group = projection.reshape(LAYERS // _LAYERS_AT_ONCE, _LAYERS_AT_ONCE * HEADS, -1)
-    maps = np.empty((_LAYERS_AT_ONCE, HEADS, size, size), dtype=np.float32)
-    projected = np.zeros((size * size, projection.shape[1]), dtype=np.float32)
-
-    def accumulate(layer: int, attention: np.ndarray) -> None:
-        group, place = divmod(layer, _LAYERS_AT_ONCE)
-        np.sqrt(attention, out=maps[place])
-        if place == _LAYERS_AT_ONCE - 1:
-            projected[:] += maps.reshape(-1, size * size).T @ by_group[group]
-
-    reading = esm.read(sequence, positions, accumulate)
-    pairs = projected.reshape(size, size, -1)
-    pairs = pairs + pairs.swapaxes(0, 1)
+    reading = esm.read(sequence, positions, projection, cores)
+    pairs = np.ascontiguousarray((reading.maps + reading.maps.swapaxes(1, 2)).transpose(1, 2, 0))
     # Some residues draw attention from everywhere, which says nothing about any one pair.
     background = pairs.mean(axis=0)
     background -= background.mean(axis=0) / 2

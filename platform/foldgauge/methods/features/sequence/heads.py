@@ -1,6 +1,7 @@
 """The small networks that turn ESM-2's embedding into predictions about structure."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ from foldgauge.network import Network, sigmoid, softmax
 
 OUTPUTS = {"secondary": 3, "exposure": EXPOSURE_CLASSES, "torsions": TORSION_CLASSES, "disorder": 1}
 _PATCH = 2
-_PAIRS_AT_ONCE = 8192
+_PAIRS_AT_ONCE = 2048
 
 
 def split_outputs(logits: np.ndarray) -> dict[str, np.ndarray]:
@@ -102,25 +103,29 @@ class PairInputs:
             columns.append(windows[first, second].reshape(len(first), -1))
         return np.hstack(columns, dtype=np.float32)
 
-    def distogram(self, network: Network) -> np.ndarray:
+    def distogram(self, network: Network, cores: int = 1) -> np.ndarray:
         """Return the probability of each class of distance, shape (n, n, classes)."""
         size = len(self.positions)
         result = np.zeros((size, size, DISTANCE_CLASSES), dtype=np.float32)
         result[np.arange(size), np.arange(size), 0] = 1
         pairs = np.array(np.triu_indices(size, 1))
-        for start in range(0, pairs.shape[1], _PAIRS_AT_ONCE):
+
+        def fill(start: int) -> None:
             first, second = pairs[:, start : start + _PAIRS_AT_ONCE]
             result[first, second] = result[second, first] = softmax(
                 network(self.rows(first, second))
             )
+
+        with ThreadPoolExecutor(cores) as threads:
+            list(threads.map(fill, range(0, pairs.shape[1], _PAIRS_AT_ONCE)))
         return result
 
 
 def predict_window(
-    weights: Mapping[str, np.ndarray], embedding: Embedding, positions: np.ndarray
+    weights: Mapping[str, np.ndarray], embedding: Embedding, positions: np.ndarray, cores: int = 1
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Return the residue predictions and the distogram of one embedded stretch."""
     predicted = residue_probabilities(Network.named(weights, "residues"), embedding)
     inputs = PairInputs.first(embedding, predicted, positions)
-    refined = inputs.with_context(inputs.distogram(Network.named(weights, "pairs")))
-    return predicted, refined.distogram(Network.named(weights, "context"))
+    refined = inputs.with_context(inputs.distogram(Network.named(weights, "pairs"), cores))
+    return predicted, refined.distogram(Network.named(weights, "context"), cores)

@@ -1,20 +1,22 @@
 """What is predicted from a target's sequence alone, once for all its models."""
 
+import contextlib
 import io
+import zipfile
+import zlib
 from dataclasses import dataclass, fields
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from foldgauge import user_cache
 from foldgauge.fitted import load_weights
-from foldgauge.methods.features.sequence.checkpoint import open_checkpoint
 from foldgauge.methods.features.sequence.classes import DISTANCE_CLASSES
 from foldgauge.methods.features.sequence.embedding import Embedding, embed
-from foldgauge.methods.features.sequence.esm import Esm
 from foldgauge.methods.features.sequence.heads import predict_window
 from foldgauge_schemas.records import ReadOnlyArrays, Target
 
-VERSION = "1"
+VERSION = "2"
 WEIGHTS_FILE = "sequence_heads"
 WINDOW = 800
 """A longer chain is read in windows that overlap by half, which bounds the memory."""
@@ -63,15 +65,29 @@ class SequencePrediction(ReadOnlyArrays):
             return cls(**arrays)
 
 
-def predict_sequence(target: Target) -> SequencePrediction:
-    """Predict the structure of the residues that the target's models cover.
+def predict_sequence(target: Target, cores: int = 1) -> SequencePrediction:
+    """Predict the structure of the target's judged range, or recall it from the user's cache.
 
     Raises
     ------
     FoldgaugeError
         If ESM-2's weights are neither on this computer nor to be downloaded.
     """
-    esm, projection = Esm(open_checkpoint()), load_weights(WEIGHTS_FILE)["projection"]
+    residues = np.flatnonzero(target.modelled)
+    key = f"sequence prediction {VERSION} {target.sequence} {residues.tolist()}"
+    if kept := user_cache.recall(key):
+        with contextlib.suppress(zipfile.BadZipFile, zlib.error, ValueError):
+            return SequencePrediction.from_bytes(kept)
+    prediction = predict_afresh(target, cores)
+    user_cache.keep(key, prediction.to_bytes())
+    return prediction
+
+
+def predict_afresh(target: Target, cores: int = 1) -> SequencePrediction:
+    """Do the work of `predict_sequence`. The result does not depend on `cores`."""
+    from foldgauge.methods.features.sequence.esm import language_model
+
+    esm, projection = language_model(cores), load_weights(WEIGHTS_FILE)["projection"]
     residues = np.flatnonzero(target.modelled)
     builder = PredictionBuilder(residues)
     # Products this small gain little from more threads, and lose tenfold if the cores are busy.
@@ -80,7 +96,7 @@ def predict_sequence(target: Target) -> SequencePrediction:
             start = max(min(step, len(residues) - WINDOW), 0)
             positions = residues[start : start + WINDOW]
             letters = "".join(target.sequence[position] for position in positions)
-            builder.add(start, embed(esm, letters, positions, projection))
+            builder.add(start, embed(esm, letters, positions, projection, cores), cores)
     return builder.finish()
 
 
@@ -94,11 +110,11 @@ class PredictionBuilder:
         band = max(min(len(residues), WINDOW) - 1, 1)
         self._distances = np.zeros((len(residues), band, DISTANCE_CLASSES), dtype=np.uint8)
 
-    def add(self, start: int, embedding: Embedding) -> None:
+    def add(self, start: int, embedding: Embedding, cores: int = 1) -> None:
         """Take the embedding of the rows from `start` on."""
         size = len(embedding.residues)
         positions = self._residues[start : start + size]
-        rows, distogram = predict_window(load_weights(WEIGHTS_FILE), embedding, positions)
+        rows, distogram = predict_window(load_weights(WEIGHTS_FILE), embedding, positions, cores)
         # A pass without masks mostly echoes the sequence; flattening shows the substitutes.
         profile = embedding.probabilities.astype(np.float32) ** (1 / _PROFILE_TEMPERATURE)
         rows["profile"] = profile / profile.sum(axis=1, keepdims=True)
