@@ -79,7 +79,7 @@ CLOSE_UPS = {
     ),
     "model": Analysis(
         "One model's scores",
-        "Its score and place under each method.",
+        "Its score and place under each method. Models that tie share their mean place.",
         models.model_scores,
         about.model,
         close_up=True,

@@ -1,6 +1,7 @@
 """A whole report in a folder: each analysis as files, and a page that reads as a paper."""
 
 import base64
+import filecmp
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -110,20 +111,19 @@ def _main_entries(entries: Sequence[_Entry]) -> list[_Entry]:
 
 def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path) -> _Entry:
     """Write one analysis twice: under a name that says what it is, and a fixed one for scripts."""
-    folder = Path(*map(safe_name, (study.dataset, study.pool, study.target_class)))
+    folder, known = Path(*map(safe_name, (study.dataset, study.pool, study.target_class))), None
     try:
         stem = f"{name}-{safe_name(study.target(focus))}" if analysis.close_up else name
         known = OutputFolder(out).place(folder / f"{stem}.csv")
-        # What an earlier report wrote, and this one does not, would pass for current.
-        for suffix in _SCRIPT_FILES:
-            known.with_suffix(f".{suffix}").unlink(missing_ok=True)
         exhibit = Exhibit(name, study, focus)
     except NotAvailable as error:
+        if known is not None and known.exists():
+            twins = (out / _PAPER).glob(f"{name}_*.csv")
+            _remove(known, *(twin for twin in twins if filecmp.cmp(twin, known, shallow=False)))
         return _Entry(name, analysis.title, left_out=str(error))
 
-    for stale in (out / _PAPER).glob(f"{exhibit.subject}_[0-9]*-target*"):
-        if stale.name.rpartition("_")[0] == exhibit.subject:
-            stale.unlink()
+    alike = (out / _PAPER).glob(f"{exhibit.subject}_*.csv")
+    _remove(known, *(table for table in alike if table.name.rpartition("_")[0] == exhibit.subject))
     entry, paper = _Entry(name, exhibit.title, exhibit), OutputFolder(out)
     for suffix, make in exhibit.files().items():
         content, files = make(), [paper.place(_PAPER / exhibit.file_name(suffix))]
@@ -133,6 +133,13 @@ def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path)
         entry.files += [file.relative_to(out).as_posix() for file in files]
         entry.links[suffix] = files[0].relative_to(out).as_posix()
     return entry
+
+
+def _remove(*tables: Path) -> None:
+    """Remove an earlier report's tables with their figures, which would pass for current."""
+    for table in tables:
+        for suffix in (*_SCRIPT_FILES, "pdf", "png"):
+            table.with_suffix(f".{suffix}").unlink(missing_ok=True)
 
 
 def _write(file: Path, content: bytes) -> None:

@@ -155,7 +155,7 @@ def _says_something(values: pl.Series, named: Collection[str]) -> bool:
 def _better(table: pl.DataFrame, column: str, yardstick: str) -> int:
     """Return 1 if higher is better in a column, -1 if lower is, and 0 if it has no best."""
     measure, _, own_yardstick = column.partition(":")
-    if "against" in table and "rank" not in table:
+    if "status" in table or ("against" in table and "rank" not in table):
         return 0
     if measure in ("true", "top_true"):
         return direction(own_yardstick or yardstick)

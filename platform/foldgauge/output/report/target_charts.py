@@ -96,8 +96,7 @@ def predicted_against_true(table: pl.DataFrame, study: Study, focus: Focus) -> C
         color=METHOD_COLOUR,
         tooltip=tips(data, "model", "score", "true"),
     )
-    free_y = not data["score"].is_between(0, 1).all()
-    return panels(data, clickable(dots), "target", "model", "method", free_y=free_y)
+    return panels(data, clickable(dots), "target", "model", "method", free_y=True)
 
 
 def _branches(heights: list[float]) -> pl.DataFrame:

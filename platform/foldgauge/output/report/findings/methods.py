@@ -195,15 +195,15 @@ def repacking(table: pl.DataFrame, study: Study, focus: Focus) -> str:
 
 def predictors(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     what = "the summed Z of first models"
-    return lead_in_table(table, "z_first", what, table["predictor"].to_list())
+    return lead_in_table(table, "z_first", what, list(map(_group, table["predictor"])))
 
 
 def selectors(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     top = table.row(0, named=True)
     return (
         f"{shown(study, top['method'])} built no model, but the first models that it selects have "
-        f"a summed Z of {figure(top['z_first'])}, which would take place {top['would_rank']} among "
-        "the predictors."
+        f"a summed Z of {figure(top['z_first'])} over {counted(top['targets'], 'target')}, which "
+        f"would take place {top['would_rank']} among the predictors."
     )
 
 
@@ -211,11 +211,14 @@ def picked_predictors(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     firsts: Counter[str] = Counter()
     for predictor, count in table.sort("predictor").select("predictor", PLACES[0]).iter_rows():
         firsts[predictor] += count
-    (name, count), *rest = firsts.most_common(2)
-    by = (
-        shown(study, focus.method)
-        if focus.method
-        else counted(table["method"].n_unique(), "method")
+    built = [f"{_group(name)} ({round(count)})" for name, count in firsts.most_common(2)]
+    by = counted(table["method"].n_unique(), "method")
+    return (
+        f"The {counted(firsts.total(), 'first pick')} of "
+        f"{shown(study, focus.method) if focus.method else by} came most often from "
+        f"{series(built)}."
     )
-    then = "".join(f", and {other} {round(times)}" for other, times in rest)
-    return f"Of {counted(firsts.total(), 'first pick')} by {by}, {name} built {round(count)}{then}."
+
+
+def _group(predictor: str) -> str:
+    return f"group {predictor}" if predictor.isdigit() else predictor

@@ -53,7 +53,7 @@ def ranking(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     best = known.sort(-direction(study.yardstick) * pl.col("true"), "place").row(0, named=True)
     return (
         f"{method} puts the truly best model of {best['target']}, {best['model']}, in place "
-        f"{best['place']:g} of {table.height:,}."
+        f"{1 + (table['score'] > best['score']).sum()} of {table.height:,}."
     )
 
 
@@ -96,8 +96,8 @@ def dendrogram(table: pl.DataFrame, study: Study, focus: Focus) -> str:
 def similarity(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     pairs = table.filter(pl.col("model") != pl.col("other"))["gdt_ts"].to_numpy()
     return (
-        f"Two of the {math.isqrt(table.height)} models of {focus.target} have a median GDT-TS of "
-        f"{np.median(pairs):.2f} to each other, from {pairs.min():.2f} to {pairs.max():.2f}."
+        f"Among the {math.isqrt(table.height)} models of {focus.target}, the GDT-TS of a pair runs "
+        f"from {pairs.min():.2f} to {pairs.max():.2f}, with a median of {np.median(pairs):.2f}."
     )
 
 
@@ -119,10 +119,7 @@ def model(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     names, places = labels(rows, study), rows["place"].to_list()
     said = f"{names[0]} puts {focus.model} in place {places[0]:g} of {size:,}"
     if places[0] != places[-1]:
-        said = (
-            f"The methods put {focus.model} between place {places[0]:g} ({names[0]}) and place "
-            f"{places[-1]:g} ({names[-1]}) of {size:,}"
-        )
+        said += f", and {names[-1]}, which doubts it most, in place {places[-1]:g}"
     elif names[1:]:
         said = f"All {rows.height} methods put {focus.model} in place {places[0]:g} of {size:,}"
     if (true := rows["true"][0]) is None:
