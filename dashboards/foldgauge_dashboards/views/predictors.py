@@ -18,6 +18,7 @@ def draw(study: Study) -> None:
             method = address.choose(
                 "Picked by", "method", methods, show=lambda name: label(name) or "All methods"
             )
-        showing.analysis("picked-predictors", study, Focus(method=method or None), rows=15)
+        rows = 15 if method else 0
+        showing.analysis("picked-predictors", study, Focus(method=method or None), rows=rows)
     else:
         showing.analysis("method-z", study, Focus())

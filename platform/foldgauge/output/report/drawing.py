@@ -1,7 +1,7 @@
 """What the charts are made of. They are plain Vega-Lite, in which names are only ever data."""
 
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,7 @@ OWN = "#e0189c"
 METHOD_COLOUR = {"field": "colour", "type": "nominal", "scale": None}
 ROW_HEIGHT = 20
 ROWS: Spec = {"height": {"step": ROW_HEIGHT}}
+EVERY_NAME = {"labelOverlap": False}
 COUNTS = {"tickMinStep": 1, "format": "d"}
 """The axis of whole numbers."""
 
@@ -110,19 +111,16 @@ class Chart:
             axis["labelFontSize"] = min(12, side // rows - 1)
         return {"width": side, "height": side}
 
-    def svg(self, caption: Sequence[str] = ()) -> str:
-        """Draw the chart for paper, offline, with the paragraphs of `caption` below it."""
+    def svg(self, caption: str = "", command: str = "") -> str:
+        """Draw the chart for paper, offline, with a caption and its command below it."""
         import vl_convert
 
         whole = self.fitted(_PAPER_WIDTH) | {
             "data": {"values": self.data.fill_nan(None).to_dicts()}
         }
         if caption:
-            lines = [
-                line
-                for paragraph in caption
-                for line in textwrap.wrap(paragraph, 140, break_on_hyphens=False)
-            ]
+            wrap = textwrap.TextWrapper(140, break_on_hyphens=False, break_long_words=False).wrap
+            lines = [*wrap(caption), *" \\\n".join(wrap(command)).splitlines()]
             place = {"orient": "bottom", "anchor": "start", "frame": "bounds", "offset": 12}
             whole["title"] = place | {"text": lines, "fontSize": 10, "fontWeight": "normal"}
         return vl_convert.vegalite_to_svg(whole, allowed_base_urls=[])

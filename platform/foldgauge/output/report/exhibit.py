@@ -115,7 +115,7 @@ class Exhibit:
         if 0 < len(self.targets) <= max(most_named, 1):
             used += f" ({series(self.targets, len(self.targets))})"
         against = f", against {truth_name(self.truth)}" if self.truth else ""
-        return f"{used} of {scope(self.study)}{against}."
+        return f"Based on {used} of {scope(self.study)}{against}."
 
     def command(self, *, files: bool) -> str:
         """Return the command that prints its table or, with `files`, writes all its files."""
@@ -145,23 +145,26 @@ class Exhibit:
         """Return, by suffix, a function that makes each file that it can be had as."""
         files = {"csv": lambda: to_csv(self._described_table()).encode()}
         if self.table.height <= _LATEX_ROWS:
-            files["tex"] = lambda: (
-                self.paper_table(_LATEX_ROWS).latex(" ".join(self._caption(files=False))).encode()
-            )
+            files["tex"] = self._latex
         if self.chart is not None:
             files["svg"] = lambda: self._svg.encode()
             files["pdf"] = lambda: to_pdf(self._svg)
             files["png"] = lambda: to_png(self._svg)
         return files
 
-    def _caption(self, *, files: bool) -> list[str]:
+    @property
+    def _caption(self) -> str:
         credit = provenance(self.study.source, self.study.dataset)
         about = [f"{self.title}.", *self.notes, self.basis(_NAMED_TARGETS), credit]
-        return [" ".join(filter(None, about)), self.command(files=files)]
+        return " ".join(filter(None, about))
+
+    def _latex(self) -> bytes:
+        caption = f"{self._caption} Made by: {self.command(files=False)}"
+        return self.paper_table(_LATEX_ROWS).latex(caption).encode()
 
     @cached_property
     def _svg(self) -> str:
-        return self.chart.svg(self._caption(files=True)) if self.chart else ""
+        return self.chart.svg(self._caption, self.command(files=True)) if self.chart else ""
 
     def _described_table(self) -> pl.DataFrame:
         """Return the table with further columns that say what it is of."""

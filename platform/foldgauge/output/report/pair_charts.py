@@ -6,6 +6,7 @@ from foldgauge.evaluation.significance import results_for
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.drawing import (
     BLUE,
+    EVERY_NAME,
     GREY,
     ORANGE,
     Chart,
@@ -38,7 +39,7 @@ def _matrix(data: pl.DataFrame, colour: object, *fields: str) -> Chart:
     order = {"domain": data["label"].unique(maintain_order=True).to_list()}
     cells = mark(
         "rect",
-        y=name("label", scale=order | {"paddingInner": 0.06}, axis={"labelOverlap": False}),
+        y=name("label", scale=order | {"paddingInner": 0.06}, axis=EVERY_NAME),
         x=name(
             "column",
             scale=order | {"paddingInner": 0.06},
@@ -92,7 +93,7 @@ def differences(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     title = f"{measure_title(study, measure)}: {shown(study, method)} less {shown(study, against)}"
     scale = {"domain": ["better", "tied", "worse"], "range": [BLUE, GREY, ORANGE]}
     channels = {
-        "y": name("target", axis={"labelFontSize": 11}),
+        "y": name("target", axis=EVERY_NAME),
         "x": number("difference", title, zero=True),
         "color": name("side", f"{shown(study, method)} is", scale=scale, legend={"orient": "top"}),
         "tooltip": tips(table, "target", "value", "against_value", "difference"),

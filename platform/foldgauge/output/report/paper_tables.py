@@ -17,13 +17,14 @@ from foldgauge.output.report.presenting import (
     without_idle_columns,
     without_intervals,
 )
-from foldgauge.output.report.wording import figure, heading, p_value, shown_names
+from foldgauge.output.report.wording import heading, p_value, shown_names
 
 METHOD_COLUMNS = ("method", "against", "without")
 # Models that tie share a pick, so these counts can be fractions.
 _COUNTS = {*PLACES, "top_five", "best_in_pool", "models"}
 _HIGHER = r"z_(?!change)\w+|two_pass_z_first|pooled_auc|loss_saved|best_\w+|in_top_\d+"
 _LOWER = r"in_sample_loss|cross_validated_loss"
+_VALUES_OF = {"value": "method", "against_value": "against"}
 _LETTERS_A_LINE = 135
 _LATEX = {c: rf"\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -138,6 +139,8 @@ def paper_table(
         ranges = intervals.get(name, [""] * shown.height)
         cells = list(map(Cell, texts, ranges, best))
         title = relabelled.get(name) or heading(name)
+        if name in _VALUES_OF and _VALUES_OF[name] in table:
+            title = labels[table[_VALUES_OF[name]][0]]
         meaning = MEASURES[name].meaning if name in MEASURES else ""
         columns.append(Column(name, title, meaning, values.dtype.is_numeric(), cells))
     return PaperTable(columns, shown.to_dicts(), table.height)
@@ -194,4 +197,4 @@ def _text(value: Any, column: str, labels: dict[str, str], relabelled: dict[str,
         return str(round(value))
     if column in ("p", "p_holm"):
         return p_value(value)
-    return f"{value:g}" if column == "place" else figure(value)
+    return f"{value:g}" if column == "place" else f"{value:z.3f}"

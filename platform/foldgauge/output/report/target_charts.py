@@ -9,6 +9,7 @@ from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.drawing import (
     BLUE,
     COUNTS,
+    EVERY_NAME,
     GREY,
     METHOD_COLOUR,
     ORANGE,
@@ -32,7 +33,7 @@ _POINTS_A_PANEL = 500
 
 def pool_quality(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
     data, title = table.drop_nulls("median").sort("median", "target"), f"True {true_title(study)}"
-    y = name("target", axis={"labelFontSize": 11})
+    y = name("target", axis=EVERY_NAME)
     box = mark(
         "bar",
         {"color": BLUE, "height": 10},

@@ -1,7 +1,5 @@
 """Findings about methods and predictors, over all targets."""
 
-from collections import Counter
-
 import numpy as np
 import polars as pl
 
@@ -208,15 +206,17 @@ def selectors(table: pl.DataFrame, study: Study, focus: Focus) -> str:
 
 
 def picked_predictors(table: pl.DataFrame, study: Study, focus: Focus) -> str:
-    firsts: Counter[str] = Counter()
-    for predictor, count in table.sort("predictor").select("predictor", PLACES[0]).iter_rows():
-        firsts[predictor] += count
-    built = [f"{_group(name)} ({round(count)})" for name, count in firsts.most_common(2)]
+    totals = table.group_by("predictor").agg(pl.col(PLACES[0], "top_five").sum().round(9))
+    (first, firsts), (five, fives) = (
+        totals.sort(-pl.col(column), "predictor").select("predictor", column).row(0)
+        for column in (PLACES[0], "top_five")
+    )
     by = counted(table["method"].n_unique(), "method")
     return (
-        f"The {counted(firsts.total(), 'first pick')} of "
-        f"{shown(study, focus.method) if focus.method else by} came most often from "
-        f"{series(built)}."
+        f"Of the {counted(sum(totals[PLACES[0]]), 'first pick')} of "
+        f"{shown(study, focus.method) if focus.method else by}, {_group(first)} built the most "
+        f"({round(firsts)}); {_group(five)} is most often in the top five "
+        f"({counted(fives, 'time')})."
     )
 
 
