@@ -62,7 +62,8 @@ def direction(
     if is_share:
         return Direction(1)
     camel_case = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{3})(?=[a-z]{2})", " ", label)
-    found, whole = {*words(label), *words(camel_case)}, squeezed(label)
+    whole = squeezed(label)
+    found = {whole, *words(label), *words(camel_case)}
     says_higher = any(map(_HIGHER.fullmatch, found))
     says_lower = any(map(_LOWER.fullmatch, found)) or _LOWER_IN_FULL.fullmatch(whole)
     if says_lower and found & _NEGATIONS:

@@ -24,7 +24,8 @@ def modeller_grid(text: str) -> Grid | None:
     for heading, body in summaries:
         # A long heading, such as Normalized DOPE score, has only one blank before it.
         header = re.findall(r"Filename|molpdf|\S.*? score|\S+", heading)
-        rows = [line.split() for line in body.splitlines() if re.match(r" *\S+ +-?\d", line)]
+        lines = (line.strip() for line in body.splitlines() if re.search(r"\d\.\d+ *$", line))
+        rows = [line.rsplit(maxsplit=len(header) - 1) for line in lines if " : " not in line]
         if any(len(row) != len(header) for row in rows):
             raise InputError(f"a row of MODELLER's summary does not fit {', '.join(header)}.")
         frames.append(pl.DataFrame(rows, dict.fromkeys(header, pl.String), orient="row"))
@@ -58,12 +59,15 @@ def as_aligner_table(grid: Grid, options: ReadOptions) -> tuple[Grid, ReadOption
     The native is the structure that varies less, and the TM-score over its length is the true
     one. The RMSD covers only the residues that were aligned, so it is not `rmsd`.
     """
-    header = list(grid.header or ())
-    if list(map(squeezed, header[:4])) != _ALIGNER:
+    spelt = list(map(squeezed, grid.header or ()))
+    if not grid.header or not set(_ALIGNER) <= set(spelt):
         return grid, options
+    first = [spelt.index(name) for name in _ALIGNER]
+    order = first + [i for i, name in enumerate(spelt) if name and i not in first]
+    header, columns = [grid.header[i] for i in order], [grid.columns[i] for i in order]
     files = [
         as_text(cells).str.replace_all(r"^/|(:[\w,]{0,6})+$", "").to_frame("name")
-        for cells in grid.columns[:2]
+        for cells in columns[:2]
     ]
     pair = [frame.select(names.model_names(pl.col("name"))).to_series() for frame in files]
     stems = [paths.str.extract(r"([^/\\]*)$") for paths in pair]
@@ -79,13 +83,13 @@ def as_aligner_table(grid: Grid, options: ReadOptions) -> tuple[Grid, ReadOption
 
     roles = dict.fromkeys(header, "ignore")
     roles |= {header[1 - native]: "model", header[2 + native]: "tm_score"}
-    roles |= {label: "rmsd_aligned" for label in header if label == "RMSD"}
+    roles |= {label: "rmsd_aligned" for label in header if squeezed(label) == "rmsd"}
     if pair[native].n_unique() > 1 and options.target is None:
         roles[header[native]] = "target"
     taken = {known_measure(role) or role for role in options.columns.values()} - {"ignore"}
     roles = {label: "ignore" if role in taken else role for label, role in roles.items()}
     roles = {label: settled(label, options) or role for label, role in roles.items()}
     return (
-        Grid(header, [*pair, *grid.columns[2:]], likely_targets=pair[native]),
+        Grid(header, [*pair, *columns[2:]], likely_targets=pair[native]),
         replace(options, columns=roles),
     )
