@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench weights
+.PHONY: demo test test-install lint bench weights
 
 demo: $(VENV)/.product
 	$(BIN)/foldgauge demo
 
 test: $(VENV)/.development
 	$(BIN)/pytest $(ARGS)
+
+test-install: | $(BIN)/uv
+	PATH="$(abspath $(BIN)):$$PATH" .ci/install
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .

@@ -58,7 +58,7 @@ def _opened(version: tuple[int, int] | None) -> tuple[StoreReader, ExitStack]:
     # A source and its results refer to each other, and hold a replaced file open until collected.
     gc.collect()
     stack = ExitStack()
-    return stack.enter_context(open_reader(store_path())), stack
+    return stack.enter_context(open_reader(store_path(), for_long=True)), stack
 
 
 def read_ahead() -> None:

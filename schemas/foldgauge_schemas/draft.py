@@ -7,12 +7,15 @@ draft, and it must be gone from the moment that the draft becomes the store.
 
 import os
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from foldgauge_schemas.errors import StoreError
+from foldgauge_schemas.store import OPEN_FILES_STAY
 
 _LOGS = (".wal", ".wal.checkpoint", ".wal.recovery")
+_PATIENCE_SECONDS = 60
 
 
 class Draft:
@@ -47,8 +50,23 @@ class Draft:
         for log in _LOGS:
             with suppress(FileNotFoundError):
                 Path(f"{self._store}{log}").replace(f"{self.path}.old{log}")
-        self.path.replace(self._store)
+        self._rename_when_free()
         self.remove()
+
+    def _rename_when_free(self) -> None:
+        """Windows refuses to replace a file while a query, or a virus scanner, has it open."""
+        deadline = time.monotonic() + (_PATIENCE_SECONDS if OPEN_FILES_STAY else 0)
+        while True:
+            try:
+                self.path.replace(self._store)
+                return
+            except PermissionError as error:
+                if time.monotonic() >= deadline:
+                    raise StoreError(
+                        f"{self._store} cannot be replaced ({error.strerror}), and keeps what it "
+                        "last held. Close any program that has it open, and run the command again."
+                    ) from None
+                time.sleep(0.2)
 
     def remove(self) -> None:
         """Delete the draft. If it never became the store, the store gets its log back."""

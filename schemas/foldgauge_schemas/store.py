@@ -1,8 +1,10 @@
 """Finding the store, and opening it for reading. `writing` has the rest."""
 
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,8 @@ from foldgauge_schemas.scripts import FORMAT_VERSION
 from foldgauge_schemas.user_objects import literal
 
 StorePath = str | os.PathLike[str] | None
+OPEN_FILES_STAY = os.name == "nt"
+"""Whether the system refuses to rename a file over one that is open."""
 
 # Older DuckDB clients can open this storage version. A row holds a whole model, so row groups of
 # the default size would take gigabytes, and reading one target would mean reading them all.
@@ -88,11 +92,20 @@ def open_published(path: Path) -> duckdb.DuckDBPyConnection:
 
 
 @contextmanager
-def read_store(path: StorePath = None) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Open the store as last published, read-only. This works while a run is writing."""
+def read_store(
+    path: StorePath = None, *, for_long: bool = False
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Open the store as last published, read-only. This works while a run is writing.
+
+    A reader that stays open `for_long` gets a copy, where it would otherwise hold up every writer.
+    """
+    file = existing_store(path)
     try:
-        with open_published(existing_store(path)) as connection:
-            yield connection
+        with ExitStack() as stack:
+            if for_long and OPEN_FILES_STAY:
+                folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="foldgauge-"))
+                file = Path(shutil.copy(file, folder))
+            yield stack.enter_context(open_published(file))
     except duckdb.OutOfMemoryException as error:
         raise StoreError(OUT_OF_MEMORY) from error
 

@@ -13,7 +13,7 @@ DOPE-HR_score zDOPE I_sc"""
 HIGHER = "ipTM ipSAE pDockQ2 LIS ranking_score confidence_score complex_plddt DeepDelta DeepAE"
 
 
-@pytest.mark.parametrize("name", [*LOWER.split(), *HIGHER.split(), "neg_pae"])
+@pytest.mark.parametrize("name", [*LOWER.split(), *HIGHER.split(), "neg_pae", "zyh_mae_try1E"])
 def test_the_field_s_names_have_their_direction(name):
     text = f"target,model,{name}\nT1,a,2\nT1,b,30\n"
     small, large = read_score_file(text.encode(), ["a.csv"], ReadOptions()).rows["value"]

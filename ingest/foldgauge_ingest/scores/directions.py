@@ -26,7 +26,7 @@ def _names(alternatives: str) -> re.Pattern[str]:
 
 
 _LOWER = _names(
-    r"p[ad]es?|rms[def]?|d?rmsd|err|errors?|mae|mse|loss|deviation|uncertainty|penalty|"
+    r"p[ad]es?|rms[def]?|d?rmsd|err|errors?|loss|deviation|uncertainty|penalty|"
     r"clash(?:es|score)?|molprobity|mpscore|outliers?|violations?|perplexity|ppl|nll|evalue"
 )
 _LOWER_IN_FULL = re.compile(
@@ -63,13 +63,14 @@ def direction(
         return Direction(1)
     camel_case = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{3})(?=[a-z]{2})", " ", label)
     whole = squeezed(label)
-    found = {whole, *words(label), *words(camel_case)}
-    says_higher = any(map(_HIGHER.fullmatch, found))
-    says_lower = any(map(_LOWER.fullmatch, found)) or _LOWER_IN_FULL.fullmatch(whole)
+    found = {*words(label), *words(camel_case)}
+    if _LOWER.fullmatch(whole) or _LOWER_IN_FULL.fullmatch(whole):
+        return Direction(-1)
+    says_lower = any(map(_LOWER.fullmatch, found))
     if says_lower and found & _NEGATIONS:
         return Direction(1, is_assumed=True)
     if says_lower:  # As in pae_score, an error may have been made into a score.
-        return Direction(-1, is_assumed=says_higher or bool(found & {"score", "norm", "scaled"}))
+        return Direction(-1, is_assumed=True)
 
     numbers = raw.filter(raw.is_finite()).to_numpy()
     if not len(numbers):
@@ -86,4 +87,4 @@ def direction(
             f"'{label}' may be an energy, on which lower is better. Give --lower-is-better "
             f"'{label}' or --higher-is-better '{label}'."
         )
-    return Direction(1, is_assumed=not says_higher)
+    return Direction(1, is_assumed=not any(map(_HIGHER.fullmatch, found)))

@@ -98,7 +98,7 @@ def _tables(
 
 
 def _known_names(options: ReadOptions) -> frozenset[str]:
-    return casp_tables.HEADER_NAMES | set(map(squeezed, options.columns))
+    return casp_tables.HEADER_NAMES.union(programs.ALIGNER_COLUMNS, map(squeezed, options.columns))
 
 
 def _content(data: bytes, parts: Sequence[str], options: ReadOptions) -> Content:

@@ -13,7 +13,7 @@ from foldgauge_schemas.errors import InputError
 
 _MODELLER = re.compile(r"(?m)^ *(Filename +molpdf.*)\n *-+ *\n((?: *\S+(?: +\S+)+ *(?:\n|\Z))+)")
 _TARGET_LINE = re.compile(r"(?m)^[ \t]*Target:[ \t]*(\S+).*\n")
-_ALIGNER = ["pdbchain1", "pdbchain2", "tm1", "tm2"]
+ALIGNER_COLUMNS = ["pdbchain1", "pdbchain2", "tm1", "tm2"]
 _NATIVE = r"(?i)^(native|ref(erence)?|true|exp(erimental)?)$"
 
 
@@ -60,9 +60,9 @@ def as_aligner_table(grid: Grid, options: ReadOptions) -> tuple[Grid, ReadOption
     one. The RMSD covers only the residues that were aligned, so it is not `rmsd`.
     """
     spelt = list(map(squeezed, grid.header or ()))
-    if not grid.header or not set(_ALIGNER) <= set(spelt):
+    if not grid.header or not set(ALIGNER_COLUMNS) <= set(spelt):
         return grid, options
-    first = [spelt.index(name) for name in _ALIGNER]
+    first = [spelt.index(name) for name in ALIGNER_COLUMNS]
     order = first + [i for i, name in enumerate(spelt) if name and i not in first]
     header, columns = [grid.header[i] for i in order], [grid.columns[i] for i in order]
     files = [

@@ -1,5 +1,6 @@
 """The `foldgauge` command."""
 
+import io
 import logging
 import sys
 from collections.abc import Callable
@@ -72,6 +73,8 @@ def foldgauge() -> None:
 
 def main() -> None:
     """Run the command line. Errors that users can act on are printed without a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a pipe in its code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("foldgauge")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -1,6 +1,7 @@
 """`foldgauge dashboard`."""
 
-import os
+import runpy
+import sys
 from typing import Annotated
 
 from typer import Option
@@ -13,8 +14,8 @@ def dashboard(
     store: options.Store = None,
 ) -> None:
     """Serve the dashboards on this machine, until Ctrl-C."""
-    from foldgauge.api.dashboard import server_command
+    from foldgauge_schemas.store import store_path
 
-    # The server takes this process's place, so that a signal reaches it and leaves no orphan.
-    command = server_command(port, store)
-    os.execv(command[0], command)
+    # The server runs in this process, so that a signal reaches it and leaves no orphan.
+    sys.argv[1:] = [str(store_path(store).absolute()), str(port)]
+    runpy.run_module("foldgauge_dashboards", run_name="__main__")

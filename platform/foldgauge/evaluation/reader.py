@@ -158,7 +158,7 @@ class StoreReader:
 
 
 @contextmanager
-def open_reader(store: StorePath = None) -> Iterator[StoreReader]:
-    """Open the store as last published."""
-    with read_store(store) as connection:
+def open_reader(store: StorePath = None, *, for_long: bool = False) -> Iterator[StoreReader]:
+    """Open the store as last published. `for_long` is as in `read_store`."""
+    with read_store(store, for_long=for_long) as connection:
         yield StoreReader(connection, store)

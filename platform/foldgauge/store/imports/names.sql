@@ -75,10 +75,11 @@ WHERE role = 'true' AND (parent_is_scored OR NOT is_scored);
 
 -- Spellings of one model get the same key: the name in lower case, without its folder and domain
 -- suffix, and with CASP's code (T0759TS277_1) turned into the server's name (Zhang-Server_TS1).
+-- macOS spells an accent in a file's name as two characters, so those are joined.
 -- A stage's own version of a model, stage2/Zhang-Server_TS1, keeps a key of its own.
 CREATE OR REPLACE TEMP TABLE name_keys AS
 WITH bare AS (
-    SELECT *, regexp_replace(given_model, '^.*[/\\]|${casp_domain}$', '', 'g') AS bare,
+    SELECT *, regexp_replace(nfc_normalize(given_model), '^.*[/\\]|${casp_domain}$', '', 'g') AS bare,
         regexp_extract(bare, '^${casp_accession}$', ['format', 'code', 'rank']) AS part
     FROM mentions JOIN target_names USING (given_target, role)
 )

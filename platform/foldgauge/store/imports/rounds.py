@@ -1,5 +1,6 @@
 """The tables, QA files and results that `fetch` leaves in a round's folder, read by `ingest`."""
 
+import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,8 @@ from foldgauge_ingest.files.sources import printable
 from foldgauge_ingest.scores.files import read_score_files
 from foldgauge_ingest.scores.records import ReadOptions
 from foldgauge_schemas.records import Rejection
+
+log = logging.getLogger("foldgauge")
 
 
 def round_files(path: Path) -> Iterator[tuple[str, Path]]:
@@ -42,9 +45,10 @@ def import_round_files(run: Run, path: Path, dataset: str | None) -> list[Reject
             pending.setdefault((name, file.parent), []).append((file, signature))
     changed: set[str] = set()
     unreadable = []
-    for (name, _), batch in pending.items():
+    for (name, folder), batch in pending.items():
         files, rejected = read_score_files([file for file, _ in batch], ReadOptions())
         unreadable += rejected
+        log.info("Imported %d table(s) and QA file(s) from %s", len(files), folder)
         changed |= stage(run, rows_by_table(dict.fromkeys(files, name), overrule=True))
         rows = [(name, printable(str(file)), signature) for file, signature in batch]
         sources = pl.DataFrame(rows, ["dataset", "path", "signature"], orient="row")
