@@ -26,7 +26,7 @@ KEYS_OF_TABLE = {
 }
 log = logging.getLogger("foldgauge")
 
-_BARE = [pl.col("target", "model").str.replace(f"{DOMAIN}$", "").str.to_lowercase()]
+_BARE = [pl.col("target", "model").str.replace(f"{DOMAIN}$", "").str.to_lowercase().str.normalize()]
 
 
 def choose_datasets(run: Run, files: Sequence[ScoreFile]) -> tuple[dict[ScoreFile, str], set[str]]:
