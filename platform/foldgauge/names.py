@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 _BETWEEN_COMMAS = re.compile(r"(?:\[[^\[\]]*\]|[^,])+")
-_VERSION = re.compile(r"(.+)@([^@\[\]]+)")
 
 
 def listed(names: str | Iterable[str]) -> list[str]:
@@ -16,16 +15,6 @@ def listed(names: str | Iterable[str]) -> list[str]:
     if isinstance(names, str):
         return [name.strip() for name in _BETWEEN_COMMAS.findall(names) if name.strip()]
     return list(names)
-
-
-def split_version(name: str) -> tuple[str, str | None]:
-    """Return the method, and the version's number or the run's tag that follows its `@`.
-
-    >>> split_version("compact@2"), split_version("compact")
-    (('compact', '2'), ('compact', None))
-    """
-    found = _VERSION.fullmatch(name.strip())
-    return (found[1], found[2]) if found else (name, None)
 
 
 def with_variants(names: Iterable[str], known: Iterable[str]) -> list[str]:

@@ -7,8 +7,9 @@ takes the group then has it, with its help.
 import functools
 import inspect
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields
+from os import PathLike
 from typing import Any, TypeVar
 
 from foldgauge.names import listed
@@ -41,17 +42,32 @@ class Scoring:
 
     methods: Sequence[str] | None = _option(
         None,
-        "Method names, separated by commas. Those that they need run too. Default: all.",
+        "Method names, separated by commas. Those that they need run too. METHOD[a=1] is a "
+        "variant, NAME=METHOD[a=1] names it, and METHOD@2 brings a version back. Default: all.",
         type=str | None,
     )
     repack: bool = _option(
         False, "Also run the single-model methods on repacked side chains, as METHOD+repack."
     )
-    plugins: Sequence[str] = _option(
+    plugins: Sequence[object] = _option(
         (),
-        "Your own method: FILE.py:FUNCTION, MODULE:FUNCTION or NAME=COMMAND.",
+        "Your own method: FILE.py:FUNCTION, MODULE:FUNCTION or NAME=COMMAND. In Python also a "
+        "function, or a mapping of names to any of these.",
         flag="--plugin",
         type=list[str],
+    )
+    params: Sequence[str] | Mapping[str, object] = _option(
+        (),
+        "NAME=V1,V2: run your method once for each value, or each combination if repeated. In "
+        "Python also a mapping of names to values.",
+        flag="--param",
+        type=list[str],
+    )
+    trained_on: Sequence[str] | None = _option(
+        None,
+        "Your method's training targets, on which it is not judged: names, a split, or a file of "
+        "names or FASTA sequences.",
+        type=str | None,
     )
     plugin_timeout: float = _option(
         DEFAULT_TIMEOUT, "Seconds that your method may take a model.", min=0.1
@@ -62,8 +78,21 @@ class Scoring:
     def __post_init__(self) -> None:
         if self.methods is not None:
             object.__setattr__(self, "methods", listed(self.methods))
-        plugins = [self.plugins] if isinstance(self.plugins, str) else list(self.plugins or ())
-        object.__setattr__(self, "plugins", plugins)
+        object.__setattr__(self, "plugins", plugin_list(self.plugins))
+        if self.params is None or isinstance(self.params, str):
+            object.__setattr__(self, "params", [self.params] if self.params else [])
+        if (given := self.trained_on) is not None:
+            entries = listed(str(given) if isinstance(given, PathLike) else given)
+            object.__setattr__(self, "trained_on", list(map(str, entries)))
+
+
+def plugin_list(plugins: object) -> list[object]:
+    """Return one plug-in or several as a list. Those of a mapping become (name, plug-in)."""
+    if isinstance(plugins, Mapping):
+        return list(plugins.items())
+    if isinstance(plugins, list | tuple):
+        return list(plugins)
+    return [] if plugins is None else [plugins]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,6 +29,7 @@ KEY_COMMENTS = {
     "pool": "Models scored together: all, stage1 or stage2",
     "model": "The name of its file, less .pdb, .ent, .cif and .gz",
     "method": "A QA method; see the view methods",
+    "version_number": "1 for a method's first version. METHOD@NUMBER names it",
     "predictor": "The server or group that built the model",
     "residue": "Its number in the target sequence",
     "run": "The number of a run; see the view runs",

@@ -9,6 +9,7 @@ import polars as pl
 
 from foldgauge_schemas.errors import StoreError
 from foldgauge_schemas.store import StorePath, fetch_frame, read_store
+from foldgauge_schemas.versions import show_quoted_versions
 
 _READING = {"SELECT", "EXPLAIN", "PRAGMA", "CALL", "MULTI"}
 _NOT_IN_POLARS = re.compile(r"\b(INTERVAL|VARIANT|UNION|BIT|BIGNUM|GEOMETRY|TIME WITH TIME ZONE)\b")
@@ -39,6 +40,7 @@ def confined_query(
     The query can also read `frames`, by their names.
     """
     if not fetch_frame(connection, "SELECT current_setting('lock_configuration')").item():
+        show_quoted_versions(connection, query)
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
     for name, given in (frames or {}).items():
         connection.register(name, given.to_arrow())

@@ -1,3 +1,4 @@
+import os
 import shlex
 import sys
 
@@ -123,7 +124,7 @@ def test_entry_point_is_found(run, tmp_path, monkeypatch):
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: mine\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text("[foldgauge.methods]\ncompact = mine:spread\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     assert "compact" in foldgauge.list_methods()["method"]
     foldgauge.ingest(tmp_path / "data", store=tmp_path / "store.duckdb")
     board = foldgauge.score(methods=["compact"], store=tmp_path / "store.duckdb")

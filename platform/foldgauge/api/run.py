@@ -9,8 +9,9 @@ import polars as pl
 
 from foldgauge.options import Reading, Scoring, with_shared_options
 from foldgauge.pipeline.ingesting import ingest_path
+from foldgauge.pipeline.requests import methods_of
 from foldgauge.pipeline.runs import tracked_run
-from foldgauge.pipeline.scoring import methods_of, score_store
+from foldgauge.pipeline.scoring import score_store
 from foldgauge.store.runs import Run
 from foldgauge_schemas.errors import InputError, UsageError
 from foldgauge_schemas.store import StorePath, existing_store, read_frame

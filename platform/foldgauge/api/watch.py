@@ -14,7 +14,7 @@ import polars as pl
 from foldgauge.api.fetch import fetch as fetch_round
 from foldgauge.api.run import ingest_and_score
 from foldgauge.options import Reading, Scoring, with_shared_options
-from foldgauge.pipeline.scoring import methods_of
+from foldgauge.pipeline.requests import methods_of
 from foldgauge.pipeline.watching import Watcher, parse_interval
 from foldgauge.store.runs import Run
 from foldgauge_schemas.errors import FoldgaugeError, InputError, UsageError

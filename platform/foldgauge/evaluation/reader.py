@@ -15,6 +15,7 @@ from foldgauge.evaluation.inventory import Inventory, load_inventory
 from foldgauge.evaluation.scores import PoolScores, load_domain_truth, load_scores, load_truth
 from foldgauge_schemas.errors import FoldgaugeError
 from foldgauge_schemas.store import StorePath, fetch_frame, read_store
+from foldgauge_schemas.versions import names_a_version, with_versions
 
 _ORDER = "ORDER BY contains(method, '/'), method"
 
@@ -79,6 +80,15 @@ class StoreReader:
 
     def query(self, sql: str, *parameters: object) -> pl.DataFrame:
         return self.read(fetch_frame, sql, *parameters)
+
+    def showing(self, names: Iterable[str | None]) -> "StoreReader":
+        """Return a reader in which those of `names` that are versions, as `mine@2`, are methods."""
+        versions = frozenset(name for name in names if name and names_a_version(name))
+        return self._showing(versions) if versions else self
+
+    @remembered
+    def _showing(self, names: frozenset[str]) -> "StoreReader":
+        return StoreReader(self.read(with_versions, names), self.path)
 
     @remembered
     def pools(self) -> dict[str, list[str]]:

@@ -3,6 +3,10 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from foldgauge.methods.base import Method
 
 Value = bool | int | float | str | None
 """What a parameter can be set to."""
@@ -71,3 +75,22 @@ def parameters_of(score: Callable[..., object]) -> tuple[dict[str, type | None],
                 is_plain = default is None or type(default) in _PLAIN_TYPES.values()
                 defaults[name] = default if is_plain else f"{default!s:.60}"
     return kinds, defaults
+
+
+def recipe_of(method: "Method") -> Recipe:
+    """Return a method's recipe. A built-in one's parameters are its function's keywords."""
+    if method.recipe is not None:
+        return method.recipe
+    kinds, defaults = parameters_of(method.score)
+    numeric = [name for name in defaults if kinds[name] in (int, float)]
+    return Recipe(
+        family=method.name,
+        code=method.version,
+        kinds={name: kinds[name] for name in numeric},
+        parameters={name: defaults[name] for name in numeric},
+    )
+
+
+def spelt(value: Value) -> str:
+    """Return a value as names and the store show it."""
+    return f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -7,10 +7,14 @@ from functools import partial
 
 from foldgauge.methods.applying import chain_by_chain
 from foldgauge.methods.base import Method, Model, PoolMethod, SingleMethod, shared
+from foldgauge.methods.recipe import recipe_of
 from foldgauge.methods.registry import REPACK, built_in_methods
 from foldgauge.methods.weights import weights_of
+from foldgauge.pipeline.variants import named_variant
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.records import Estimate
+
+_ELSEWHERE = "`foldgauge methods` lists them. One of your own needs --plugin."
 
 
 def choose_methods(
@@ -23,36 +27,41 @@ def choose_methods(
 
     With `repack`, each single-model method also runs on models with repacked side chains.
     """
-    known = {**built_in_methods(), **(users or {})}
-    repacked = {
-        m.name + REPACK: _repacked(m)
-        for m in known.values()
-        if isinstance(m, SingleMethod) and m.judges != "complexes" and not m.requires
-    }
-    wanted = list(known if names is None else names)
-    known |= repacked
-    spelling = {name.lower(): name for name in known}
+    users = users or {}
     chosen: dict[str, Method] = {}
 
-    def add(name: str, waiting: Sequence[str]) -> None:
-        if name.lower() not in spelling:
-            close = difflib.get_close_matches(name.lower(), spelling, n=1)
-            hint = f"Did you mean {close[0]}?" if close else "`foldgauge methods` lists them."
-            raise UsageError(f"There is no method {name!r}. {hint}")
-        method = known[spelling[name.lower()]]
+    def add(name: str, waiting: Sequence[str]) -> str:
+        method = find_method(name, users)
         if method.name in waiting:
             raise UsageError(f"Method {method.name} needs its own scores.")
         if method.name not in chosen:
             for need in method.needs if isinstance(method, PoolMethod) else ():
                 add(need, [*waiting, method.name])
             chosen[method.name] = method
+        return method.name
 
-    for name in wanted:
-        add(name, [])
+    named = [add(name, []) for name in ([*built_in_methods(), *users] if names is None else names)]
     if repack:
-        chosen |= {n + REPACK: repacked[n + REPACK] for n in chosen if n + REPACK in repacked}
-    asked = {spelling[name.lower()] for name in (users or () if names is None else wanted)}
+        chosen |= {m.name: m for m in map(_repacked, chosen.values()) if m}
+    asked = users if names is None else set(named)
     return [chain_by_chain(m) if name in asked else m for name, m in chosen.items()]
+
+
+def find_method(name: str, users: Mapping[str, Method]) -> Method:
+    """Return the method, the variant or the `+repack` form that a name means, in any case."""
+    known = {key.lower(): method for key, method in {**built_in_methods(), **users}.items()}
+    typed = name.lower()
+    if typed in known:
+        return known[typed]
+    if typed.endswith(REPACK):
+        found: Method | None = _repacked(find_method(name[: -len(REPACK)], users))
+    else:
+        found = named_variant(name, lambda stem: find_method(stem, users))
+    if found is None:
+        close = difflib.get_close_matches(typed.removesuffix(REPACK), known, n=1)
+        hint = f"Did you mean {close[0]}?" if close else _ELSEWHERE
+        raise UsageError(f"There is no method {name!r}. {hint}")
+    return found
 
 
 @shared
@@ -66,12 +75,18 @@ def _score_repacked(method: SingleMethod, model: Model) -> Estimate:
     return method.score(_with_repacked_side_chains(model))
 
 
-def _repacked(method: SingleMethod) -> SingleMethod:
+def _repacked(method: Method) -> SingleMethod | None:
+    if not isinstance(method, SingleMethod) or method.judges == "complexes" or method.requires:
+        return None
+    if method.name.endswith(REPACK):
+        return None
+    recipe = recipe_of(method)
     return replace(
         method,
         name=method.name + REPACK,
         title=f"{method.title}, after repacking side chains",
         weights=(*method.weights, *weights_of("foldgauge.geometry.side_chains")),
+        recipe=replace(recipe, family=recipe.family + REPACK, kinds={}),
         judges="chains",
         on_complexes=None,
         score=partial(_score_repacked, method),

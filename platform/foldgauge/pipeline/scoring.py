@@ -3,17 +3,18 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from foldgauge.geometry.pairs import reference_limits
 from foldgauge.methods.applying import caution, misfit
 from foldgauge.methods.base import Method
 from foldgauge.options import Scoring
-from foldgauge.pipeline.choosing import choose_methods
 from foldgauge.pipeline.collecting import collect
-from foldgauge.pipeline.graph import build_graph, model_seconds, pair_seconds
+from foldgauge.pipeline.graph import Job, build_graph, model_seconds, pair_seconds
 from foldgauge.pipeline.jobs import load_job
-from foldgauge.pipeline.plugins.loading import installed_plugins, load_plugins
+from foldgauge.pipeline.plugins.isolation import isolated_call, sent_together
 from foldgauge.pipeline.predictions import Predictions
+from foldgauge.pipeline.training_targets import with_training_targets
 from foldgauge.pipeline.workers import Compute, core_count, start_workers
 from foldgauge.progress import progress_bar
 from foldgauge.store.imports.directions import check_directions
@@ -21,6 +22,8 @@ from foldgauge.store.runs import Run
 from foldgauge.store.saving import save, save_methods
 from foldgauge.store.staleness import Plan, plan_datasets
 from foldgauge.store.user_consensus import refresh_consensus
+from foldgauge.store.versions import bring_back, use_versions
+from foldgauge_schemas.versions import names_a_version
 
 log = logging.getLogger("foldgauge")
 
@@ -30,21 +33,17 @@ _MIN_PUBLISH_GAP = 5  # Seconds. A killed run loses what it did since the last p
 _PUBLISH_SHARE = 0.05  # A publish copies the store, so a large one is published less often.
 
 
-def methods_of(scoring: Scoring) -> list[Method]:
-    """Return the methods to run. One named in `plugins` runs even if `methods` omits it."""
-    named = load_plugins(scoring.plugins, scoring.plugin_timeout)
-    users = installed_plugins(scoring.plugin_timeout) | named
-    names = None if scoring.methods is None else [*scoring.methods, *named]
-    return choose_methods(names, users=users, repack=scoring.repack)
-
-
 def score_store(
     run: Run, scoring: Scoring, methods: Sequence[Method], datasets: Sequence[str]
 ) -> None:
     """Bring the true scores of `datasets`, and the scores of `methods`, up to date."""
     workers, scheduler = scoring.workers, scoring.scheduler
-    run.versions["methods"] = {method.name: method.version for method in methods}
     with run.step("plan"):
+        methods = with_training_targets(run, methods)
+        versions = run.versions["methods"] = {method.name: method.version for method in methods}
+        for name in filter(names_a_version, scoring.methods or ()):
+            versions |= bring_back(run, name, datasets, beside=versions)
+        use_versions(run, methods, datasets)
         plans = run.read(plan_datasets, datasets, methods)
         save_methods(run, methods)
     if plans:
@@ -71,7 +70,12 @@ def score_store(
 
 def _python_seconds(plan: Plan) -> float:
     """Estimate the CPU time of what holds the GIL: single-model methods, and complexes' pairs."""
-    return _single_seconds(plan) + _pair_seconds(plan) * bool(plan.target.chains)
+    # Plug-ins run in processes of their own, so they gain nothing from more.
+    isolated = {m.name for m in plan.methods if isolated_call(m)}
+    own = sum(m.name not in isolated for methods in plan.singles.values() for m in methods)
+    return model_seconds(len(plan.target.sequence), own) + _pair_seconds(plan) * bool(
+        plan.target.chains
+    )
 
 
 def _single_seconds(plan: Plan) -> float:
@@ -114,7 +118,8 @@ def _score_window(
 ) -> None:
     predicted = [predictions.get(plan) for plan in plans]
     with run.step("load"):
-        graphs = [build_graph(load_job(run, *job)) for job in zip(plans, predicted, strict=True)]
+        jobs = (load_job(run, *job) for job in zip(plans, predicted, strict=True))
+        graphs = [build_graph(_with_variants_together(job)) for job in jobs]
     shares = {
         key: _seconds(plan) * seconds / total
         for plan, graph in zip(plans, graphs, strict=True)
@@ -137,6 +142,13 @@ def _report_misfits(plans: Sequence[Plan], methods: Sequence[Method], named: Seq
                 log.warning("Not run on targets such as %s: %s", target.name, reason)
             elif warning := caution(method, target):
                 log.warning("%s", warning)
+
+
+def _with_variants_together(job: Job) -> Job:
+    names = {model: tuple(m.name for m in methods) for model, methods in job.singles.items()}
+    alike = dict(zip(names.values(), job.singles.values(), strict=True))
+    together = {key: sent_together(methods) for key, methods in alike.items()}
+    return replace(job, singles={model: together[key] for model, key in names.items()})
 
 
 def _report_failures(run: Run) -> None:

@@ -8,8 +8,10 @@ from foldgauge.store.imports.linking import forget_imports, link_imports
 from foldgauge.store.runs import Run
 from foldgauge.store.target_rows import read_sources, write_target
 from foldgauge.store.user_consensus import refresh_consensus
+from foldgauge.store.versions import USERS_VERSIONS, prune
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.scripts import own_tables
+from foldgauge_schemas.versions import find_version, names_a_version
 from foldgauge_schemas.writing import StoreWriter
 
 _HISTORY = {"evaluations", "leaderboard_rows", "target_rows", "method_costs"}
@@ -49,7 +51,6 @@ def remove_data(
         removed += _remove_files(writer, dataset, target, models, natives)
     if not methods:
         _drop_unused_coordinates(writer)
-    run.computed["rows removed"] = removed.total()
     run.touched.add(dataset)
     link_imports(run)
     refresh_consensus(run)
@@ -94,3 +95,52 @@ def _tables_with(writer: StoreWriter, rows: Rows) -> set[str]:
 
 def _condition(rows: Rows) -> str:
     return " AND ".join(f"{column} = ${column}" for column in rows)
+
+
+def remove_methods(run: Run, methods: Sequence[str]) -> Counter[str]:
+    """Delete methods, with all their versions, from every dataset."""
+    held = run.query(
+        "FROM (SELECT dataset, method FROM predicted_scores UNION "
+        "SELECT dataset, method FROM version_spans) WHERE method IN ?",
+        list(methods),
+    )
+    if absent := set(methods) - set(held["method"]):
+        raise UsageError(f"The store has nothing of method {min(absent)}. Nothing was removed.")
+    removed = Counter[str]()
+    for name, own in held.group_by("dataset").agg("method").sort("dataset").rows():
+        removed += remove_data(run, name, None, (), (), own)
+    return removed
+
+
+def remove_earlier(run: Run, dataset: str | None, methods: Sequence[str]) -> Counter[str]:
+    """Delete versions that are not current: `METHOD@2`, all of a `METHOD`'s, or all."""
+    kept = run.query(
+        "SELECT method, method || '@' || version_number AS name FROM version_spans "
+        "WHERE dataset = coalesce(?, dataset) GROUP BY dataset, method, version_number "
+        "HAVING bool_and(until_run NOT NULL)",
+        dataset,
+    )
+    names = [] if methods else kept["name"].to_list()
+    for given in methods:
+        if names_a_version(given):
+            version = run.read(find_version, given)
+            own = kept.filter(name=f"{version.method}@{version.number}")
+        else:
+            own = kept.filter(method=given)
+        if own.is_empty():
+            raise UsageError(
+                f"{given} is no earlier version, and has none. To delete a method with all its "
+                "versions, give its plain name without --earlier. Nothing was removed."
+            )
+        names += own["name"]
+    return prune(run, dataset, names) if names else Counter()
+
+
+def forget_unused_versions(run: Run) -> None:
+    """Delete the source and the description of what no dataset has scores of."""
+    for rows in (
+        "code_sources WHERE code NOT IN (SELECT code FROM method_versions)",
+        f"""method_records WHERE method NOT IN (SELECT method FROM version_spans)
+            AND method IN (SELECT method {USERS_VERSIONS})""",
+    ):
+        run.writer.edit().execute(f"DELETE FROM {rows}")

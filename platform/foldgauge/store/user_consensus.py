@@ -36,7 +36,7 @@ def define_consensus(run: Run, method: str, members: Sequence[str], rule: str) -
             "method": method,
             "title": f"Your consensus: {rule} of {', '.join(members)}",
             "kind": "combination",
-            "origin": "own",
+            "origin": "user",
         }
         run.writer.replace("consensus_definitions", pl.DataFrame([definition]), ["method"])
         run.writer.replace("method_records", pl.DataFrame([record]), ["method"])

@@ -59,7 +59,7 @@ FROM method_records LEFT JOIN (
 COMMENT ON VIEW methods IS 'The QA methods that this store knows';
 COMMENT ON COLUMN methods.title IS 'What the method does, in a line';
 COMMENT ON COLUMN methods.kind IS 'single, pairwise, hybrid or combination; NULL if imported';
-COMMENT ON COLUMN methods.origin IS 'exact, re-derived, own or imported';
+COMMENT ON COLUMN methods.origin IS 'exact, re-derived, own (foldgauge''s), user (yours) or imported';
 COMMENT ON COLUMN methods.citation IS 'Where the method was published';
 COMMENT ON COLUMN methods.version IS 'Scores of another version are stale';
 COMMENT ON COLUMN methods.ms_per_model IS 'Mean CPU time in this store, shared inputs included';

@@ -7,7 +7,7 @@ LEFT JOIN method_records USING (method)
 ORDER BY dataset, pool, rank NULLS LAST, coverage DESC, method;
 COMMENT ON VIEW method_summary IS 'The leaderboard: the five measures of Cao et al. (2014), on the targets and models that the methods share';
 COMMENT ON COLUMN method_summary.rank IS 'By pearson; skipping never improves it. NULL if the method covers too little to be compared';
-COMMENT ON COLUMN method_summary.origin IS 'exact, re-derived, own or imported';
+COMMENT ON COLUMN method_summary.origin IS 'exact, re-derived, own (foldgauge''s), user (yours) or imported';
 COMMENT ON COLUMN method_summary.targets IS 'Targets with a truth that the method scored and was not trained on';
 COMMENT ON COLUMN method_summary.shared_targets IS 'Targets that the five measures are taken on';
 COMMENT ON COLUMN method_summary.coverage IS 'Share of the models that the method is judged on, 0-1';

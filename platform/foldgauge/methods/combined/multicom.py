@@ -19,15 +19,14 @@ from foldgauge.selection.similarity import mutual_gdt_ts
 from foldgauge_schemas.records import Decision
 
 RANKINGS = ("consensus-6", "consensus-14")
-EASY_ABOVE = 0.3
 LEADING_MODELS = ("Zhang-Server_TS1", "MULTICOM-CLUSTER_TS1")
 
 
-def score(pool: Pool) -> PoolResult:
+def score(pool: Pool, easy_above: float = 0.3) -> PoolResult:
     require_members(pool, METHOD.needs)
     filtered = filter_pool(pool)
     kept = filtered.pool
-    ranking, first, choices = _choose_ranking(filtered)
+    ranking, first, choices = _choose_ranking(filtered, easy_above)
     scores = kept.scores(ranking) * JUST_BELOW
     scores[first] = np.nanmax(kept.scores(ranking))
 
@@ -41,7 +40,7 @@ def score(pool: Pool) -> PoolResult:
     return scored_pool(filtered.spread(scores), decisions)
 
 
-def _choose_ranking(filtered: Filtered) -> tuple[str, int, list[Decision]]:
+def _choose_ranking(filtered: Filtered, easy_above: float) -> tuple[str, int, list[Decision]]:
     """Return the ranking to use, the model to put first, and why. Six methods win a tie."""
     pool = filtered.pool
     tops = [int(np.nanargmax(pool.scores(ranking))) for ranking in RANKINGS]
@@ -51,7 +50,7 @@ def _choose_ranking(filtered: Filtered) -> tuple[str, int, list[Decision]]:
 
     apollo = filtered.scores("apollo")
     centre, best = int(np.nanargmax(apollo)), over_modelled(pool, np.nanmax(apollo))
-    if best > EASY_ABOVE:
+    if best > easy_above:
         measure = f"GDT-TS to APOLLO's best, {pool.names[centre]}"
         rivals = tops + [model for model, name in enumerate(pool.names) if name in LEADING_MODELS]
         merits = [mutual_gdt_ts(pool.structures[m], pool.structures[centre]) for m in rivals]

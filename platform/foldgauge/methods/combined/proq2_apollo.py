@@ -6,14 +6,12 @@ from foldgauge.methods.base import Pool, PoolMethod, PoolResult
 from foldgauge.methods.features.cao15 import CITATION, over_modelled, require_members
 from foldgauge_schemas.records import Decision
 
-HARD_BELOW = 0.2
 
-
-def score(pool: Pool) -> PoolResult:
+def score(pool: Pool, hard_below: float = 0.2) -> PoolResult:
     require_members(pool, METHOD.needs)
     best = over_modelled(pool, np.nanmax(pool.scores("apollo")))
-    chosen, relation = ("proq2", "under") if best < HARD_BELOW else ("apollo", "at least")
-    reason = f"APOLLO's best score is {best:.3f}, {relation} {HARD_BELOW}"
+    chosen, relation = ("proq2", "under") if best < hard_below else ("apollo", "at least")
+    reason = f"APOLLO's best score is {best:.3f}, {relation} {hard_below}"
     return PoolResult(pool.estimates[chosen], [Decision("ranking", None, chosen, reason)])
 
 

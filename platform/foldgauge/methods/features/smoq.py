@@ -16,7 +16,6 @@ from foldgauge_schemas.records import Estimate
 
 CITATION = "Cao, Wang and Cheng (2014), BMC Struct. Biol. 14, 13"
 WINDOW = 15
-D0 = 5.0
 
 
 @shared
@@ -49,7 +48,7 @@ PROFILE = Machine("smoq-profile", _profile_inputs)
 PROFILE_AND_SOV = Machine("smoq-sov", _overlap_inputs)
 
 
-def estimate(machine: Machine, model: Model) -> Estimate:
+def estimate(machine: Machine, model: Model, d0: float = 5.0) -> Estimate:
     """Return the distances that `machine` predicts, and their mean S-score."""
     errors = machine.predict_errors(model)
-    return from_residues(model, s_score(errors, D0), errors)
+    return from_residues(model, s_score(errors, d0), errors)

@@ -1,6 +1,7 @@
 """Whether a protein is one of those that the shipped weights were fitted on."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,6 +13,9 @@ WORD = 6
 # Sequences of 77% identity share a fifth of their words. A cloning tag gives fewer than five.
 LEAST_SHARE, LEAST_WORDS = 0.2, 5
 
+Sketches = tuple[np.ndarray, np.ndarray]
+"""The `sketch` of each of some proteins, end to end, and the size of each."""
+
 
 def sketch(sequence: str) -> np.ndarray:
     """Return a fixed third of the hashes of a sequence's six-letter words, sorted."""
@@ -22,18 +26,22 @@ def sketch(sequence: str) -> np.ndarray:
     return np.unique(hashes[hashes < 2**32 // 3]).astype(np.uint32)
 
 
+def sketches(sequences: Sequence[str]) -> Sketches:
+    each = [sketch(sequence) for sequence in sequences]
+    return np.concatenate([sketch(""), *each]), np.array([len(s) for s in each], np.int64)
+
+
+def is_among(proteins: Sketches, sequence: str) -> bool:
+    """Say whether `sequence` is, holds, is part of or is a close variant of one of `proteins`."""
+    (words, sizes), query = proteins, sketch(sequence)
+    owners = np.searchsorted(sizes.cumsum(), np.flatnonzero(np.isin(words, query)), side="right")
+    common = np.bincount(owners, minlength=len(sizes))
+    needed = np.maximum(LEAST_SHARE * np.minimum(sizes, len(query)), LEAST_WORDS)
+    return bool((common >= np.minimum(needed, sizes).clip(min=1)).any())
+
+
 @functools.lru_cache(maxsize=4096)
 def trained_on(sequence: str) -> bool:
-    """Say whether `sequence` is, holds, is part of or is a close variant of a training protein."""
-    words, owners, sizes = _record()
-    query = sketch(sequence)
-    common = np.bincount(owners[np.isin(words, query)], minlength=len(sizes))
-    needed = np.maximum(LEAST_SHARE * np.minimum(sizes, len(query)), LEAST_WORDS)
-    return bool((common >= np.minimum(needed, sizes)).any())
-
-
-@functools.cache
-def _record() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Say whether a protein is among those that the shipped weights were fitted on."""
     record = load_weights("trained_proteins")
-    sizes = record["sizes"].astype(np.int64)
-    return record["words"], np.repeat(np.arange(len(sizes)), sizes), sizes
+    return is_among((record["words"], record["sizes"].astype(np.int64)), sequence)

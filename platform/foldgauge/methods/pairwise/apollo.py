@@ -6,11 +6,9 @@ A residue's error is its mean distance to the nine best models, the model itself
 from foldgauge.methods.base import Pool, PoolMethod, PoolResult
 from foldgauge.methods.features.pool_agreement import mean_gdt_ts, pool_result, top_references
 
-LOCAL_REFERENCES = 9
 
-
-def score(pool: Pool) -> PoolResult:
-    errors = pool.pairs.mean_distances(top_references(pool, LOCAL_REFERENCES))
+def score(pool: Pool, references: int = 9) -> PoolResult:
+    errors = pool.pairs.mean_distances(top_references(pool, references))
     return pool_result(pool, mean_gdt_ts(pool), errors)
 
 

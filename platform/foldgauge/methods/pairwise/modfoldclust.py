@@ -13,16 +13,23 @@ D0 = 3.9
 MIN_TM_SCORE = 0.2
 
 
-@shared
-def scores_and_errors(pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+def _scores_and_errors(pool: Pool, d0: float, min_tm_score: float) -> tuple[np.ndarray, np.ndarray]:
     """Return the global scores, shape (N,), and the errors in Å, shape (N, L)."""
     pairs = pool.pairs
-    local = pairs.mean_s_scores(D0, pairs.tm_score > MIN_TM_SCORE, cutoff=D0)
-    return pairs.mean(pairs.tm_score), s_score_distance(local, D0)
+    local = pairs.mean_s_scores(d0, pairs.tm_score > min_tm_score, cutoff=d0)
+    return pairs.mean(pairs.tm_score), s_score_distance(local, d0)
 
 
-def score(pool: Pool) -> PoolResult:
-    return pool_result(pool, *scores_and_errors(pool))
+@shared
+def scores_and_errors(pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+    """The same with the paper's values, which ModFOLDclust2 shares."""
+    return _scores_and_errors(pool, D0, MIN_TM_SCORE)
+
+
+def score(pool: Pool, d0: float = D0, min_tm_score: float = MIN_TM_SCORE) -> PoolResult:
+    if (d0, min_tm_score) == (D0, MIN_TM_SCORE):
+        return pool_result(pool, *scores_and_errors(pool))
+    return pool_result(pool, *_scores_and_errors(pool, d0, min_tm_score))
 
 
 METHOD = PoolMethod(

@@ -8,12 +8,10 @@ from foldgauge.geometry.spicker import spicker_model
 from foldgauge.methods.base import Pool, PoolMethod, PoolResult
 from foldgauge.methods.features.pool_agreement import mean_gdt_ts, pool_result, top_references
 
-APOLLO_REFERENCES = 19
 
-
-def score(pool: Pool) -> PoolResult:
+def score(pool: Pool, references: int = 19) -> PoolResult:
     pairs = pool.pairs
-    chosen = top_references(pool, APOLLO_REFERENCES)
+    chosen = top_references(pool, references)
     chosen[spicker_model(pairs.ca[pairs.references], pairs.rmsd[pairs.references])] = True
     return pool_result(pool, mean_gdt_ts(pool), pairs.mean_distances(chosen))
 

@@ -10,10 +10,12 @@ from foldgauge.methods.base import Pool, PoolMethod, PoolResult
 from foldgauge.methods.features.pool_agreement import pool_result
 
 
-def score(pool: Pool) -> PoolResult:
+def score(pool: Pool, d0: float = PCONS_D0) -> PoolResult:
+    """Another `d0` is applied to the same fits."""
     pairs = pool.pairs
-    errors = s_score_distance(pairs.mean_s_scores(PCONS_D0, fit=S_FIT), PCONS_D0)
-    return pool_result(pool, pairs.mean(pairs.s_score), errors)
+    local = pairs.mean_s_scores(d0, fit=S_FIT)
+    scores = pairs.mean(pairs.s_score) if d0 == PCONS_D0 else local.mean(axis=1)
+    return pool_result(pool, scores, s_score_distance(local, d0))
 
 
 METHOD = PoolMethod(

@@ -6,23 +6,29 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from foldgauge.methods.base import CannotScore, Pool, Subject, TryAgain
+from foldgauge.methods.base import CannotScore, Method, Pool, SingleMethod, Subject, TryAgain
 from foldgauge.methods.meter import Meter
-from foldgauge.pipeline.plugins.child import Code
+from foldgauge.methods.recipe import Value
+from foldgauge.pipeline.plugins.child import Code, Declared
 
 _START = "from foldgauge.pipeline.plugins.child import main; main()"
 _START_SECONDS = 60  # For imports, on top of the limit.
 _GIVE_UP_AFTER = 3
 _idle_children: defaultdict[str, list["subprocess.Popen[bytes]"]] = defaultdict(list)
 _running: set["subprocess.Popen[bytes]"] = set()
-_hangs_in_a_row: Counter[str] = Counter()
+_hangs_in_a_row: Counter[tuple[str, str]] = Counter()
+
+Values = Mapping[str, Value]
+_Reply = tuple[Any, float]
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
@@ -49,35 +55,50 @@ class TimeLimit:
     seconds: float
     token: str = field(default_factory=lambda: uuid4().hex)
 
-    def check(self) -> None:
-        """Refuse to go on with a method that keeps hanging, which could hold a run for days."""
-        if _hangs_in_a_row[self.token] >= _GIVE_UP_AFTER:
+    def has_given_up(self, values: Values) -> bool:
+        return _hangs_in_a_row[self.token, repr(values)] >= _GIVE_UP_AFTER
+
+    def check(self, values: Values) -> None:
+        """Refuse to go on with a variant that keeps hanging, which could hold a run for days."""
+        if self.has_given_up(values):
             raise TryAgain(f"it was given up after it timed out {_GIVE_UP_AFTER} times in a row")
 
     def for_subject(self, subject: Subject) -> float:
         return self.seconds + (len(subject.names) if isinstance(subject, Pool) else 0)
 
     @contextmanager
-    def watching(self, process: "subprocess.Popen[bytes]", seconds: float) -> Iterator[None]:
-        """Kill `process`, and its own children, if the block outlasts `seconds`."""
-        late = threading.Event()
+    def watching(
+        self, process: "subprocess.Popen[bytes]", seconds: float
+    ) -> Iterator[Callable[[Values], None]]:
+        """Kill `process`, and its own children, if one variant outlasts `seconds`.
 
-        def expire() -> None:
+        Call what this yields as each variant begins.
+        """
+        ended, late = threading.Event(), threading.Event()
+        deadline, variant, hangs = time.monotonic() + seconds, (self.token, ""), 0
+
+        def begin(values: Values) -> None:
+            nonlocal deadline, variant, hangs
+            deadline, variant = time.monotonic() + seconds, (self.token, repr(values))
+            hangs = _hangs_in_a_row.pop(variant, 0)
+
+        def watch() -> None:
+            while (left := deadline - time.monotonic()) > 0:
+                if ended.wait(left):
+                    return
             late.set()
             _kill(process)
 
-        timer = threading.Timer(seconds, expire)
-        timer.daemon = True
-        timer.start()
+        threading.Thread(target=watch, daemon=True).start()
         _running.add(process)
         try:
-            yield
+            yield begin
         finally:
             _running.discard(process)
-            timer.cancel()
-        _hangs_in_a_row[self.token] = _hangs_in_a_row[self.token] + 1 if late.is_set() else 0
+            ended.set()
         if late.is_set():
-            process.wait()
+            _hangs_in_a_row[variant] += hangs + 1
+            process.communicate()
             raise TryAgain(
                 f"it timed out after {seconds:g} s. Raise --plugin-timeout if it is slow"
             )
@@ -85,50 +106,103 @@ class TimeLimit:
 
 @dataclass(frozen=True)
 class Isolated:
-    """A user's scoring function. Children are kept between calls, so that it loads once."""
+    """A user's scoring function. Children are kept between calls, so that it loads once.
+
+    `variants` are the sets of values that each subject will be scored with. They go to the child
+    together, where they share the subject's inputs.
+    """
 
     code: Code
     limit: TimeLimit
+    needs_sequence: bool = False
+    variants: Sequence[Values] = ()
 
-    def declared(self) -> tuple[dict[str, Any], bytes]:
-        """Return the method's fields and its source."""
-        found: tuple[dict[str, Any], bytes] = self._call(None)[0]
-        return found
+    def declared(self) -> Declared:
+        """Load the method, and return what it says of itself."""
+        child, declared = self._start()
+        _idle_children[self.limit.token].append(child)
+        return declared
 
-    def __call__(self, subject: Subject) -> Any:
-        self.limit.check()
-        result, seconds = self._call(replace(subject, memo={}, meter=Meter()))
+    def __call__(self, subject: Subject, /, **values: Value) -> Any:
+        replies: dict[str, _Reply] = subject.memo.setdefault(self.limit.token, {})
+        if repr(values) not in replies:
+            self.limit.check(values)
+            others = [v for v in self.variants if v != values and repr(v) not in replies]
+            due = [values, *(v for v in others if not self.limit.has_given_up(v))]
+            replies |= zip(map(repr, due), self._score(subject, due), strict=False)
+        result, seconds = replies[repr(values)]
         subject.meter.add(seconds)
+        if isinstance(result, CannotScore):
+            raise result
         return result
 
-    def _call(self, subject: Subject | None) -> tuple[Any, float]:
+    def _score(self, subject: Subject, variants: Sequence[Values]) -> list[_Reply]:
+        """Return a reply for each variant, up to the first that ends the child."""
         idle = _idle_children[self.limit.token]
         try:
             child = idle.pop()
         except IndexError:
-            pipe = subprocess.PIPE
-            command = [sys.executable, "-P", "-c", _START]
-            child = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
-            reply = self._ask(child, None, replace(self.limit, token=""), _START_SECONDS)
-        if subject is not None:
-            reply = self._ask(child, subject, self.limit, self.limit.for_subject(subject))
+            child, _ = self._start()
+        if not self.needs_sequence:
+            subject = replace(subject, prediction=None, chain_predictions={})
+        packed = pickle.dumps(replace(subject, memo={}, meter=Meter()))
+        replies: list[_Reply] = []
+        try:
+            replies += self._ask(
+                child, (packed, variants), variants, self.limit.for_subject(subject)
+            )
+        except TryAgain as cause:
+            return [*replies, (TryAgain(str(cause)), 0)]
         idle.append(child)
-        if isinstance(reply[0], CannotScore):
-            raise reply[0]
-        return reply
+        return replies
+
+    def _start(self) -> tuple["subprocess.Popen[bytes]", Declared]:
+        pipe, command = subprocess.PIPE, [sys.executable, "-P", "-c", _START]
+        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+        ((declared, _),) = self._ask(child, self.code, [{"": None}], _START_SECONDS)
+        if isinstance(declared, CannotScore):
+            child.communicate()
+            raise declared
+        return child, declared
 
     def _ask(
         self,
         child: "subprocess.Popen[bytes]",
-        subject: Subject | None,
-        limit: TimeLimit,
+        request: object,
+        variants: Sequence[Values],
         seconds: float,
-    ) -> tuple[Any, float]:
+    ) -> Iterator[_Reply]:
         assert child.stdin and child.stdout
-        with limit.watching(child, seconds), suppress(EOFError, OSError, pickle.UnpicklingError):
-            pickle.dump((self.code, subject), child.stdin)
-            child.stdin.flush()
-            reply: tuple[Any, float] = pickle.load(child.stdout)
-            return reply
+        with (
+            self.limit.watching(child, seconds) as begin,
+            suppress(EOFError, OSError, pickle.UnpicklingError),
+        ):
+            with suppress(OSError):  # A child that has died is found out by its silence.
+                pickle.dump(request, child.stdin)
+                child.stdin.flush()
+            for values in variants:
+                begin(values)
+                yield pickle.load(child.stdout)
+            return
         child.communicate()
         raise TryAgain(f"it crashed, with exit status {child.returncode}")
+
+
+def isolated_call(method: Method) -> tuple[Isolated, Values] | None:
+    """Return the function and the values of a method that runs in a child process."""
+    call = partial(method.score)
+    return (call.func, call.keywords) if isinstance(call.func, Isolated) else None
+
+
+def sent_together(methods: Sequence[SingleMethod]) -> list[SingleMethod]:
+    """Return `methods`, with the variants of each function sharing one request a model."""
+    variants: defaultdict[TimeLimit, list[Values]] = defaultdict(list)
+    together = []
+    for method in methods:
+        if call := isolated_call(method):
+            function, values = call
+            variants[function.limit].append(values)
+            function = replace(function, variants=variants[function.limit])
+            method = replace(method, score=partial(function, **values))
+        together.append(method)
+    return together
