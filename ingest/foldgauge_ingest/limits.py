@@ -1,6 +1,7 @@
 """Input past these limits is refused. Each is well above what users bring."""
 
 MAX_FILE_BYTES = 256 * 2**20
+MAX_FILE_LINES = 5_000_000
 MAX_ARCHIVE_BYTES = 64 * 2**30
 MAX_ARCHIVE_MEMBERS = 1_000_000
 MAX_ARCHIVE_DEPTH = 3

@@ -39,6 +39,8 @@ class Chain(ReadOnlyArrays):
         In the slots of `foldgauge_schemas.residues`.
     b_factors : ndarray of float32, shape (n,)
         Of the CA atoms; all NaN if the file has one value throughout.
+    ends : tuple of int
+        The residues that follow a TER at a break, and so may start another molecule.
     """
 
     name: str
@@ -47,6 +49,7 @@ class Chain(ReadOnlyArrays):
     insertion_codes: str
     atoms: np.ndarray
     b_factors: np.ndarray
+    ends: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,29 @@
 """From the atoms of a file to polymer chains: what counts as a residue, an atom and a chain."""
 
-import functools
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import gemmi
 import numpy as np
 
 from foldgauge_ingest import limits
-from foldgauge_ingest.structures.continuity import MAX_CA_STEP, in_chain_order, split_copies
+from foldgauge_ingest.structures import naming
+from foldgauge_ingest.structures.atom_table import AtomTable, changes
+from foldgauge_ingest.structures.continuity import (
+    MAX_CA_STEP,
+    chain_order,
+    possible_ends,
+    split_copies,
+    take_residues,
+)
+from foldgauge_ingest.structures.tokens import Tokens, tokens_of
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain
 from foldgauge_schemas.residues import (
     CA,
-    LETTERS,
+    CB,
+    NUCLEOTIDE_BACKBONE,
     NUCLEOTIDE_SLOTS,
-    NUCLEOTIDES,
-    POLYMER_ATOM_NAMES,
     POLYMER_LETTERS,
-    RESIDUE_NAMES,
     SLOTS,
     UNKNOWN,
     C,
@@ -28,208 +33,220 @@ from foldgauge_schemas.residues import (
 # Å. Conformers of a CA that are closer than this are one position, and the first stands, as in
 # the TMscore program.
 _COORDINATE_ERROR = 0.25
-
-_PARENTS = {
-    **dict.fromkeys(["HID", "HIE", "HIP", "HSD", "HSE", "HSP", "HIH"], "H"),
-    **dict.fromkeys(["CYX", "CYM", "CYD", "CYZ", "SEC"], "C"),
-    **dict.fromkeys(["LYN", "LSN", "PYL"], "K"),
-    **{"ASH": "D", "GLH": "E", "ARN": "R", "TYM": "Y"},
-    **{"ADE": "a", "CYT": "c", "GUA": "g", "THY": "t", "URA": "u", "URI": "u"},
-    **{
-        kind + base + end: base.lower()
-        for kind in ("", "D", "R")
-        for base in "ACGTU"
-        for end in ("", "3", "5")
-    },
-}
-_ATOM_ALIASES = {"OT1": "O", "OC1": "O", "O1": "O", "OT2": "OXT", "OC2": "OXT", "O2": "OXT"}
-_ALIASES_BY_PARENT = {("I", "CD"): "CD1", ("M", "SE"): "SD", ("C", "SE"): "SG"}
-_NUCLEOTIDE_ALIASES = {"O1P": "OP1", "O2P": "OP2", "C5M": "C7", "C5A": "C7"}
-_OTHER, _HYDROGEN = -1, -2
-_MAX_C3_STEP = 9.0  # Å between the C3' atoms of bonded nucleotides.
-_LIGANDS = "ligands are not scored; waters and unknown atoms are dropped"
+_P, _O3 = NUCLEOTIDE_BACKBONE.index("P"), NUCLEOTIDE_BACKBONE.index("O3'")
+_PLACEHOLDER = -3
+_LETTERS = np.frombuffer(POLYMER_LETTERS.encode(), np.uint8)
+_TER = "a TER at a break parts a chain only from what is not of the target's sequence"
+_LIGANDS = "ligands are not scored"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FileChains:
-    """The polymer chains of one MODEL, and what was dropped or repaired to get them."""
+    """The polymer chains of one MODEL, and what was dropped or repaired to get them.
+
+    `tokens` and `cb_b_factors` serve to lay a predictor's confidence out, and are there only when
+    the file has just been read. The latter has a value for each residue of all the chains.
+    """
 
     chains: tuple[Chain, ...]
     note: str
+    tokens: Tokens = Tokens()  # noqa: RUF009 - It is frozen.
+    cb_b_factors: np.ndarray | None = None
 
     def atoms_key(self) -> str:
         """Return a hash that is equal for the same atoms, whatever the format and the header."""
         return hashlib.sha256(b"".join(c.atoms.tobytes() for c in self.chains)).hexdigest()[:32]
 
 
-@dataclass(frozen=True, eq=False)
-class AtomTable:
-    """One row an atom, as gemmi gives them."""
-
-    models: np.ndarray
-    serials: np.ndarray
-    chains: np.ndarray
-    numbers: np.ndarray
-    insertion_codes: np.ndarray
-    residue_names: np.ndarray
-    hetero: np.ndarray
-    names: np.ndarray
-    altlocs: np.ndarray
-    occupancies: np.ndarray
-    b_factors: np.ndarray
-    xyz: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "AtomTable":
-        return AtomTable(**{name: column[rows] for name, column in vars(self).items()})
-
-    def in_serial_order(self) -> "AtomTable":
-        return self.take(np.argsort(self.serials, kind="stable"))
-
-    def residue_keys(self) -> np.ndarray:
-        """Return a number for each atom's residue: its chain, number and insertion code."""
-        chains = np.unique(self.chains, return_inverse=True)[1] << 48
-        numbers = (self.numbers.astype(np.int64) + 2**31) << 16
-        keys: np.ndarray = (
-            chains | numbers | (self.insertion_codes.astype(np.uint8) * np.int64(256))
-        )
-        return keys
-
-    def repeats_residues(self) -> bool:
-        """Whether a CA comes twice with the same alternative location."""
-        ca = self.take(
-            np.flatnonzero(
-                np.isin(self.names, [b"CA", b"C3'", b"C3*"]) & (self.residue_names != b"CA")
-            )
-        )
-        keys = ca.residue_keys() | ca.altlocs.astype(np.uint8)
-        return len(set(keys.tolist())) < len(keys)
-
-
-def _codes(names: np.ndarray) -> tuple[list[bytes], np.ndarray]:
-    distinct, index = np.unique(names.astype("S8").view(np.uint64), return_inverse=True)
-    return distinct.view("S8").tolist(), index
-
-
-@functools.lru_cache(maxsize=4096)
-def _residue_type(name: bytes) -> int:
-    """Return the type of a residue's parent; UNKNOWN if unlisted, _OTHER if no amino acid."""
-    text = name.decode("ascii", "replace").upper()
-    listed = gemmi.find_tabulated_residue(text)
-    if text in _PARENTS:
-        return POLYMER_LETTERS.index(_PARENTS[text])
-    if listed and listed.is_nucleic_acid():
-        base = listed.one_letter_code.lower()
-        return POLYMER_LETTERS.index(base if base in NUCLEOTIDES else "n")
-    if listed and listed.found() and not listed.is_amino_acid():
-        return _OTHER
-    letter = listed.one_letter_code.upper() if listed else "X"
-    return LETTERS.index(letter) if letter in LETTERS else UNKNOWN
-
-
-@functools.lru_cache(maxsize=4096)
-def _slots(name: bytes) -> tuple[int, ...]:
-    """Return an atom's slot in each residue type, and last in what is no amino acid."""
-    text = name.decode("ascii", "replace").upper()
-    missing = _HYDROGEN if text.lstrip("0123456789").startswith(("H", "D")) else _OTHER
-    slots = []
-    for letter, names in zip(POLYMER_LETTERS, POLYMER_ATOM_NAMES, strict=True):
-        aliases = _NUCLEOTIDE_ALIASES if letter in NUCLEOTIDES else _ATOM_ALIASES
-        own = _ALIASES_BY_PARENT.get((letter, text)) or aliases.get(text, text.replace("*", "'"))
-        slots.append(names.index(own) if own and own in names else missing)
-    return (*slots, _OTHER)
-
-
 def polymer_chains(table: AtomTable) -> FileChains:
     """Keep the heavy atoms of polymers, one conformer each, and part them into chains."""
-    residue_names, residue_index = _codes(table.residue_names)
-    atom_names, atom_index = _codes(table.names)
-    types = np.array([_residue_type(name) for name in residue_names])[residue_index]
-    slots = np.array([_slots(name) for name in atom_names])[atom_index, types]
-    notes = {
-        "hydrogens dropped": (slots == _HYDROGEN).any(),
-        _LIGANDS: (slots == _OTHER).any(),
-        "modified or force-field residues read as their parents": any(
-            0 <= _residue_type(name) < UNKNOWN and name.decode() not in RESIDUE_NAMES
-            for name in residue_names
-        ),
-    }
+    notes: dict[str, object] = {}
+    types, slots = _types_and_slots(table, notes)
     kept = np.flatnonzero(slots >= 0)
-    if len(kept) < len(slots):
-        table, types, slots = table.take(kept), types[kept], slots[kept]
+    if not len(kept):
+        return FileChains((), "")
+    chain_of, residue_of = _residues(table, types, kept, slots)
+    sources = _conformers(table, types, kept, slots, residue_of, notes)
+    runs = table.run_of[sources[:, CA]]
+    # Where a slot is empty its source is -1, which finds NaN here.
+    xyz = np.concatenate([table.xyz, np.full((1, 3), np.nan, np.float32)])
 
-    chain_names, chain_of = np.unique(table.chains, return_inverse=True)
-    if table.repeats_residues():
-        # Copies under one chain ID: each starts where the numbers fall back.
-        restarts = np.diff(table.numbers, prepend=table.numbers[:1]) < 0
-        chain_of = chain_of + len(chain_names) * np.cumsum(restarts)
-    chain_of = 2 * chain_of + (types > UNKNOWN)
-    chains = []
-    for first in np.sort(np.unique(chain_of, return_index=True)[1]):
-        rows = np.flatnonzero(chain_of == chain_of[first])
-        chain = _chain(table.take(rows), types[rows], slots[rows], notes)
-        if chain.sequence:
-            chains += split_copies(in_chain_order(chain))
-    return FileChains(tuple(chains), "; ".join(note for note, applies in notes.items() if applies))
-
-
-def _chain(table: AtomTable, types: np.ndarray, slots: np.ndarray, notes: dict[str, bool]) -> Chain:
-    width = NUCLEOTIDE_SLOTS if types[0] > UNKNOWN else SLOTS
-    _, first, residue_of = np.unique(table.residue_keys(), return_index=True, return_inverse=True)
-    residue_of = np.argsort(np.argsort(first))[residue_of]
-    # Of an atom's conformers, the one with the highest occupancy wins, and the first on a tie.
-    order = np.argsort(-table.occupancies, kind="stable")
-    ca_rows = order[slots[order] == CA]
-    with_ca, best = np.unique(residue_of[ca_rows], return_index=True)
-    ca_rows = ca_rows[best]
-    residue_types = np.full(len(first), _OTHER)
-    residue_types[with_ca] = types[ca_rows]
-    order = order[types[order] == residue_types[residue_of[order]]]
-    places, best = np.unique(residue_of[order] * width + slots[order], return_index=True)
-    atoms = np.full((len(first) * width, 3), np.nan, dtype=np.float32)
-    atoms[places] = table.xyz[order[best]]
-    atoms = atoms.reshape(-1, width, 3)[with_ca]
-    every_ca = np.flatnonzero(slots == CA)
-    first_ca = table.xyz[every_ca[np.unique(residue_of[every_ca], return_index=True)[1]]]
-    same_place = np.linalg.norm(first_ca - atoms[:, CA], axis=1) < _COORDINATE_ERROR
-    atoms[same_place, CA] = first_ca[same_place]
-    if len(places) < len(order):
-        notes["alternative conformers or repeated atoms dropped"] = True
-    if len(with_ca) < len(first):
-        notes["residues without a CA dropped"] = True
-
-    in_chain = ~_is_ligand(table.take(ca_rows), types[ca_rows], atoms)
-    if not in_chain.all():
-        notes[_LIGANDS] = True
-    ca_rows, name = ca_rows[in_chain], table.chains[0].decode("ascii", "replace")
-    if len(ca_rows) > limits.MAX_CHAIN_RESIDUES:
-        raise InputError(
-            f"a chain has {len(ca_rows):,} residues, past the limit of "
-            f"{limits.MAX_CHAIN_RESIDUES:,}. Cut it into domains."
-        )
-    b_factors = table.b_factors[ca_rows]
-    codes = np.clip(table.insertion_codes[ca_rows], ord(" "), ord("~")).astype(np.uint8)
-    return Chain(
-        name=name,
-        sequence="".join(POLYMER_LETTERS[t] for t in types[ca_rows].tolist()),
-        numbers=table.numbers[ca_rows],
-        insertion_codes=codes.tobytes().decode(),
-        atoms=atoms[in_chain],
-        b_factors=b_factors if np.ptp(table.b_factors) > 0 else np.full_like(b_factors, np.nan),
+    chains, taken = [], []
+    in_chains = chain_of[runs]
+    order = np.argsort(in_chains, kind="stable")
+    for rows in np.split(order, np.flatnonzero(changes(in_chains[order]))[1:]) if len(runs) else ():
+        own = sources[rows, : NUCLEOTIDE_SLOTS if types[runs[rows[0]]] > UNKNOWN else SLOTS]
+        is_ligand = _is_ligand(table, types, runs[rows], own, xyz)
+        if is_ligand.any():
+            notes[_LIGANDS], own = True, own[~is_ligand]
+        if len(own):
+            chain, own = _chain(table, types, own, xyz)
+            chains += split_copies(chain)
+            taken.append(own[:, : CB + 1])
+    if not chains:
+        return FileChains((), "")
+    notes[_TER] = any(chain.ends for chain in chains)
+    centres = np.concatenate(taken)
+    runs = table.run_of[centres[:, CA]]
+    has_cb = (centres[:, CB] >= 0) & (types[runs] <= UNKNOWN)
+    return FileChains(
+        tuple(chains),
+        "; ".join(note for note, applies in notes.items() if applies),
+        tokens_of(table, types, runs),
+        table.b_factors[np.where(has_cb, centres[:, CB], centres[:, CA])],
     )
 
 
-def _is_ligand(ca: AtomTable, types: np.ndarray, atoms: np.ndarray) -> np.ndarray:
-    """Mark free amino acids, and ligands such as SAM that have an amino acid's atom names."""
-    is_nucleic = atoms.shape[1] == NUCLEOTIDE_SLOTS
-    longest = _MAX_C3_STEP if is_nucleic else MAX_CA_STEP
-    steps = np.linalg.norm(np.diff(ca.xyz, axis=0), axis=1) < longest
-    linked = np.zeros(len(types), dtype=bool)
-    linked[1:] |= steps
-    linked[:-1] |= steps
-    if is_nucleic:
-        return np.asarray(ca.hetero & ~linked)
-    standard = ca.residue_names == np.array(RESIDUE_NAMES, dtype="S8")[types]
-    doubtful = np.where(types == UNKNOWN, ~standard, ca.hetero & standard)
-    no_backbone = np.isnan(atoms[:, [N, C], 0]).all(axis=1)
-    ligand: np.ndarray = doubtful & (~linked | (ca.hetero & no_backbone))
+def _types_and_slots(table: AtomTable, notes: dict[str, object]) -> tuple[np.ndarray, np.ndarray]:
+    """Return each run's type, and each atom's slot. Both are negative for what is not kept."""
+    by_name = {name: naming.type_of_name(name) for name in set(table.residue_names)}
+    types = np.fromiter(map(by_name.__getitem__, table.residue_names), np.int64)
+    atom_names, name_of = table.distinct_names()
+    if naming.UNLISTED in by_name.values():
+        starts = np.searchsorted(table.run_of, np.arange(len(types) + 1))
+        has_side_chains = any(name.strip() == b"CG" for name in atom_names)
+        for run in np.flatnonzero(types == naming.UNLISTED):
+            names = frozenset(table.names[starts[run] : starts[run + 1]].tolist())
+            types[run] = naming.type_of_atoms(names, has_side_chains=has_side_chains)
+    slot_table = np.frombuffer(b"".join(map(naming.slots_of, atom_names)), np.int8)
+    width, atom_types = len(slot_table) // len(atom_names), types[table.run_of]
+    slots = slot_table[name_of * width + (types % width)[table.run_of]]
+    in_polymer, placeholders = atom_types >= 0, table.placeholders()
+    slots[placeholders[slots[placeholders] >= 0]] = _PLACEHOLDER
+
+    dropped = slots[(slots < 0) & in_polymer]
+    notes["hydrogens dropped"] = naming.HYDROGEN in dropped
+    notes["unknown atoms dropped"] = naming.OTHER_ATOM in dropped
+    notes["placeholders for unresolved atoms dropped"] = _PLACEHOLDER in dropped
+    notes["waters dropped"] = naming.WATER in by_name.values()
+    notes[_LIGANDS] = naming.LIGAND in types
+    notes["modified or force-field residues read as their parents"] = (
+        not naming.STANDARD_NAMES.issuperset(by_name)
+        and any(
+            0 <= own != UNKNOWN and name not in naming.STANDARD_NAMES
+            for name, own in zip(table.residue_names, types.tolist(), strict=True)
+        )
+    )
+    is_far = ~(np.abs(table.xyz) < limits.MAX_COORDINATE)
+    is_far[placeholders[np.isfinite(table.xyz[placeholders]).all(axis=1)]] = False
+    if is_far.any():
+        raise InputError(
+            f"some coordinates are not finite numbers under {limits.MAX_COORDINATE:,.0f} Å. "
+            "Write the model again."
+        )
+    return types, slots
+
+
+def _in_order_of_appearance(keys: np.ndarray) -> np.ndarray:
+    """Number the distinct keys from 0, as they first come."""
+    if (keys[1:] >= keys[:-1]).all():
+        return np.cumsum(changes(keys), dtype=np.int64) - 1
+    _, first, index = np.unique(keys, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first)).take(index)
+
+
+def _residues(
+    table: AtomTable, types: np.ndarray, kept: np.ndarray, slots: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Number the chain and the residue of each run that has atoms among the `kept`."""
+    ids = {name: index for index, name in enumerate(dict.fromkeys(table.chains))}
+    chain_of = 2 * np.fromiter(map(ids.__getitem__, table.chains), np.int64) + (types > UNKNOWN)
+    runs = table.run_of[kept]
+    runs = runs[changes(runs)]
+    numbers = table.numbers.astype(np.int64)
+    in_chain = ((numbers + 2**31) << 8) | table.insertion_codes
+    ca = np.flatnonzero(slots == CA)
+    conformers = np.sort((((chain_of << 40) | in_chain)[table.run_of[ca]] << 8) | table.altlocs[ca])
+    if not changes(conformers).all():
+        # Copies under one chain ID: each starts where the numbers fall back.
+        restarts = np.diff(numbers[runs], prepend=numbers[runs[0]]) < 0
+        chain_of[runs] += 2 * len(ids) * np.cumsum(restarts)
+    chain_of[runs] = _in_order_of_appearance(chain_of[runs])
+    residue_of = np.zeros_like(chain_of)
+    residue_of[runs] = _in_order_of_appearance(((chain_of << 40) | in_chain)[runs])
+    return chain_of, residue_of
+
+
+def _conformers(
+    table: AtomTable,
+    types: np.ndarray,
+    kept: np.ndarray,
+    slots: np.ndarray,
+    residue_of: np.ndarray,
+    notes: dict[str, object],
+) -> np.ndarray:
+    """Return the atom that fills each slot of each residue that has a CA, or -1."""
+    count = int(residue_of.max()) + 1
+    if count > limits.MAX_COMPLEX_RESIDUES:
+        raise InputError(
+            f"it has {count:,} residues, past the limit of {limits.MAX_COMPLEX_RESIDUES:,}."
+        )
+    width = NUCLEOTIDE_SLOTS if types.max() > UNKNOWN else SLOTS
+    residues = residue_of[table.run_of]
+
+    def filled_by(atoms: np.ndarray) -> np.ndarray:
+        """Where several atoms have one place, the last is left in it."""
+        sources = np.full(count * width, -1)
+        sources[residues[atoms] * width + slots[atoms]] = atoms
+        return sources.reshape(count, width)
+
+    sources = filled_by(kept)
+    if np.count_nonzero(sources >= 0) < len(kept):
+        notes["alternative conformers or repeated atoms dropped"] = True
+        first = filled_by(kept[::-1])[:, CA]
+        # The highest occupancy wins, and the first on a tie. CA's tells which amino acid it is.
+        rising = kept[np.argsort(-table.occupancies[kept], kind="stable")[::-1]]
+        atom_types = types[table.run_of]
+        winners = atom_types[filled_by(rising)[:, CA]]
+        sources = filled_by(rising[atom_types[rising] == winners[residues[rising]]])
+        apart = np.linalg.norm(table.xyz[first] - table.xyz[sources[:, CA]], axis=1)
+        is_one = (apart < _COORDINATE_ERROR) & (first >= 0)
+        table.xyz[sources[is_one, CA]] = table.xyz[first[is_one]]
+    has_ca = sources[:, CA] >= 0
+    notes["residues without a CA dropped"] = not has_ca.all()
+    return sources.compress(has_ca, axis=0)
+
+
+def _is_ligand(
+    table: AtomTable, types: np.ndarray, runs: np.ndarray, sources: np.ndarray, xyz: np.ndarray
+) -> np.ndarray:
+    """Mark free amino acids and nucleotides, and ligands such as SAM or ATP with their atoms."""
+    hetero = table.hetero[runs]
+    names = list(map(table.residue_names.__getitem__, runs.tolist()))
+    if not hetero.any() and naming.STANDARD_NAMES.issuperset(names):
+        return np.zeros(len(runs), dtype=bool)
+    is_nucleic = sources.shape[1] == NUCLEOTIDE_SLOTS
+    before, after = (_O3, _P) if is_nucleic else (CA, CA)
+    steps = np.linalg.norm(xyz[sources[:-1, before]] - xyz[sources[1:, after]], axis=1)
+    bonds = np.concatenate([[False], steps < MAX_CA_STEP, [False]])
+    is_standard = np.array([name in naming.STANDARD_NAMES for name in names])
+    is_unlisted = np.array([naming.type_of_name(name) == naming.UNLISTED for name in names])
+    is_unknown = (types[runs] == UNKNOWN) & ~is_standard
+    doubtful = is_unknown | (hetero & (is_standard | is_unlisted | is_nucleic))
+    no_backbone = (sources[:, [N, C]] < 0).all(axis=1) & (not is_nucleic)
+    ligand: np.ndarray = doubtful & (~(bonds[:-1] | bonds[1:]) | (hetero & no_backbone))
     return ligand
+
+
+def _chain(
+    table: AtomTable, types: np.ndarray, sources: np.ndarray, xyz: np.ndarray
+) -> tuple[Chain, np.ndarray]:
+    """Return a chain, and `sources` in its order."""
+    ca = sources[:, CA]
+    runs, b_factors = table.run_of[ca], table.b_factors[ca]
+    if (b_factors == b_factors[0]).all() and np.ptp(table.b_factors[sources[sources >= 0]]) == 0:
+        b_factors = np.full_like(b_factors, np.nan)
+    chain = Chain(
+        name=table.chains[runs[0]].decode("ascii", "replace"),
+        sequence=_LETTERS[types[runs]].tobytes().decode(),
+        numbers=table.numbers[runs],
+        insertion_codes=table.insertion_codes[runs].clip(ord(" "), ord("~")).tobytes().decode(),
+        atoms=xyz.take(sources, axis=0),
+        b_factors=b_factors,
+    )
+    if (order := chain_order(chain)) is not None:
+        chain, sources, runs = take_residues(chain, order), sources[order], runs[order]
+    if table.sections[runs[0]] != table.sections[runs[-1]]:
+        marks = np.flatnonzero(changes(table.sections[runs]))[1:]
+        chain = replace(chain, ends=possible_ends(chain, marks))
+    return chain, sources

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from foldgauge_schemas.records import Chain
-from foldgauge_schemas.residues import CA
+from foldgauge_schemas.residues import CA, OXT
 
 MAX_CA_STEP = 4.5  # Å; a longer step between neighbours is a chain break.
 _APART = 8.0  # Å; further than a badly built bond.
@@ -24,38 +24,49 @@ def chain_breaks(chain: Chain) -> np.ndarray:
 
 
 def possible_gaps(chain: Chain) -> tuple[int, ...]:
-    """Return the indices before which the chain may lack residues."""
-    breaks = chain_breaks(chain)
+    """Return the indices before which the chain may lack residues. Numbers play no part."""
+    breaks = np.flatnonzero(chain_breaks(chain)) + 1
     # With a gap allowed almost anywhere, any protein could be found in any other.
-    believable = breaks & (4 * breaks.sum() < len(breaks))
-    return tuple((np.flatnonzero(believable | (np.diff(chain.numbers) > 1)) + 1).tolist())
+    return tuple(breaks.tolist()) if 4 * len(breaks) < len(chain.sequence) - 1 else ()
+
+
+def possible_ends(chain: Chain, marks: np.ndarray) -> tuple[int, ...]:
+    """Return those `marks`, the indices after a TER, at which another molecule may start.
+
+    Many programs also write TER at a gap. There the missing residues could span the break.
+    """
+    steps = _steps(chain)[marks - 1]
+    reach = MAX_CA_STEP * (chain.numbers[marks] - chain.numbers[marks - 1]).clip(1)
+    is_closed = np.isfinite(chain.atoms[marks - 1, OXT, 0]) & chain.sequence.isupper()
+    return tuple(marks[steps > np.where(is_closed, MAX_CA_STEP, reach)].tolist())
 
 
 def take_residues(chain: Chain, rows: np.ndarray) -> Chain:
-    """Return the residues of a chain at `rows`."""
+    """Return the given residues of a chain."""
     letters, codes = (
         "".join(text[i] for i in rows) for text in (chain.sequence, chain.insertion_codes)
     )
-    return Chain(
-        chain.name, letters, chain.numbers[rows], codes, chain.atoms[rows], chain.b_factors[rows]
-    )
+    ends = tuple((np.flatnonzero(np.isin(rows[1:], chain.ends)) + 1).tolist())
+    numbers, atoms, b_factors = chain.numbers[rows], chain.atoms[rows], chain.b_factors[rows]
+    return Chain(chain.name, letters, numbers, codes, atoms, b_factors, ends)
 
 
-def in_chain_order(chain: Chain) -> Chain:
-    """Sort the residues by number, if they were written otherwise and that mends breaks."""
-    if (np.diff(chain.numbers) >= 0).all():
-        return chain
-    by_number = take_residues(chain, np.argsort(chain.numbers, kind="stable"))
-    return by_number if chain_breaks(by_number).sum() <= chain_breaks(chain).sum() else chain
+def chain_order(chain: Chain) -> np.ndarray | None:
+    """Return the residues' order by number, if they are written otherwise and it mends breaks."""
+    if (chain.numbers[1:] >= chain.numbers[:-1]).all():
+        return None
+    order = np.argsort(chain.numbers, kind="stable")
+    mends = chain_breaks(take_residues(chain, order)).sum() <= chain_breaks(chain).sum()
+    return order if mends else None
 
 
 def split_copies(chain: Chain) -> list[Chain]:
     """Part the copies of a protein that are numbered on under one chain ID."""
     start = chain.sequence[:_REPEAT]
+    # A tag or a plain repeat proves nothing.
+    if chain.sequence.find(start, _REPEAT) < 0 or len(set(start)) < 5:
+        return [chain]
     apart = np.flatnonzero(_steps(chain) > _APART) + 1
     cuts = [at for at in apart.tolist() if at >= _REPEAT and chain.sequence.startswith(start, at)]
-    if not cuts or len(set(start)) < 5:  # A tag or a plain repeat proves nothing.
-        return [chain]
-    return [
-        take_residues(chain, np.arange(*ends)) for ends in pairwise([0, *cuts, len(chain.sequence)])
-    ]
+    bounds = pairwise([0, *cuts, len(chain.sequence)])
+    return [take_residues(chain, np.arange(*ends)) for ends in bounds]

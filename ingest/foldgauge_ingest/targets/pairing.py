@@ -1,11 +1,12 @@
 """Pairing the residues of a chain with those of a target sequence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from foldgauge_ingest.structures.continuity import possible_gaps
+from foldgauge_ingest.structures.continuity import possible_gaps, take_residues
 from foldgauge_ingest.targets.alignment import (
     Breaks,
     align_pieces,
@@ -13,11 +14,12 @@ from foldgauge_ingest.targets.alignment import (
     comparable_types,
 )
 from foldgauge_schemas.errors import InputError
-from foldgauge_schemas.records import Chain, ReadOnlyArrays
+from foldgauge_schemas.records import CUT_OFF, Chain, ReadOnlyArrays
 from foldgauge_schemas.residues import UNKNOWN
 
 MIN_IDENTITY = 0.9
 _FEWEST_PAIRS, _ENOUGH_PAIRS = 8, 20
+_LOOSE_END = 3  # Residues.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +45,24 @@ class Pairing(ReadOnlyArrays):
 def pair(
     chain: Chain, sequence: str, first_residue: int = 1, sequence_gaps: Breaks = ()
 ) -> Pairing:
-    """Pair by residue number where the amino acids bear that out, else by alignment."""
-    own, theirs = comparable_types(chain.sequence), comparable_types(sequence)
-    needed = min(len(sequence), max(_FEWEST_PAIRS, min(_ENOUGH_PAIRS, len(own))))
+    """Pair by alignment. The residue numbers count only where they do at least as well.
 
-    def judged(positions: np.ndarray, way: str) -> Pairing:
+    Another molecule that a TER parts from the protein is put at `CUT_OFF`.
+    """
+    if chain.ends:
+        return _without_other_molecules(chain, sequence, first_residue, sequence_gaps)
+    own, theirs = comparable_types(chain.sequence), comparable_types(sequence)
+    known, unknown = int((own != UNKNOWN).sum()), int((own == UNKNOWN).sum())
+    at_most = int((theirs != UNKNOWN).sum()) - min(unknown, len(theirs) // 4)
+    needed = max(1, min(at_most, max(_FEWEST_PAIRS, min(_ENOUGH_PAIRS, known))))
+
+    def judged(positions: np.ndarray, way: str = "alignment") -> Pairing:
         inside = (positions >= 0) & (positions < len(theirs))
         a, b = own[inside], theirs[positions[inside]]
-        known = (a != UNKNOWN) & (b != UNKNOWN)
-        matches = int((known & (a == b)).sum())
+        both_known = (a != UNKNOWN) & (b != UNKNOWN)
+        matches = int((both_known & (a == b)).sum())
         positions = np.where(inside, positions, -1).astype(np.int32)
-        return Pairing(positions, way, matches, int(known.sum()) - matches, needed)
+        return Pairing(positions, way, matches, int(both_known.sum()) - matches, needed)
 
     numbers = chain.numbers.astype(np.int64)
     numbered = len(set(numbers.tolist())) == len(numbers)
@@ -62,24 +71,52 @@ def pair(
         return by_number
 
     gaps = possible_gaps(chain)
-    aligned = judged(align_relatives(sequence, chain.sequence, gaps), "alignment")
+    aligned = judged(align_relatives(sequence, chain.sequence, gaps))
     if aligned.matches < len(own):
-        pieces = judged(align_pieces(sequence, chain.sequence, gaps, sequence_gaps), "alignment")
+        pieces = judged(align_pieces(sequence, chain.sequence, gaps, sequence_gaps))
         if pieces.holds() and pieces.matches >= MIN_IDENTITY * aligned.matches:
-            aligned = pieces
+            aligned = judged(_with_loose_ends(pieces.positions, gaps, len(theirs)))
     paired = aligned.positions >= 0
     if numbered and paired.any():
-        # An alignment can misplace residues beside a gap; numbers that are merely shifted cannot.
+        # Beside a gap, an alignment may have several equal choices. Shifted numbers have one.
         shifts, counts = np.unique((aligned.positions - numbers)[paired], return_counts=True)
-        # A break that the numbers run through may hide a gap, so then they must do as well.
-        doubtful = sequence_gaps or any(numbers[at] - numbers[at - 1] == 1 for at in gaps)
-        for candidate in (by_number, judged(numbers + shifts[counts.argmax()], "alignment")):
-            cleaner = candidate.mismatches <= aligned.mismatches
-            as_many = candidate.matches >= aligned.matches
-            nearly = candidate.matches >= 0.8 * aligned.matches
-            if (cleaner and as_many) or (not doubtful and (as_many or (cleaner and nearly))):
+        for candidate in (by_number, judged(numbers + shifts[counts.argmax()])):
+            gain = candidate.matches - aligned.matches
+            if gain >= max(0, candidate.mismatches - aligned.mismatches):
                 return candidate
     return aligned
+
+
+def _with_loose_ends(positions: np.ndarray, gaps: Breaks, length: int) -> np.ndarray:
+    """Pair the last few residues of an unbroken stretch, which a mutation there leaves unpaired.
+
+    A longer loose end is a tag.
+    """
+    positions = positions.copy()
+    for start, stop in pairwise([0, *gaps, len(positions)]):
+        for stretch, step in ((positions[start:stop], -1), (positions[start:stop][::-1], 1)):
+            loose = int((stretch >= 0).argmax())
+            if 0 < loose <= _LOOSE_END:
+                places = stretch[loose] + step * np.arange(loose, 0, -1)
+                is_free = (places >= 0) & (places < length) & ~np.isin(places, positions)
+                stretch[:loose] = np.where(np.minimum.accumulate(is_free[::-1])[::-1], places, -1)
+    return positions
+
+
+def _without_other_molecules(
+    chain: Chain, sequence: str, first_residue: int, sequence_gaps: Breaks
+) -> Pairing:
+    def of(rows: np.ndarray) -> Pairing:
+        piece = replace(take_residues(chain, rows), ends=())
+        return pair(piece, sequence, first_residue, sequence_gaps)
+
+    pieces = np.split(np.arange(len(chain.sequence)), chain.ends)
+    ours = [rows for rows in pieces if (p := of(rows)).holds() or p.matches == len(rows)]
+    is_protein = any(len(rows) >= _FEWEST_PAIRS for rows in ours)
+    rows = np.concatenate(ours if is_protein else pieces)
+    pairing, positions = of(rows), np.full(len(chain.sequence), CUT_OFF, dtype=np.int32)
+    positions[rows] = pairing.positions
+    return replace(pairing, positions=positions)
 
 
 def choose_chain(
