@@ -72,6 +72,9 @@ class Scoring:
     plugin_timeout: float = _option(
         DEFAULT_TIMEOUT, "Seconds that your method may take a model.", min=0.1
     )
+    whole_native: bool = _option(
+        False, "Judge a complex on all the chains of its native, even those that the target lacks."
+    )
     workers: int | None = _option(None, "Cores to use. Default: all.", min=1)
     scheduler: str | None = _option(None, "The address of a dask scheduler.")
 

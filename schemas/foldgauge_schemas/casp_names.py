@@ -13,6 +13,11 @@ TARGET = rf"(?:TR\d{{3}}|[THRMLD]\d{{4}}){_PARTS}"
 
 COMPLEX = rf"^(?:[HM]\d{{4}}{_PARTS}|{TARGET}o)$"
 """The name of a heteromer, such as H1202, or of an oligomer, such as T1201o."""
+OLIGOMER = rf"(?=[HM]\d){TARGET}|{TARGET}o"
+"""A complex: a heteromer, a hybrid with nucleic acids, or copies of one chain, such as T1109o."""
+
+STATE = r"v\d+"
+"""Ends the name of each native of a target that has several, such as H1171v2."""
 
 DOMAIN = r"-D\d+"
 """Ends the name of a target or model that is cut to one domain."""

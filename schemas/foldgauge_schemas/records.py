@@ -1,7 +1,7 @@
 """Records that pass between the layers. Lengths are in Å; NaN marks what is missing."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -52,6 +52,24 @@ class Chain(ReadOnlyArrays):
     ends: tuple[int, ...] = ()
 
 
+def join_chains(chains: Sequence[Chain]) -> Chain:
+    """Return chains end to end, as one without a name."""
+    width = max(chain.atoms.shape[1] for chain in chains)
+    sequence = "".join(chain.sequence for chain in chains)
+    atoms, start = np.full((len(sequence), width, 3), np.nan, dtype=np.float32), 0
+    for chain in chains:
+        atoms[start : start + len(chain.atoms), : chain.atoms.shape[1]] = chain.atoms
+        start += len(chain.atoms)
+    return Chain(
+        "",
+        sequence,
+        np.concatenate([chain.numbers for chain in chains]),
+        "".join(chain.insertion_codes for chain in chains),
+        atoms,
+        np.concatenate([chain.b_factors for chain in chains]),
+    )
+
+
 @dataclass(frozen=True)
 class ChainSlot:
     """The place of one chain on a residue axis that holds a complex's chains end to end.
@@ -62,6 +80,8 @@ class ChainSlot:
         Equal for the copies of one sequence, and counted from 0 in the target.
     first_residue : int
         The number that the chain's first residue is shown with.
+    is_spare : bool
+        A copy beyond the target's stoichiometry, which only some models have.
     """
 
     name: str
@@ -69,6 +89,7 @@ class ChainSlot:
     start: int
     length: int
     first_residue: int = 1
+    is_spare: bool = False
 
     @property
     def rows(self) -> slice:
@@ -113,7 +134,12 @@ class Structure(ReadOnlyArrays):
         return present
 
 
-def lay_out(source: Chain | Structure, positions: np.ndarray, sequence: str) -> Structure:
+def lay_out(
+    source: Chain | Structure,
+    positions: np.ndarray,
+    sequence: str,
+    chains: tuple[ChainSlot, ...] = (),
+) -> Structure:
     """Put residue i of `source` in row `positions[i]` of `sequence`, leaving out those at -1.
 
     Where the residues differ, only atoms whose names both have are kept.
@@ -129,7 +155,7 @@ def lay_out(source: Chain | Structure, positions: np.ndarray, sequence: str) -> 
         for slot, name in enumerate(POLYMER_ATOM_NAMES[theirs[k]][:slots]):
             kept = name and name in names
             atoms[rows[k], slot] = source.atoms[paired[k], names.index(name)] if kept else np.nan
-    return Structure(sequence, atoms)
+    return Structure(sequence, atoms, chains)
 
 
 CUT_OFF = -2
@@ -138,15 +164,33 @@ CUT_OFF = -2
 
 @dataclass(frozen=True, eq=False)
 class Native:
-    """An experimental structure over its own M residues, and their indices in the target or -1."""
+    """An experimental structure over its own M residues, and their indices in the target or -1.
+
+    That of a complex has chain slots of its own, and the indices are within each chain's entity.
+    """
 
     structure: Structure
     positions: np.ndarray
 
     @classmethod
-    def of(cls, chain: Chain, positions: np.ndarray) -> "Native":
+    def of(
+        cls, chain: Chain, positions: np.ndarray, chains: tuple[ChainSlot, ...] = ()
+    ) -> "Native":
         atoms = np.where((positions == CUT_OFF)[:, None, None], np.nan, chain.atoms)
-        return cls(Structure(chain.sequence, atoms), positions)
+        return cls(Structure(chain.sequence, atoms, chains), positions)
+
+    def target_rows(
+        self, chains: Sequence[ChainSlot], mapping: Mapping[int, int | None]
+    ) -> np.ndarray:
+        """Return each residue's row in a complex, or -1. `mapping` gives each own slot's there."""
+        rows = np.full(len(self.positions), -1)
+        for own, theirs in mapping.items():
+            at = self.structure.chains[own].rows
+            if theirs is not None:
+                rows[at] = np.where(
+                    self.positions[at] >= 0, self.positions[at] + chains[theirs].start, -1
+                )
+        return rows
 
     def rows_of(self, model: Structure) -> Structure:
         """Lay a model of the target out on the native's residues."""

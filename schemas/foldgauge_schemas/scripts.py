@@ -5,6 +5,7 @@ are made anew from `views/` after every migration.
 """
 
 import functools
+import json
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ import duckdb
 
 from foldgauge_schemas import casp_names
 from foldgauge_schemas.imported import IMPORTED, IS_IMPORTED
+from foldgauge_schemas.measures import INTERFACE_MEASURES, MONOMER_MEASURES
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9][0-9][0-9][0-9]"))
 FORMAT_VERSION = len(MIGRATIONS)
@@ -23,7 +25,10 @@ _CREATION = re.compile(
 )
 _SHARED_WITH_PYTHON = {
     "is_imported": IS_IMPORTED,
+    "monomer_measures": json.dumps(dict.fromkeys(MONOMER_MEASURES, "DOUBLE")),
+    "interface_measures": json.dumps(dict.fromkeys(INTERFACE_MEASURES, "DOUBLE")),
     "imported": IMPORTED,
+    "state": f"(?:{casp_names.STATE})?",
     "casp_domain": casp_names.DOMAIN,
     "casp_accession": casp_names.ACCESSION,
     "casp_anonymous": casp_names.ANONYMOUS,

@@ -64,7 +64,7 @@ def apollo_of_rank(path):
 @pytest.mark.parametrize(("job", "count"), JOBS.items())
 def test_a_predictors_job_is_one_target_with_the_records_of_rank(complexes, store, job, count):
     folder = complexes / "predictor_folders" / job
-    chain = "B" if job.startswith("afmultimer") else "A"
+    chain = {"afmultimer": "B", "protenix": "C0"}.get(job.split("_")[0], "A")
     ranked = read_pool([folder], Choices(chain))
 
     (summary,) = foldgauge.ingest(folder, chain=chain, store=store).to_dicts()

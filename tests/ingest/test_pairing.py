@@ -64,17 +64,16 @@ def test_sequence_comes_from_models_in_any_order():
 )
 def test_fasta_as_people_save_it(sequence, width, line_end, header, spell, stop):
     lines = [spell(sequence[i : i + width]) for i in range(0, len(sequence), width)]
-    assert read_fasta(line_end.join([header, *lines, stop])) == sequence
+    assert read_fasta(line_end.join([header, *lines, stop])) == [sequence]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (">a\nAAA\n>b\nCCC", "2 different"),
         (">a\n", "no sequence"),
         ("my protein\nACDEF", "title"),
         ("T1006\nACDEF", "title"),
-        (">a\nAA:CC", "one chain"),
+        (">a\nAA::CC", "no sequence"),
         ("A" * 5001, "limit"),
     ],
 )

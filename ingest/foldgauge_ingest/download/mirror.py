@@ -145,7 +145,7 @@ def _inside(url: str, link: str) -> str:
 
 def _is_of(name: str, target: str) -> bool:
     """A target's files include those of its subunits and variants."""
-    return bool(re.match(rf"{target}(s\d+)?(v\d+)?[.-]", name))
+    return bool(re.match(rf"{target}(s\d+)?(v\d+)?o?[.-]", name))
 
 
 def _check_download(part: Path) -> None:

@@ -12,7 +12,8 @@ BASE_URL = "https://predictioncenter.org/download_area"
 EXTRAS = ("qa", "results", "all-groups")
 TABLES_FOLDER = "tables"
 FIRST_WITH_PHASES = 16
-TARGET = rf"(?=[TH]\d){ANY_TARGET}"  # Of proteins, and not for refinement.
+FIRST_WITH_OLIGOMERS = 15
+TARGET = rf"(?=[THM]\d){ANY_TARGET}o?"  # With a protein in it, and not for refinement.
 ARCHIVE = r"\.(?:tar\.gz|tgz)"
 
 _FIRST_TARGETS = {
@@ -45,7 +46,8 @@ _RESULTS = {
     15: "regular.tar.gz",
     16: "CASP16_prot_domains.scores.csv CASP16_prot_oligo.scores.csv",
 }
-# Refinement targets, complexes and nucleic acids are not single protein chains.
+# Refinement, ligand and RNA targets are not assessed here, nor the complexes of early rounds.
+_NOT_PROTEINS = r"(?!.*(?i:rna|ligand|refine|[._]T?R[._\d-]))"
 _NOT_SINGLE_CHAINS = r"(?!.*(?i:oligo|rna|ligand|refine|[._](?:T?R|H)[._\d-]))"
 
 
@@ -90,16 +92,16 @@ def numbered_targets(number: int) -> list[str]:
 
 def folders(number: int, extras: Sequence[str]) -> list[Folder]:
     """Return what to mirror. Sequences come first, as they name the targets."""
-    sequences = f"casp{number}{'.T1' if number >= 16 else ''}.seq.txt"
+    sequences = [
+        f"casp{number}{kind}.seq.txt" for kind in ((".T1", ".H1") if number >= 16 else ("",))
+    ]
+    has_oligomers = number >= FIRST_WITH_OLIGOMERS
+    assessed = _NOT_PROTEINS if has_oligomers else _NOT_SINGLE_CHAINS
     natives = [f"casp{number}.{name}" for name in _NATIVES.get(number, "").split()]
+    native_files = rf"{assessed}.*{ARCHIVE}|{TARGET}({DOMAIN})?\.pdb"
     found = [
-        Folder("sequences", "sequences", rf"casp{number}(\.T1)?\.seq\.txt", [sequences]),
-        Folder(
-            "targets",
-            "natives",
-            rf"{_NOT_SINGLE_CHAINS}.*{ARCHIVE}|{TARGET}({DOMAIN})?\.pdb",
-            natives,
-        ),
+        Folder("sequences", "sequences", rf"casp{number}(\.[TH]1)?\.seq\.txt", sequences),
+        Folder("targets", "natives", native_files, natives),
     ]
     if number <= 14:
         stages = ("", ".stage1", ".stage2") if number >= 10 else ("",)
@@ -109,6 +111,10 @@ def folders(number: int, extras: Sequence[str]) -> list[Folder]:
     if number > 14 or "all-groups" in extras:
         path = "predictions/regular" if number >= 13 else "predictions"
         found.append(Folder(path, "all groups' models", TARGET + ARCHIVE, ["{}.tar.gz"]))
+    if has_oligomers:
+        found.append(Folder("targets/oligo", "natives of complexes", native_files, []))
+        usual = ["{}.tar.gz", "{}o.tar.gz"]
+        found.append(Folder("predictions/oligo", "complexes' models", TARGET + ARCHIVE, usual))
     return found + [folder for extra, folder in score_folders(number).items() if extra in extras]
 
 

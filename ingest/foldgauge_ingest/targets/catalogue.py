@@ -109,7 +109,9 @@ class Item:
 
     @property
     def is_called_sequence(self) -> bool:
-        return self.role in ("fasta", "profile") and self.parts[-1].lower().startswith("sequence.")
+        return self.role in ("fasta", "profile") and self.parts[-1].lower().startswith(
+            ("sequence.", "sequences.")
+        )
 
     @property
     def stem(self) -> str:

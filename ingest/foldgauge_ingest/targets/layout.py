@@ -16,13 +16,13 @@ from foldgauge_ingest.targets.target_files import (
     TargetKey,
     folder_of,
 )
-from foldgauge_schemas.casp_names import without_domain
+from foldgauge_schemas.casp_names import STATE, without_domain
 
 _NATIVES_FOLDER = re.compile(r"natives?|references?", re.I)
 # A target's or a PDB entry's ID. near_native.pdb and native_0001.pdb are decoys.
 _ID = r"(?:[a-z]{1,2}\d[a-z\d]*|\d(?!\d{3})[a-z\d]{3}(?:_?[a-z])?)"
 _NATIVE_NAME = re.compile(rf"(?:{_ID}_)?native(?:_{_ID})?")
-_DOMAIN_WORD = re.compile(r"d\d+")
+_PART_WORD = re.compile(rf"d\d+|{STATE}")
 
 Located = list[tuple[Item, Folder]]
 
@@ -79,15 +79,16 @@ def _words(item: Item, target: str) -> list[str]:
 
 
 def _native_unit(item: Item, target: str) -> str | None:
-    """Return the target, or its domain, if the file's name says that it is the native of that."""
+    """Return the target, its domain or its state, if the file is named as the native of that."""
     words = _words(item, target)
-    if match := re.fullmatch(r"native(?:[-_](d\d+))?\..*", item.parts[-1].lower()):
+    if match := re.fullmatch(rf"native(?:[-_]({_PART_WORD.pattern}))?\..*", item.parts[-1].lower()):
         words = ["native", *filter(None, [match[1]])]  # Whatever its extension.
-    domains = [word.upper() for word in words if _DOMAIN_WORD.fullmatch(word)]
-    rest = "_".join(word for word in words if not _DOMAIN_WORD.fullmatch(word))
+    parts = [word for word in words if _PART_WORD.fullmatch(word)]
+    rest = "_".join(word for word in words if word not in parts)
     if item.role != "structure" or not _NATIVE_NAME.fullmatch(rest):
         return None
-    return target if not domains or target.endswith(domains[0]) else f"{target}-{domains[0]}"
+    ending = "".join(part if part[0] == "v" else f"-{part.upper()}" for part in parts[:1])
+    return target if target.endswith(ending) else target + ending
 
 
 class _TargetFolders:
@@ -137,7 +138,9 @@ class _TargetFolders:
             unit = re.sub(r"(?i)[-_.]native$", "", item.stem)
             if item.role == "structure" and (folder in together or unit != item.stem):
                 root = folder[:-1] if folder in together else folder
-                if owner := self._named(unit, root) or self._named(without_domain(unit), root):
+                whole = re.sub(f"{STATE}$", "", without_domain(unit))
+                names = (unit, without_domain(unit), whole)
+                if owner := next(filter(None, (self._named(name, root) for name in names)), None):
                     owners[item] = owner, unit
                     self._with_natives_folder.add(root)
         for item, folder in files:
@@ -154,13 +157,14 @@ class _TargetFolders:
         """Place FASTA records that name a folder below their file; yield the other files."""
         for item, folder in files:
             is_ours = item.role == "fasta" and not is_round_fasta(item, folder)
-            placed = False
+            owned = defaultdict(list)
             for header, body in fasta_records(item.text or "") if is_ours else ():
                 if owner := self._named(record_id(header), folder):
-                    self._folders.add(owner)
-                    self._layout.add_record(self._key(owner), item, header, body)
-                    placed = True
-            if not placed:
+                    owned[owner].append((header, body))
+            for owner, records in owned.items():
+                self._folders.add(owner)
+                self._layout.add_records(self._key(owner), item, records)
+            if not owned:
                 yield item, folder
 
     def place(self, item: Item, folder: Folder) -> None:

@@ -10,7 +10,8 @@ from foldgauge_ingest.confidence.b_factors import own_confidence
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.catalogue import Item
 from foldgauge_ingest.targets.copies import find_copies
-from foldgauge_ingest.targets.placement import Paired, PairedFiles, pair_files
+from foldgauge_ingest.targets.paired import Paired, PairedFiles
+from foldgauge_ingest.targets.placement import pair_files
 from foldgauge_ingest.targets.profiles import read_profile
 from foldgauge_ingest.targets.sequences import read_fasta
 from foldgauge_ingest.targets.target_files import TargetFiles
@@ -49,7 +50,14 @@ class LoadedTarget:
         if (sequence := self.placed.sequence) is None:
             raise InputError(f"No file of {self.name} can be used.")
         modelled = self.placed.modelled()
-        return Target(self.name, sequence.letters, modelled, self.profile, sequence.first_residue)
+        return Target(
+            self.name,
+            sequence.letters,
+            modelled,
+            self.profile,
+            sequence.first_residue,
+            sequence.chains,
+        )
 
     @cached_property
     def _usable(self) -> dict[str, Paired]:
@@ -82,7 +90,7 @@ class LoadedTarget:
                 model.pairing.positions,
                 len(model.sequence),
                 item.choices.b_factors,
-                is_only_chain=model.is_only_chain,
+                is_only_chain=model.is_whole_file,
             )
             for item, model in zip(self.items, self.paired, strict=True)
         ]
@@ -132,15 +140,17 @@ def load_files(name: str, files: TargetFiles, chains: Mapping[str, FileChains]) 
     """Make a target's records. `chains` holds its structures, by `Item.structure`."""
     texts = {role: item.text for role, item in files.texts.items() if item.text is not None}
     problems = {role: str(item.problem) for role, item in files.texts.items() if role not in texts}
-    fasta = profile = None
+    records, profile = list[str](), None
     try:
         if "fasta" in texts:
-            fasta = read_fasta(texts["fasta"], name)
+            records = read_fasta(texts["fasta"], name)
     except InputError as error:
         problems["fasta"] = str(error)
-    placed = pair_files(files.models, files.natives, chains, fasta)
+    placed = pair_files(files.models, files.natives, chains, records, texts.get("stoichiometry"))
+    if placed.fasta_problem:
+        problems["fasta"] = placed.fasta_problem
     try:
-        if placed.sequence and "profile" in texts:
+        if placed.sequence and not placed.sequence.chains and "profile" in texts:
             profile = read_profile(texts["profile"], placed.sequence.letters)
     except InputError as error:
         problems["profile"] = str(error)

@@ -1,162 +1,137 @@
-"""Placement: which chain of each file is the target's, and where its residues lie on the sequence.
+"""Placement: whether a target is a chain or a complex, and where each file's residues lie on it.
 
 Only sequences decide. The result never depends on the order of the files, and the models' part of
 it never depends on a native.
 """
 
-import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.catalogue import Choices, Item
+from foldgauge_ingest.targets.composition import complex_of
+from foldgauge_ingest.targets.entities import EntityMatcher
 from foldgauge_ingest.targets.model_sequence import sequence_of_models
-from foldgauge_ingest.targets.pairing import MIN_IDENTITY, Pairing, choose_chain, several_chains
-from foldgauge_ingest.targets.sequences import TargetSequence
+from foldgauge_ingest.targets.paired import Paired, PairedFiles, pairing_notes
+from foldgauge_ingest.targets.pairing import MIN_IDENTITY, choose_chain, several_chains
+from foldgauge_ingest.targets.sequences import TargetSequence, as_protein
+from foldgauge_ingest.targets.slots import SlotFiller
 from foldgauge_schemas.errors import InputError
-from foldgauge_schemas.records import CUT_OFF, Chain, Native, Structure, lay_out
-from foldgauge_schemas.residues import EXPECTED_ATOMS, residue_types
+from foldgauge_schemas.records import CUT_OFF
 
-
-@dataclass(frozen=True, eq=False)
-class Paired:
-    """The chosen chain of a file, and its place on the target's sequence."""
-
-    chain_index: int
-    chain: Chain
-    pairing: Pairing
-    sequence: str
-    note: str
-    is_only_chain: bool
-
-    @property
-    def length(self) -> int:
-        """The number of residues that are in the target."""
-        return int((self.pairing.positions >= 0).sum())
-
-    def as_model(self) -> Structure:
-        return lay_out(self.chain, self.pairing.positions, self.sequence)
-
-    def as_native(self) -> Native:
-        return Native.of(self.chain, self.pairing.positions)
-
-    def content_key(self) -> str:
-        """Return a hash of all that a score of this file can depend on."""
-        letters = f"{self.chain.sequence} {self.sequence}".encode()
-        arrays = self.chain.atoms.tobytes() + self.pairing.positions.tobytes()
-        return hashlib.sha256(letters + arrays).hexdigest()[:32]
-
-
-@dataclass(frozen=True)
-class PairedFiles:
-    """A target's sequence, and each of its files either paired or refused."""
-
-    sequence: TargetSequence | None
-    models: Mapping[str, Paired | InputError]
-    natives: Mapping[str, Paired | InputError]
-
-    def modelled(self) -> np.ndarray:
-        """Mark the residues of the target that some model has."""
-        modelled = np.zeros(len(self.sequence.letters) if self.sequence else 0, dtype=bool)
-        for model in self.models.values():
-            if isinstance(model, Paired):
-                modelled[model.pairing.positions[model.pairing.positions >= 0]] = True
-        return modelled
+_Outcomes = dict[str, Paired | InputError]
 
 
 def pair_files(
     models: Mapping[str, Item],
     natives: Mapping[str, Item],
     chains: Mapping[str, FileChains],
-    fasta: str | None,
+    records: Sequence[str] = (),
+    stoichiometry: str | None = None,
 ) -> PairedFiles:
-    """Settle the sequence, and pair every file with it.
-
-    Without a FASTA, the models that have one chain, or a chosen one, give the sequence. Of another
-    model's several chains, the one of that protein is taken, with a note.
-    """
+    """Settle the sequence, and pair every file with it. `records` are the FASTA's chains."""
     limit = min((model.choices.identity_limit for model in models.values()), default=MIN_IDENTITY)
-    sequence = None if fasta is None else TargetSequence(fasta, 1, "fasta")
-    if sequence is None and (lone := _lone_chains(models, chains)):
-        sequence = sequence_of_models(lone, limit)
+    read = [(chains[m.structure], m.choices) for _, m in sorted(models.items()) if m.structure]
+    try:
+        sequence, problem = _target_sequence(read, records, stoichiometry, limit)
+    except InputError as error:
+        refusal = error.with_traceback(None)
+        return PairedFiles(None, dict.fromkeys(models, refusal), dict.fromkeys(natives, refusal))
 
-    def outcome(item: Item, choices: Choices, *, is_native: bool) -> Paired | InputError:
-        if item.structure is None:
-            return InputError(item.problem)
-        file = chains[item.structure]
-        try:
-            if sequence is None:
-                raise several_chains([file.chains[i] for i in _candidates(file, choices.chain)])
-            return _place(file, choices, sequence, is_native=is_native)
-        except InputError as error:
-            return error.with_traceback(None)
+    def outcomes(
+        items: Mapping[str, Item], place: Callable[[FileChains, Choices], Paired]
+    ) -> _Outcomes:
+        found: _Outcomes = {}
+        for name, item in items.items():
+            try:
+                if item.structure is None:
+                    raise InputError(item.problem)
+                found[name] = place(chains[item.structure], item.choices)
+            except InputError as error:
+                found[name] = error.with_traceback(None)
+        return found
 
-    paired = {name: outcome(m, m.choices, is_native=False) for name, m in models.items()}
-    of_natives = [c for n in natives.values() if n.structure for c in chains[n.structure].chains]
-    if sequence is None and of_natives:  # No model is usable, so this sequence reaches no method.
-        sequence = replace(sequence_of_models(of_natives), source="native")
     as_lenient = Choices(min_identity=min(limit, MIN_IDENTITY))
-    units = {name: outcome(n, as_lenient, is_native=True) for name, n in natives.items()}
+    if sequence and sequence.chains:
+        paired = outcomes(models, partial(_in_slots, SlotFiller(sequence, limit).model))
+        units = outcomes(
+            natives, partial(_in_slots, SlotFiller(sequence, as_lenient.identity_limit).native)
+        )
+    else:
+        paired = outcomes(models, partial(place_chain, sequence=sequence, is_native=False))
+        of_natives = [
+            c for n in natives.values() if n.structure for c in chains[n.structure].chains
+        ]
+        if sequence is None and of_natives:  # No model is usable, so no method will see this.
+            sequence = replace(sequence_of_models(of_natives), source="native")
+        units = outcomes(
+            natives, lambda file, _: place_chain(file, as_lenient, sequence, is_native=True)
+        )
     fitting = [model for model in paired.values() if isinstance(model, Paired)]
-    if 2 * sum(model.length < len(model.chain.sequence) for model in fitting) > len(fitting):
+    if not (sequence and sequence.chains) and 2 * sum(
+        m.length < len(m.chain.sequence) for m in fitting
+    ) > len(fitting):
         units = {n: _cut(unit) if isinstance(unit, Paired) else unit for n, unit in units.items()}
-    if fasta is not None and not any(isinstance(f, Paired) for f in [*fitting, *units.values()]):
+    from_fasta = bool(records) and not problem
+    if from_fasta and not any(isinstance(f, Paired) for f in [*fitting, *units.values()]):
         hint = "No file of this target fits its FASTA sequence: is that the right one?"
         paired |= {n: InputError(f"{paired[n]} {hint}") for n, m in models.items() if m.structure}
-    if fasta is None and fitting:
+    if not from_fasta and fitting:
         example = min(models[n].path for n, model in paired.items() if isinstance(model, Paired))
         hint = f"With no FASTA, the sequence is that of the models, such as {example}."
         misfits = [n for n in units if isinstance(units[n], InputError) and natives[n].structure]
         units |= {name: InputError(f"{units[name]} {hint}") for name in misfits}
-    return PairedFiles(sequence, paired, units)
+    return PairedFiles(sequence, paired, units, problem)
 
 
-def pair_with_native(
-    model: FileChains, choices: Choices, native: FileChains
-) -> tuple[Paired, Paired]:
-    """Pair one model and a native on the model's own sequence, or raise InputError.
+def _in_slots(place: Callable[[FileChains], Paired], file: FileChains, _: Choices) -> Paired:
+    return place(file)
 
-    For true scores alone, so here the native may say which of the model's chains is meant.
+
+def _target_sequence(
+    models: Sequence[tuple[FileChains, Choices]],
+    records: Sequence[str],
+    stoichiometry: str | None,
+    limit: float,
+) -> tuple[TargetSequence | None, str | None]:
+    """Return the complex or the chain that was modelled, and why the FASTA was of no use.
+
+    Without a FASTA, a chain's sequence is that of the models which have just one, or a chosen one.
     """
-
-    def natives_protein() -> Chain:
-        errors = []
-        for chain in sorted(native.chains, key=lambda chain: -len(chain.sequence)):
-            try:
-                return _place(model, choices, sequence_of_models([chain]), is_native=False).chain
-            except InputError as error:
-                errors.append(error)
-        raise errors[0]
-
-    first, *others = _candidates(model, choices.chain)
-    sequence = sequence_of_models([natives_protein() if others else model.chains[first]])
-    try:
-        reference = _place(native, replace(choices, chain=None), sequence, is_native=True)
-    except InputError as error:
-        natives_protein()  # If that fails too, it is the model that is to blame.
-        raise InputError(f"the native does not fit it: {error}") from None
-    return _place(model, choices, sequence, is_native=False), reference
-
-
-def _candidates(file: FileChains, wanted: str | None) -> list[int]:
-    """Return the indices of the chains that may be scored. A lone chain is, whatever its ID."""
-    is_any = wanted is None or len(file.chains) == 1
-    if found := [i for i, chain in enumerate(file.chains) if is_any or chain.name == wanted]:
-        return found
-    listed = ", ".join(chain.name or "blank" for chain in file.chains)
-    raise InputError(f"it has no chain {wanted}, only {listed}.")
-
-
-def _lone_chains(models: Mapping[str, Item], chains: Mapping[str, FileChains]) -> list[Chain]:
-    """Return the chain of each model that leaves no doubt which one is meant."""
+    if all(choices.chain is None for _, choices in models) and (
+        whole := complex_of([file.chains for file, _ in models], records, stoichiometry, limit)
+    ):
+        return whole, None
     lone = []
-    for model in models.values():
-        own = chains[model.structure].chains if model.structure else ()
-        meant = [chain for chain in own if len(own) == 1 or chain.name == model.choices.chain]
-        lone += meant if len(meant) == 1 else []
-    return lone
+    for file, choices in models:
+        meant = [c for c in file.chains if len(file.chains) == 1 or c.name == choices.chain]
+        lone += meant if len(meant) == 1 and not meant[0].sequence.islower() else []
+    stated = [TargetSequence(as_protein(letters), 1, "fasta") for letters in dict.fromkeys(records)]
+    if len(stated) > 1:
+        matcher = EntityMatcher(stated, limit)
+        pieces = (piece for chain in lone for piece in matcher.pieces(chain))
+        fitting = Counter(piece.entity for piece in pieces if piece.fits)
+        stated = [stated[entity] for entity, _ in fitting.most_common(1)]
+    if stated:
+        return stated[0], None
+    problem = "none of its sequences is that of the models." if records else None
+    return sequence_of_models(lone, limit) if lone else None, problem
+
+
+def candidate_chains(file: FileChains, wanted: str | None) -> list[int]:
+    """Return the indices of the proteins that may be scored. A lone chain is, whatever its ID."""
+    is_any = wanted is None or len(file.chains) == 1
+    named = [i for i, chain in enumerate(file.chains) if is_any or chain.name == wanted]
+    if not named:
+        listed = ", ".join(chain.name or "blank" for chain in file.chains)
+        raise InputError(f"it has no chain {wanted}, only {listed}.")
+    if proteins := [i for i in named if not file.chains[i].sequence.islower()]:
+        return proteins
+    raise InputError("it is DNA or RNA, which is scored only as a part of a complex.")
 
 
 def _cut(native: Paired) -> Paired:
@@ -171,10 +146,13 @@ def _cut(native: Paired) -> Paired:
     )
 
 
-def _place(
-    file: FileChains, choices: Choices, sequence: TargetSequence, *, is_native: bool
+def place_chain(
+    file: FileChains, choices: Choices, sequence: TargetSequence | None, *, is_native: bool
 ) -> Paired:
-    candidates, chains = _candidates(file, choices.chain), file.chains
+    """Pair the chain of a file that is the protein of `sequence`, or raise InputError."""
+    candidates, chains = candidate_chains(file, choices.chain), file.chains
+    if sequence is None:
+        raise several_chains([chains[i] for i in candidates])
     best, pairing = choose_chain(
         [chains[i] for i in candidates],
         sequence.letters,
@@ -186,14 +164,7 @@ def _place(
     chain, notes = chains[candidates[best]], [file.note]
     if len(chains) > 1:
         notes.append(f"chain {chain.name or 'without an ID'} chosen of {len(chains)}")
-    expected = EXPECTED_ATOMS[residue_types(chain.sequence)]
-    if np.isnan(chain.atoms[:, :, 0][expected]).mean() > 0.25:
-        notes.append("side-chain or backbone atoms are missing, which all-atom lDDT counts")
-    if pairing.way != "number":
-        notes.append("paired by sequence alignment")
-    if pairing.mismatches:
-        notes.append(f"{pairing.mismatches} paired residue(s) of another amino acid")
-    if not is_native and (pairing.positions < 0).any():
-        notes.append(f"{(pairing.positions < 0).sum()} residue(s) outside the target dropped")
-    note = "; ".join(filter(None, notes))
-    return Paired(candidates[best], chain, pairing, sequence.letters, note, len(chains) == 1)
+    if len(chains) > 1 and not is_native:
+        notes.append("its other chains and its interfaces are not scored")
+    note = "; ".join(filter(None, notes + pairing_notes(chain, pairing, is_native=is_native)))
+    return Paired(chains, candidates[best], chain, pairing, sequence.letters, note)

@@ -14,6 +14,7 @@ from foldgauge_ingest.confidence.predictors import is_confidence_file
 from foldgauge_ingest.files.sources import entries_of, files_under, printable, walk
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.casp_copies import join_archives
+from foldgauge_ingest.targets.casp_layout import complete_oligomers
 from foldgauge_ingest.targets.catalogue import Choices, Item, predictors_statements, read_items
 from foldgauge_ingest.targets.layout import arrange
 from foldgauge_ingest.targets.loaded_target import LoadedTarget, load_files
@@ -77,6 +78,7 @@ def find_targets(
         if one_pool:  # Targets of one name under two paths may have different sequences.
             targets += layout.targets.values()
             layout.targets.clear()
+    complete_oligomers(layout)
     join_archives(layout)
     if one_pool:
         _pool_together(layout, _common_name(list(items)), [TargetFiles(unnamed=named), *targets])

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from foldgauge_ingest import limits
@@ -34,7 +35,7 @@ class TargetFiles:
     Attributes
     ----------
     models, natives, texts : dict
-        By the model's name, by the unit, and by the role: fasta or profile.
+        By the model's name, by the unit, and by the role: fasta, profile or stoichiometry.
     pools : set of (pool, model)
     unnamed : list of (pool, Item)
         The models' files as they are found. Naming them takes seeing them all.
@@ -112,7 +113,7 @@ class Layout:
             cause = item.problem or f"{first.path} is the native of {unit}. Keep one of the two."
             self.set_aside(key[0], item, cause)
 
-    def add_record(self, key: TargetKey, fasta: Item, header: str, body: str) -> None:
-        """Give a target one record of a FASTA file, unless it has a sequence already."""
-        record = replace(fasta, text=f">{header}\n{body.strip()}\n")
-        self.targets[key].texts.setdefault("fasta", record)
+    def add_records(self, key: TargetKey, fasta: Item, records: Iterable[tuple[str, str]]) -> None:
+        """Give a target its headers and bodies of a FASTA file, unless it has a sequence."""
+        text = "".join(f">{header}\n{body.strip()}\n" for header, body in records)
+        self.targets[key].texts.setdefault("fasta", replace(fasta, text=text))

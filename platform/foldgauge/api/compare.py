@@ -13,7 +13,8 @@ from foldgauge.progress import progress_bar
 from foldgauge.truth.judge import judge_of
 from foldgauge.truth.result import Truth
 from foldgauge_ingest.targets.catalogue import Choices
-from foldgauge_ingest.targets.placement import Paired, pair_with_native
+from foldgauge_ingest.targets.native_pairing import NativePairing
+from foldgauge_ingest.targets.paired import Paired
 from foldgauge_ingest.targets.reader import find_files, read_native
 from foldgauge_schemas.errors import InputError, UsageError
 from foldgauge_schemas.measures import MONOMER_MEASURES as MEASURES
@@ -65,13 +66,13 @@ def compare_files(
     chosen = list(dict.fromkeys(m.lower().replace("-", "_") for m in listed(measures or MEASURES)))
     if unknown := set(chosen) - set(MEASURES):
         raise UsageError(f"There is no measure {min(unknown)}. Choose from {', '.join(MEASURES)}.")
-    experiment = read_native(Path(native))
+    pairing = NativePairing(read_native(Path(native)), Choices(chain, min_identity))
     found = find_files(list(map(Path, models)), Choices(chain, min_identity), one_pool=True)
     (files,) = found.layout.targets.values()
     files.check_size()
     report_layout(found.layout)
     items = files.models
-    judges: dict[tuple[int, bytes], Callable[[Structure], Truth]] = {}
+    judges: dict[tuple[int | None, bytes], Callable[[Structure], Truth]] = {}
     rows, rejected, notes = list[tuple[object, ...]](), found.layout.rejected, {}
     with progress_bar("Comparing", len(items)) as advance:
         for name, item in items.items():
@@ -79,9 +80,7 @@ def compare_files(
             try:
                 if item.structure is None:
                     raise InputError(item.problem)
-                model, reference = pair_with_native(
-                    found.chains[item.structure], item.choices, experiment
-                )
+                model, reference = pairing.pair(found.chains[item.structure])
             except InputError as error:
                 rejected.append(Rejection(item.path, str(error)))
                 continue

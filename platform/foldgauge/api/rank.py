@@ -140,7 +140,7 @@ def rank_files(
         if not isinstance(outcome := outcomes[loaded.copies.get(name, name)], Estimate):
             rejected.append(Rejection(item.path, f"{method} gave it no score: {outcome}"))
     warnings = cautions(pool)
-    if not all(paired.is_only_chain for paired in loaded.paired):
+    if not all(paired.is_whole_file for paired in loaded.paired):
         warnings.append(
             "One chain of a complex was scored without its partners. The score says nothing of "
             "the interface, and residues that lie in it look more exposed than they are."

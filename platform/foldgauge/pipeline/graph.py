@@ -59,6 +59,7 @@ class Job:
     singles: Mapping[str, Sequence[SingleMethod]]
     pools: Mapping[str, PoolJob]
     truths: Mapping[str, tuple[Native, Sequence[str]]] = field(default_factory=dict)
+    whole_native: bool = False
     known_searches: Searches | None = None
     confidences: Mapping[str, Confidence] = field(default_factory=dict)
 
@@ -126,7 +127,9 @@ def build_graph(job: Job) -> Graph:
         each = model_seconds(length, 1)
         for names_batch in _batches(names, each, at_least=64):  # Each prepares the native anew.
             structures = {name: job.structures[name] for name in names_batch}
-            key = graph.add(each * len(structures), judge_models, native, structures)
+            key = graph.add(
+                each * len(structures), judge_models, native, structures, job.whole_native
+            )
             graph.truths.append((unit, key))
     return graph
 

@@ -49,6 +49,8 @@ def ingest_path(
     speaks only of what changed.
     """
     with run.step("ingest"), progress_bar("Reading") as advance:
+        # The target list comes first, since it gives the stoichiometry of complexes.
+        report_rejections(import_round_files(run, path, dataset, "*target*.csv"))
         loaded = load_path(
             run,
             path,

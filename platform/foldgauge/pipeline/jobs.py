@@ -31,6 +31,7 @@ def load_job(run: Run, plan: Plan, prediction: "Predicted | None") -> Job:
         plan.singles,
         pools,
         truths={unit: (natives[unit], models) for unit, models in plan.truths.items()},
+        whole_native=plan.whole_native,
         known_searches=run.read(known_searches, plan.dataset, plan.target) if needs_pairs else None,
         confidences=run.read(load_confidences, *key),
     )

@@ -44,7 +44,7 @@ def score_store(
         for name in filter(names_a_version, scoring.methods or ()):
             versions |= bring_back(run, name, datasets, beside=versions)
         use_versions(run, methods, datasets)
-        plans = run.read(plan_datasets, datasets, methods)
+        plans = run.read(plan_datasets, datasets, methods, scoring.whole_native)
         save_methods(run, methods)
     if plans:
         _report_misfits(plans, methods, scoring.methods or ())

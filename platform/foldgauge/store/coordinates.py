@@ -6,14 +6,16 @@ import numpy as np
 import polars as pl
 from duckdb import DuckDBPyConnection
 
+from foldgauge.store.chain_slots import model_slots, native_slots, target_slots
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_schemas.columns import array_column, column_arrays
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.records import Chain, Native, Structure, Target, lay_out
-from foldgauge_schemas.residues import AMINO_ACIDS, SLOTS
+from foldgauge_schemas.records import Chain, Native, Structure, Target, join_chains, lay_out
+from foldgauge_schemas.residues import AMINO_ACIDS, NUCLEOTIDE_SLOTS, SLOTS
 from foldgauge_schemas.store import fetch_frame
 
-_SLOT_BITS = 1 << np.arange(SLOTS, dtype=np.uint16)
+_SLOT_BITS = 1 << np.arange(NUCLEOTIDE_SLOTS)
+_LOW_BITS = 16  # Of the bits of filled slots, `atom_slots` has these and `base_slots` the rest.
 
 
 def coordinate_rows(files: Mapping[str, FileChains]) -> pl.DataFrame:
@@ -21,12 +23,17 @@ def coordinate_rows(files: Mapping[str, FileChains]) -> pl.DataFrame:
     keys = [(key, i, file.note) for key, file in files.items() for i in range(len(file.chains))]
     chains = [chain for file in files.values() for chain in file.chains]
     filled = [np.isfinite(chain.atoms[:, :, 0]) for chain in chains]
+    bits = [slots @ _SLOT_BITS[: slots.shape[1]] for slots in filled]
+    high = [
+        b >> _LOW_BITS if c.sequence.islower() else None for b, c in zip(bits, chains, strict=True)
+    ]
     return pl.DataFrame(keys, schema=["structure", "chain", "note"], orient="row").with_columns(
         name=pl.Series([chain.name for chain in chains]),
         sequence=pl.Series([chain.sequence for chain in chains]),
         insertion_codes=pl.Series([chain.insertion_codes for chain in chains]),
         numbers=array_column([chain.numbers for chain in chains], np.int32),
-        atom_slots=array_column([slots @ _SLOT_BITS for slots in filled], np.uint16),
+        atom_slots=array_column([own % (1 << _LOW_BITS) for own in bits], np.uint16),
+        base_slots=array_column(high, np.uint8),
         xyz=array_column([c.atoms[slots].ravel() for c, slots in zip(chains, filled, strict=True)]),
         b_factors=array_column([chain.b_factors for chain in chains]),
     )
@@ -49,13 +56,12 @@ def load_chains(connection: DuckDBPyConnection, structures: Sequence[str]) -> di
         query = "FROM coordinates WHERE rowid BETWEEN ? AND ?"
         rows = fetch_frame(connection, query, int(stretch[0]), int(stretch[-1]))
         plain = rows.select("structure", "chain", "note", "name", "sequence", "insertion_codes")
-        lists = (column_arrays(rows[n]) for n in ("numbers", "atom_slots", "xyz", "b_factors"))
-        for row, numbers, slots, xyz, b_factors in zip(plain.rows(), *lists, strict=True):
+        columns = ("numbers", "atom_slots", "base_slots", "xyz", "b_factors")
+        lists = (column_arrays(rows[column]) for column in columns)
+        for row, numbers, low, high, xyz, b_factors in zip(plain.rows(), *lists, strict=True):
             key, index, notes[key], name, sequence, codes = row
             if key in wanted:
-                atoms = np.full((len(sequence), SLOTS, 3), np.nan, dtype=np.float32)
-                atoms[(slots[:, None] & _SLOT_BITS) > 0] = xyz.reshape(-1, 3)
-                chain = Chain(name, sequence, numbers, codes, atoms, b_factors)
+                chain = Chain(name, sequence, numbers, codes, _unpacked(low, high, xyz), b_factors)
                 chains.setdefault(key, {})[index] = chain
     return {
         key: FileChains(tuple(found[index] for index in sorted(found)), notes[key])
@@ -63,25 +69,39 @@ def load_chains(connection: DuckDBPyConnection, structures: Sequence[str]) -> di
     }
 
 
+def _unpacked(low: np.ndarray, high: np.ndarray, xyz: np.ndarray) -> np.ndarray:
+    bits = low | high.astype(np.int64) << _LOW_BITS if len(high) else low
+    filled = (bits[:, None] & _SLOT_BITS[: None if len(high) else SLOTS]) > 0
+    atoms = np.full((*filled.shape, 3), np.nan, dtype=np.float32)
+    atoms[filled] = xyz.reshape(-1, 3)
+    return atoms
+
+
 def load_target(connection: DuckDBPyConnection, dataset: str, target: str) -> Target:
     """Return what QA methods may know of a stored target."""
     rows = connection.execute(
-        "SELECT sequence, modelled, profile, first_residue FROM targets "
+        "SELECT sequence, modelled, profile, first_residue, stoichiometry FROM targets "
         "WHERE dataset = ? AND target = ? AND sequence IS NOT NULL",
         [dataset, target],
     ).fetchall()
     if not rows:
         raise UsageError(f"The store has no coordinates for target {target} of dataset {dataset}.")
-    ((sequence, modelled, profile, first_residue),) = rows
+    ((sequence, modelled, profile, first_residue, stoichiometry),) = rows
+    slots = () if stoichiometry == "A1" else target_slots(connection, dataset, target)
     frequencies = profile and np.array(profile, np.float32).reshape(-1, len(AMINO_ACIDS))
-    return Target(target, sequence, np.array(modelled, dtype=bool), frequencies, first_residue)
+    return Target(
+        target, sequence, np.array(modelled, dtype=bool), frequencies, first_residue, slots
+    )
 
 
 def _paired_chains(
     connection: DuckDBPyConnection, rows: pl.DataFrame
 ) -> list[tuple[Chain, np.ndarray]]:
     files = load_chains(connection, rows["structure"].to_list())
-    chains = [files[key].chains[index] for key, index in rows.select("structure", "chain").rows()]
+    chains = [
+        join_chains(files[key].chains) if index is None else files[key].chains[index]
+        for key, index in rows.select("structure", "chain").rows()
+    ]
     return list(zip(chains, column_arrays(rows["positions"]), strict=True))
 
 
@@ -89,7 +109,8 @@ def load_structures(
     connection: DuckDBPyConnection, dataset: str, target: str, names: Sequence[str] | None = None
 ) -> dict[str, Structure]:
     """Return a target's usable models, or those of them in `names`, in order of name."""
-    sequence = load_target(connection, dataset, target).sequence
+    known = load_target(connection, dataset, target)
+    slots = model_slots(connection, dataset, target, known.chains)
     rows = fetch_frame(
         connection,
         "SELECT model, structure, chain, positions FROM models "
@@ -100,7 +121,7 @@ def load_structures(
     if names is not None:
         rows = rows.filter(pl.col("model").is_in(list(names)))
     return {
-        name: lay_out(chain, positions, sequence)
+        name: lay_out(chain, positions, known.sequence, slots[name])
         for name, (chain, positions) in zip(
             rows["model"], _paired_chains(connection, rows), strict=True
         )
@@ -116,8 +137,9 @@ def load_natives(connection: DuckDBPyConnection, dataset: str, target: str) -> d
         dataset,
         target,
     )
+    slots = native_slots(connection, dataset, target)
     return {
-        unit: Native.of(chain, positions)
+        unit: Native.of(chain, positions, slots[unit])
         for unit, (chain, positions) in zip(
             rows["unit"], _paired_chains(connection, rows), strict=True
         )

@@ -1,6 +1,7 @@
 """What methods computed earlier, read back from the store."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 import numpy as np
@@ -10,10 +11,10 @@ from duckdb import DuckDBPyConnection
 from foldgauge.methods.base import CannotScore, Outcome
 from foldgauge.store.staleness import Plan
 from foldgauge_schemas.columns import column_arrays
-from foldgauge_schemas.records import Decision, Estimate
+from foldgauge_schemas.records import Decision, Estimate, Part
 from foldgauge_schemas.store import fetch_frame
 
-_LISTS = ("errors", "errors_low", "errors_high", "lddts")
+_LISTS = ("errors", "errors_low", "errors_high", "lddts", "interface_chances")
 _OF_POOL = "dataset = ? AND target = ? AND pool = ?"
 
 
@@ -66,9 +67,16 @@ def _outcomes(
         *pool,
         list(methods),
     )
+    parts = defaultdict[tuple[str, str], dict[Part, float]](dict)
+    for method, model, slot_a, slot_b, score in connection.execute(
+        f"SELECT method, model, slot_a, slot_b, score FROM predicted_parts WHERE {_OF_POOL} "
+        "AND method IN ?",
+        [*pool, list(methods)],
+    ).fetchall():
+        parts[method, model][slot_a, slot_b] = score
     plain = rows.select(pl.exclude(_LISTS)).iter_rows(named=True)
     lists = (column_arrays(rows[name]) for name in _LISTS)
-    for row, errors, low, high, lddts in zip(plain, *lists, strict=True):
+    for row, errors, low, high, lddts, chances in zip(plain, *lists, strict=True):
         outcome = (
             CannotScore(row["cause"])
             if row["score"] is None
@@ -79,6 +87,9 @@ def _outcomes(
                 np.array([low, high]) if len(low) else None,
                 json.loads(row["details"] or "{}"),
                 lddts=lddts if len(lddts) else None,
+                interface_score=row["interface_score"],
+                parts=parts[row["method"], row["model"]],
+                interface_chances=chances if len(chances) else None,
             )
         )
         yield row["method"], row["model"], row["input_key"], outcome

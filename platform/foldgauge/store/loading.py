@@ -1,6 +1,7 @@
 """Bringing the store up to date with a path."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,7 @@ from foldgauge_ingest.files.sources import printable
 from foldgauge_ingest.targets.catalogue import Choices, Item
 from foldgauge_ingest.targets.reader import find_targets
 from foldgauge_ingest.targets.target_files import Layout, TargetFiles
+from foldgauge_schemas.casp_names import OLIGOMER
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.writing import StoreWriter
 
@@ -49,8 +51,15 @@ def load_path(
     items = scan(writer, path, settle_seconds, advance)
     layout = find_targets({path: items}, choices, dataset=dataset)
     loaded, root = Loaded(layout, [], [], []), printable(path.as_posix())
+    # The list also gives the state in nature of targets that were modelled as one chain.
+    query = "SELECT dataset, target, stoichiometry FROM listed_targets"
+    listed = {(dataset, target): text for dataset, target, text in run.query(query).rows()}
     for key, files in sorted(layout.targets.items()):
         before = read_sources(writer, *key)
+        if re.fullmatch(OLIGOMER, key[1]) and (
+            stated := listed.get((key[0], key[1].removesuffix("o")))
+        ):
+            files.texts["stoichiometry"] = Item("CASP's target list", text=stated)
         read_paths = {item.path for _, item in files.unnamed}
         read_paths |= {item.path for item in files.natives.values()}
         after = merge_files(

@@ -12,14 +12,19 @@ from foldgauge.methods.base import Method, Outcome, TryAgain
 from foldgauge.store.pairs import save_searches
 from foldgauge.store.runs import Run
 from foldgauge.store.staleness import RETRY, Plan
+from foldgauge.store.truths import save_truths
 from foldgauge.truth.result import Truth
 from foldgauge_schemas.columns import array_column
-from foldgauge_schemas.measures import MONOMER_MEASURES
 from foldgauge_schemas.records import Decision, Estimate
 
 _SCORE_COLUMNS = dict.fromkeys(
     ["pool", "method", "model", "input_key", "details", "cause"], pl.String
 )
+_PART_COLUMNS = {
+    **dict.fromkeys(["pool", "method", "model"], pl.String),
+    **dict.fromkeys(["slot_a", "slot_b"], pl.Int32),
+    "score": pl.Float64,
+}
 _SCORE_KEY = ["dataset", "target", "pool", "method", "model"]
 
 Outcomes = dict[tuple[str, str], dict[str, Outcome]]
@@ -58,7 +63,7 @@ def save(run: Run, plan: Plan, computed: Computed) -> None:
     save_searches(run.writer, plan.dataset, plan.target, computed.searches)
     if computed.searches:
         run.computed["ordered pairs"] += sum(len(block.pairs) for block in computed.searches)
-    _save_truths(run, plan, computed.truths)
+    save_truths(run, plan, computed.truths)
     run.touched.add(plan.dataset)
 
 
@@ -84,31 +89,37 @@ def _save_outcomes(run: Run, plan: Plan, outcomes: Outcomes) -> None:
     }
     inherited = plan.inheriting_retries(shaky)
     rows: list[tuple[object, ...]] = []
-    local = []
+    local, parts = [], list[tuple[object, ...]]()
     for (pool, name), found in sorted(outcomes.items()):
         for model, outcome in found.items():
             retry = isinstance(outcome, TryAgain) or (pool, name) in inherited
             key = (pool, name, model, RETRY if retry else plan.score_key(pool, name, model))
             if isinstance(outcome, Estimate):
                 details = json.dumps(outcome.details) if outcome.details else None
-                rows.append(
-                    (*key, details, None, outcome.score, outcome.raw_score, name in plan.trained_on)
-                )
-                if outcome.errors is not None:
+                figures = outcome.score, outcome.raw_score, outcome.interface_score
+                rows.append((*key, details, None, *figures, name in plan.trained_on))
+                parts += [(pool, name, model, *part, s) for part, s in outcome.parts.items()]
+                if outcome.errors is not None or outcome.interface_chances is not None:
                     local.append(((pool, name, model), outcome))
             else:
-                rows.append((*key, None, str(outcome), None, None, name in plan.trained_on))
-    numbers = {"score": pl.Float64, "raw_score": pl.Float64, "trained_on": pl.Boolean}
-    scores = _rows(plan, rows, _SCORE_COLUMNS | numbers).with_columns(run=run.number)
+                rows.append((*key, None, str(outcome), None, None, None, name in plan.trained_on))
+    numbers = dict.fromkeys(["score", "raw_score", "interface_score"], pl.Float64)
+    scores = _rows(plan, rows, _SCORE_COLUMNS | numbers | {"trained_on": pl.Boolean}).with_columns(
+        run=run.number
+    )
     run.writer.replace("predicted_scores", scores, _SCORE_KEY)
     run.writer.delete("predicted_residues", scores.select(_SCORE_KEY))
+    if plan.target.chains:
+        run.writer.delete("predicted_parts", scores.select(_SCORE_KEY))
+        run.writer.append("predicted_parts", _rows(plan, parts, _PART_COLUMNS))
     if local:
         bounds = [(None, None) if e.error_bounds is None else e.error_bounds for _, e in local]
         residues = _rows(plan, [key for key, _ in local], ["pool", "method", "model"]).with_columns(
-            errors=array_column([estimate.errors for _, estimate in local]),
+            errors=array_column([estimate.errors for _, estimate in local]).fill_null([]),
             errors_low=array_column([low for low, _ in bounds]),
             errors_high=array_column([high for _, high in bounds]),
             lddts=array_column([estimate.lddts for _, estimate in local]),
+            interface_chances=array_column([estimate.interface_chances for _, estimate in local]),
         )
         run.writer.append("predicted_residues", residues)
     run.computed["scores"] += scores.height - scores["score"].null_count()
@@ -127,26 +138,6 @@ def _save_decisions(
     ]
     if rows:
         run.writer.append("decisions", _placed(plan, pl.from_dicts(rows, infer_schema_length=None)))
-
-
-def _save_truths(run: Run, plan: Plan, truths: Mapping[tuple[str, str], Truth]) -> None:
-    if not truths:
-        return
-    key = ["dataset", "target", "unit", "model"]
-    rows = [(*k, plan.truth_key(*k), *truth.measures.values()) for k, truth in truths.items()]
-    wide = _rows(plan, rows, ["unit", "model", "input_key", *MONOMER_MEASURES])
-    scores = wide.unpivot(
-        list(MONOMER_MEASURES), index=[*key, "input_key"], variable_name="measure"
-    )
-    run.writer.replace(
-        "true_scores", scores.fill_nan(None).with_columns(imported=False), [*key, "imported"]
-    )
-    residues = wide.select(key).with_columns(
-        distances=array_column([truth.distances for truth in truths.values()]),
-        lddts=array_column([truth.lddts for truth in truths.values()]),
-    )
-    run.writer.replace("true_residues", residues, key)
-    run.computed["true scores"] += len(truths)
 
 
 def save_methods(run: Run, methods: Sequence[Method]) -> None:

@@ -36,8 +36,11 @@ _DROP_TRUTH_OF_OTHER_COORDINATES = (
         FROM models JOIN units USING (dataset, target)
         WHERE {_OF_TARGET} AND models.model = true_scores.model AND units.unit = true_scores.unit
             AND ends_with(true_scores.input_key, units.content_key || models.content_key))""",
-    f"""DELETE FROM true_residues WHERE {_OF_TARGET} AND (unit, model) NOT IN (
-        SELECT (unit, model) FROM true_scores WHERE {_OF_TARGET} AND NOT imported)""",
+    *(
+        f"""DELETE FROM {table} WHERE {_OF_TARGET} AND (unit, model) NOT IN (
+            SELECT (unit, model) FROM true_scores WHERE {_OF_TARGET} AND NOT imported)"""
+        for table in ("true_residues", "true_parts", "chain_mappings")
+    ),
 )
 # The scores of the models that left, and the scores of others that depended on them.
 _OF_LOST_MEMBERS = f"""{_OF_TARGET} AND NOT {IS_IMPORTED} AND list_contains($pools, pool) AND (
@@ -78,6 +81,7 @@ class Plan:
     keys: Mapping[tuple[str, str], str]
     chosen: Sequence[Method]
     confidences: Mapping[str, Mapping[str, str]]
+    whole_native: bool
 
     @cached_property
     def trained_on(self) -> set[str]:
@@ -101,6 +105,7 @@ class Plan:
 
     def truth_key(self, unit: str, model: str) -> str:
         version = f"{truth.VERSION}.{SEARCH_VERSION}.{weights_digest(STEREOCHEMISTRY)[:6]}"
+        version += ".whole" if self.whole_native else ""
         return f"{version}.{self.units[unit]}{self.contents[model]}"
 
     def score_key(self, pool: str, method: str, model: str) -> str:
@@ -138,16 +143,25 @@ def prediction_key(target: Target) -> str:
 
 
 def plan_datasets(
-    connection: DuckDBPyConnection, datasets: Sequence[str], methods: Sequence[Method]
+    connection: DuckDBPyConnection,
+    datasets: Sequence[str],
+    methods: Sequence[Method],
+    whole_native: bool,
 ) -> list[Plan]:
     """Return a plan for each target of `datasets` that lacks something."""
     targets = connection.execute("SELECT dataset, target FROM targets ORDER BY ALL").fetchall()
-    plans = [plan_target(connection, d, t, methods) for d, t in targets if d in datasets]
+    plans = [
+        plan_target(connection, d, t, methods, whole_native) for d, t in targets if d in datasets
+    ]
     return [plan for plan in plans if plan.singles or plan.pooled or plan.truths]
 
 
 def plan_target(
-    connection: DuckDBPyConnection, dataset: str, name: str, methods: Sequence[Method]
+    connection: DuckDBPyConnection,
+    dataset: str,
+    name: str,
+    methods: Sequence[Method],
+    whole_native: bool,
 ) -> Plan:
     """Compare the keys in the store with those that the target's inputs now give."""
 
@@ -241,6 +255,7 @@ def plan_target(
         keys,
         methods,
         confidences,
+        whole_native and bool(target.chains),
     )
     judged = set(
         rows(f"SELECT DISTINCT unit, model, input_key FROM true_scores WHERE {_OF_TARGET}")
@@ -270,7 +285,7 @@ def dropping_outdated(writer: StoreWriter, key: Mapping[str, object]) -> Iterato
     if gone := before - members():
         names = [f"{pool}/{model}" for pool, model, _ in gone]
         which = {**key, "pools": list({pool for pool, _, _ in gone}), "members": names}
-        for table in ("predicted_scores", "predicted_residues", "decisions"):
+        for table in ("predicted_scores", "predicted_residues", "predicted_parts", "decisions"):
             writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_LOST_MEMBERS}", which)
         for table in PAIR_TABLES:
             writer.edit().execute(_DROP_PAIRS_OF_LOST_SHAPES.format(table), key)

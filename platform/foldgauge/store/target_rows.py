@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from foldgauge.store.chain_slots import slot_tables
 from foldgauge.store.confidences import confidence_rows
 from foldgauge.store.coordinates import load_chains
 from foldgauge.store.staleness import dropping_outdated
 from foldgauge_ingest.confidence.statements import parse_statements, statements_text
 from foldgauge_ingest.targets.catalogue import Choices, Item
 from foldgauge_ingest.targets.loaded_target import LoadedTarget, load_files
-from foldgauge_ingest.targets.placement import Paired
+from foldgauge_ingest.targets.paired import Paired
 from foldgauge_ingest.targets.target_files import TargetFiles
 from foldgauge_schemas.columns import array_column
 from foldgauge_schemas.errors import InputError
@@ -95,6 +96,7 @@ def write_target(writer: StoreWriter, dataset: str, target: str, files: TargetFi
             orient="row",
         ),
         "targets": pl.DataFrame(),
+        **slot_tables(loaded.placed),
     }
     if items and (sequence := loaded.placed.sequence):
         profile = None if loaded.profile is None else loaded.profile.ravel()
@@ -103,6 +105,7 @@ def write_target(writer: StoreWriter, dataset: str, target: str, files: TargetFi
                 "sequence": [sequence.letters],
                 "sequence_source": sequence.source,
                 "first_residue": sequence.first_residue,
+                "stoichiometry": sequence.stoichiometry,
                 "modelled": array_column([loaded.target.modelled], np.bool_),
                 "profile": array_column([profile]),
             }
@@ -170,7 +173,7 @@ def _file_row(item: Item, placed: Paired | InputError) -> dict[str, Any]:
         "positions": placed.pairing.positions,
         "length": placed.length,
         "pairing": placed.pairing.way,
-        "coverage": placed.length / len(placed.sequence),
+        "coverage": placed.coverage,
         "mismatches": placed.pairing.mismatches,
         "note": placed.note or None,
         "content_key": placed.content_key(),

@@ -19,7 +19,8 @@ def fitting_copies(native: PreparedComplex, model: PreparedComplex) -> frozenset
     that touch it most complete it, whatever the model has there: else a model could avoid an
     interface that it got wrong by taking that partner from another copy in the crystal.
     """
-    entities, room = native.entities.tolist(), Counter(model.entities.tolist())
+    entities = native.entities.tolist()
+    room = Counter(slot.entity for slot in model.structure.chains if not slot.is_spare)
     usable = [slot for slot in native.chains_in_order if entities[slot] in room]
     if Counter(entities[slot] for slot in usable) <= room:
         return frozenset(usable)

@@ -2,6 +2,10 @@
 
 import functools
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from foldgauge.geometry.contacts import PreparedComplex
 from foldgauge.truth.chain import ChainJudge
@@ -47,6 +51,20 @@ def judge_of(
 def judge_models(
     native: Native, models: Mapping[str, Structure], whole_native: bool = False
 ) -> dict[str, Truth]:
-    """Return the truth of a batch of models, by name."""
+    """Return the truth of a batch of models by name, with the arrays over the target's residues."""
     judge = judge_of(native, whole_native=whole_native)
-    return {name: judge(model) for name, model in models.items()}
+    return {name: _on_target(judge(model), native, model) for name, model in models.items()}
+
+
+def _on_target(truth: Truth, native: Native, model: Structure) -> Truth:
+    if not model.chains:
+        return truth
+    rows = native.target_rows(model.chains, truth.mapping)
+    moved: dict[str, Any] = {}
+    for name, values in vars(truth).items():
+        if isinstance(values, np.ndarray):
+            moved[name] = np.full(
+                len(model.sequence), values.dtype != bool and np.nan, values.dtype
+            )
+            moved[name][rows[rows >= 0]] = values[rows >= 0]
+    return replace(truth, **moved)

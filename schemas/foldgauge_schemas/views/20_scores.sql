@@ -5,7 +5,9 @@ SELECT dataset, target, pool, model, method, score, coalesce(raw_score, score) A
     (details ->> 'lddt')::DOUBLE AS predicted_lddt,
     (details ->> 'lddt_low')::DOUBLE AS predicted_lddt_low,
     (details ->> 'lddt_high')::DOUBLE AS predicted_lddt_high,
-    trained_on
+    trained_on, interface_score,
+    (details ->> 'interface_score_low')::DOUBLE AS interface_score_low,
+    (details ->> 'interface_score_high')::DOUBLE AS interface_score_high
 FROM predicted_scores WHERE score IS NOT NULL;
 COMMENT ON VIEW model_scores IS 'What each method predicts for each model';
 COMMENT ON COLUMN model_scores.score IS 'Higher is always better; on 0-1 for built-in methods';
@@ -16,16 +18,27 @@ COMMENT ON COLUMN model_scores.predicted_lddt IS 'Predicted lDDT, if the method 
 COMMENT ON COLUMN model_scores.predicted_lddt_low IS 'Lower end of its 90% interval';
 COMMENT ON COLUMN model_scores.predicted_lddt_high IS 'Upper end of its 90% interval';
 COMMENT ON COLUMN model_scores.trained_on IS 'The weights of the method were fitted on this protein';
+COMMENT ON COLUMN model_scores.interface_score IS 'Of a complex: its interfaces together, which CASP calls QSCORE';
+COMMENT ON COLUMN model_scores.interface_score_low IS 'Lower end of its 90% interval';
+COMMENT ON COLUMN model_scores.interface_score_high IS 'Upper end of its 90% interval';
 
 CREATE OR REPLACE VIEW residue_scores AS
 FROM (
     SELECT dataset, target, pool, model, method,
         (generate_subscripts(errors, 1) + coalesce(first_residue, 1) - 1)::INTEGER AS residue,
         unnest(errors) AS error, unnest(errors_low) AS error_low, unnest(errors_high) AS error_high,
-        unnest(lddts) AS lddt
+        unnest(lddts) AS lddt, 'A' AS chain
     FROM predicted_residues LEFT JOIN targets USING (dataset, target)
+    WHERE coalesce(stoichiometry, 'A1') = 'A1'
+    UNION ALL
+    SELECT dataset, target, pool, model, method,
+        (generate_subscripts(errors[first:last], 1) + first_residue - 1)::INTEGER,
+        unnest(errors[first:last]), unnest(errors_low[first:last]), unnest(errors_high[first:last]),
+        unnest(lddts[first:last]), chain
+    FROM predicted_residues JOIN chain_rows USING (dataset, target, model)
 ) WHERE NOT isnan(error);
 COMMENT ON VIEW residue_scores IS 'What each method predicts for each residue';
+COMMENT ON COLUMN residue_scores.chain IS 'As the model names it; A if the target is one chain';
 COMMENT ON COLUMN residue_scores.error IS 'Predicted CA distance from the native, in Å';
 COMMENT ON COLUMN residue_scores.error_low IS 'Lower end of the 90% interval, if the method gives one';
 COMMENT ON COLUMN residue_scores.error_high IS 'Upper end of the 90% interval';

@@ -31,17 +31,19 @@ def round_files(path: Path) -> Iterator[tuple[str, Path]]:
                         yield folder.name.upper(), file
 
 
-def import_round_files(run: Run, path: Path, dataset: str | None) -> list[Rejection]:
+def import_round_files(
+    run: Run, path: Path, dataset: str | None, names: str = "*"
+) -> list[Rejection]:
     """Import those that are new or changed, each into its round's dataset or into `dataset`.
 
-    Return the files that could not be read.
+    `names` is a pattern for the files to take. Return the files that could not be read.
     """
     known = set(run.query("FROM imported_sources").rows())
     pending: dict[tuple[str, Path], list[tuple[Path, str]]] = {}
     for casp_round, file in round_files(path):
         name, status = dataset or casp_round, file.stat()
         signature = f"{status.st_size} {status.st_mtime_ns}"
-        if (name, printable(str(file)), signature) not in known:
+        if (name, printable(str(file)), signature) not in known and file.match(names):
             pending.setdefault((name, file.parent), []).append((file, signature))
     changed: set[str] = set()
     unreadable = []
