@@ -72,10 +72,20 @@ def test_two_blocks_are_two_stages_and_a_spreadsheet_may_pad_them():
     assert read(text)["pool", "model", "value"].rows() == expected
 
 
-def test_complexes_have_an_interface_score():
-    rows = read(HEADER + "a 0.5 0.25 A22:0.97\n B3:0.1\nb 0.75 X\n")
-    expected = [("Mine", "a", 0.5), ("Mine", "b", 0.75), ("Mine-interface", "a", 0.25)]
-    assert rows["name", "model", "value"].rows() == expected
+def test_a_complex_has_an_interface_score_and_chances():
+    text = "a 0.5 0.25 A22:0.75\n 13:0.5 A1.-2:0\nb 0.75 X\nc X -7 B1:2 B2:X B3:1 B4:0 B4:1\n"
+    rows = read(HEADER + text + "d 1 A1:1\n")
+    assert rows["name"].unique().to_list() == ["Mine"]
+    assert rows.select("value", "^interface_.*$", "cause").rows() == [
+        (0.5, 0.25, ["A", "1", "A1"], [22, 3, -2], [0.75, 0.5, 0], None),
+        (0.75, None, None, None, None, None),
+        (None, None, ["B"], [3], [1], "QSCORE: outside 0 to 1"),
+        (1, None, ["A"], [1], [1], None),
+    ]
+
+
+def test_models_of_an_oligomer_are_of_its_own_target():
+    assert read(HEADER + "T0999TS014_1o 0.5 0.25\n")["target"].to_list() == ["T0999o"]
 
 
 def test_qmode_3_is_a_ranking():

@@ -1,35 +1,33 @@
 """CASP's QA format: QMODE 1 and 2 of CASP7-14, the complexes of CASP15-16, and QMODE 3."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-import numpy as np
 import polars as pl
 
 from foldgauge_ingest.scores import names
 from foldgauge_ingest.scores.columns import Meaning
 from foldgauge_ingest.scores.grids import NUMBER
-from foldgauge_ingest.scores.records import Content, LocalScale, ReadOptions, repeated, value_rows
+from foldgauge_ingest.scores.qa_residues import interface_chances, local_errors
+from foldgauge_ingest.scores.records import FIGURES, Content, ReadOptions, repeated, value_rows
 from foldgauge_ingest.scores.scales import reading
 from foldgauge_ingest.targets.catalogue import MODEL_SUFFIXES
-from foldgauge_schemas.casp_names import TARGET, had_stages
+from foldgauge_schemas.casp_names import ACCESSION, TARGET, had_stages
 from foldgauge_schemas.errors import InputError
 
 KEYWORDS = frozenset(["PFRMAT", "TARGET", "AUTHOR", "METHOD", "REMARK", "MODEL", "QMODE", "END"])
 VALUE = re.compile(rf"[Xx]|{NUMBER}")
 # A value, or an interface residue with its confidence.
-_CONTINUATION = re.compile(rf"{VALUE.pattern}|\w++:{NUMBER}")
+_CONTINUATION = re.compile(rf"{VALUE.pattern}|[\w.%-]++:(?:{VALUE.pattern})")
 _IS_QA = re.compile(
     r'(?im)^[ \t"]*(?:PFRMAT[\s,;]+(\w+)|QMODE\b|(?-i:TARGET)[ \t]+T[0-9X]{4}\S*\s*$)'
 )
 _OWN_REMARK = re.compile(rf"FOLDGAUGE POOL (\S+)(?: RANGE ({NUMBER}) ({NUMBER}))?")
 _GROUP = r"QA\d{3}(?=_\d)"
+_OLIGOMER = f"{ACCESSION}o"  # Such models are of T1187o, even under TARGET T1187.
 _STAGE1_MODELS = 20
-_TELLING_RESIDUES = 20
-_PCONS_D0_SQUARED = 5
 
 
 @dataclass
@@ -119,6 +117,8 @@ def _rows(
     bare = [MODEL_SUFFIXES.sub("", name) if "." in name else name for name in block.models]
     models = pl.Series(list(map(plain, bare)), dtype=pl.String)
     target = names.given_target(parts, options) or block.header.get("TARGET", "T0XXX").split()[0]
+    if options.target is None and all(re.fullmatch(_OLIGOMER, name) for name in bare):
+        target += "o" if re.fullmatch(TARGET, target) and target[0] == "T" else ""
     targets = repeated(plain(target), len(models))
     if re.fullmatch(r"(?i)T\d*X+", target):
         targets = names.targets_of(models, parts, options)
@@ -128,54 +128,44 @@ def _rows(
     if is_further and (says_stages or re.search(_GROUP, parts[-1])):
         method += f"_{block.number}"  # With no stages, MODEL 2 is the group's second try.
 
-    def scores(name: str, cells: Sequence[str]) -> pl.DataFrame:
+    def scores(cells: Sequence[str]) -> tuple[pl.Series, pl.Series, pl.Series]:
+        """Return the values, the numbers as given, and the cause where one is set aside."""
         text = pl.Series(cells, dtype=pl.String)
         raw = text.cast(pl.Float64, strict=False)
-        how = reading(name, Meaning("predicted", name), raw, targets, options, is_share=True)
+        how = reading(method, Meaning("predicted", method), raw, targets, options, is_share=True)
         if how.divisor != 1:
-            notes.append(f"{name}: its scores were divided by {how.divisor:g}.")
+            notes.append(f"{method}: its scores were divided by {how.divisor:g}.")
         values, causes = how.values_and_causes(raw, options)
-        if own and own[2]:
-            values = values * (float(own[3]) - float(own[2])) + float(own[2])
         if raw.has_nulls():
             unreadable = raw.is_null() & ~text.is_in(["X", "x"])
             causes = ("not a number: " + text.str.head(40)).zip_with(unreadable, causes)
-        pools = repeated(pool, len(raw))
-        return value_rows(
-            "predicted",
-            name,
-            target=targets,
-            pool=pools,
-            model=models,
-            value=values,
-            raw=raw,
-            cause=causes,
-        )
+        return values, raw, causes
 
+    keys = {"target": targets, "pool": repeated(pool, len(models)), "model": models}
     if block.header.get("QMODE") == "3":
-        notes.append(
-            "QMODE 3 has a ranking only: of five models, the first got 1 and the last 0.2."
-        )
-        count = len(block.models)
-        block.values = [[str((count - place) / count)] for place in range(count)]
-    frames = [scores(method, [(values or ["(none)"])[0] for values in block.values])]
-    widths = set(map(len, block.values))
-    has_interfaces = max(widths) > 1 and any(v and ":" in v[-1] for v in block.values)
-    if has_interfaces or (max(widths) == 2 and not own):
-        second = [values[1] if len(values) > 1 else "X" for values in block.values]
-        frames.append(scores(f"{method}-interface", second))
-        if has_interfaces:
-            notes.append("Confidences of interface residues, such as A22:0.97, were left out.")
-    elif max(widths) > 1:
-        errors, causes = _local_errors(block, "angstrom" if own else options.local, notes)
-        frames[0] = frames[0].with_columns(errors=errors, cause=pl.coalesce("cause", causes))
-    for frame in frames:
-        if frame["value"].has_nulls():
-            frame = frame.filter(
-                pl.any_horizontal(pl.col("value", "errors", "cause").is_not_null())
-            )
-        if frame.height:
-            yield frame
+        places = pl.int_range(1, len(models) + 1, eager=True).cast(pl.Float64)
+        shares = (len(models) + 1 - places) / len(models)
+        yield value_rows("picked", method, **keys, value=shares.round(12), raw=places)
+        return
+    values, raw, causes = scores([(record or ["(none)"])[0] for record in block.values])
+    if own and own[2]:
+        values = values * (float(own[3]) - float(own[2])) + float(own[2])
+    rows = value_rows("predicted", method, **keys, value=values, raw=raw, cause=causes)
+    width = max(map(len, block.values))
+    if width == 2 or (width > 2 and any(record and ":" in record[-1] for record in block.values)):
+        records = [r if r[1:] and ":" not in r[1] else ["", "X", *r[1:]] for r in block.values]
+        values, _, causes = scores([record[1] for record in records])
+        chances = interface_chances([record[2:] for record in records], notes)
+        cause = pl.coalesce("cause", "QSCORE: " + causes, chances["cause"])
+        rows = rows.with_columns(*chances.drop("cause"), interface_value=values, cause=cause)
+    elif width > 1:
+        scale = "angstrom" if own else options.local
+        errors, causes = local_errors(block.values, block.remarks, scale, notes)
+        rows = rows.with_columns(errors=errors, cause=pl.coalesce("cause", causes))
+    if rows["value"].has_nulls():
+        rows = rows.filter(pl.any_horizontal(pl.col(*FIGURES, "cause").is_not_null()))
+    if rows.height:
+        yield rows
 
 
 def _method(block: _Block, parts: Sequence[str], options: ReadOptions) -> str:
@@ -200,64 +190,3 @@ def _stage(block: _Block, target: str, says_stages: bool) -> str:
     ):
         return ""
     return "stage1" if says_stages or had_stages(target) else "all"
-
-
-def _check_errors_in_angstroms(known: np.ndarray) -> None:
-    """Refuse values that look like confidences: as errors, the best residues would be the worst."""
-    if len(known) < _TELLING_RESIDUES or not 0 < (highest := known.max()) <= 100:
-        return
-    like_plddt = (known > 40).mean() > 0.5 and (known < 10).mean() < 0.05 and known.min() < highest
-    if highest <= 1 or like_plddt:
-        raise InputError(
-            f"its per-residue values run from {known.min():g} to {highest:g}, which is unlike "
-            "errors in Å. Say what they are with --local angstrom, --local s-score or "
-            "--local plddt."
-        )
-
-
-def _local_errors(
-    block: _Block, scale: LocalScale | None, notes: list[str]
-) -> tuple[pl.Series, pl.Series]:
-    """Return each model's errors in Å, and the cause where some or all are set aside."""
-    lengths = np.array([max(len(values) - 1, 0) for values in block.values])
-    length = max(Counter(lengths[lengths > 0].tolist()).items(), key=lambda item: item[::-1])[0]
-    fits = lengths == length
-    cells = pl.Series(
-        [cell for values in block.values if len(values) == length + 1 for cell in values[1:]]
-    )
-    given = cells.cast(pl.Float64, strict=False).to_numpy().reshape(-1, length)
-    known = given[np.isfinite(given)]
-    if scale is None and any(re.search(r"(?i)(error|local).*S-score", r) for r in block.remarks):
-        scale = "s-score"
-    if scale is None:
-        _check_errors_in_angstroms(known)
-    if scale == "plddt" and (known > 1).any():
-        given = given / 100
-    possible = (
-        np.isfinite(given) & (given >= 0) & (given <= (1e30 if scale in (None, "angstrom") else 1))
-    )
-    errors = np.where(possible, given, np.nan)
-    if scale == "s-score":
-        # Three decimals print anything beyond 100 Å as 0.
-        errors = np.sqrt(_PCONS_D0_SQUARED * (1 / np.maximum(errors, 0.0005) - 1))
-        notes.append("Local S-scores, 1/(1 + d²/5), were turned into errors in Å.")
-    elif scale == "plddt":
-        # Baek et al. (2021), as RoseTTAFold and Phenix convert it.
-        errors = 1.5 * np.exp(4 * (0.7 - errors))
-        notes.append("Local pLDDT was turned into errors in Å, as 1.5 exp(4 (0.7 - pLDDT)).")
-
-    blank = cells.is_in(["X", "x"]).to_numpy().reshape(-1, length)
-    impossible = np.zeros(len(lengths), int)
-    impossible[fits] = (~possible & ~blank).sum(axis=1)
-    causes = [
-        f"{count} per-residue values where the other models have {length}"
-        if count not in (0, length)
-        else f"{bad} impossible per-residue values"
-        if bad
-        else None
-        for count, bad in zip(lengths.tolist(), impossible.tolist(), strict=True)
-    ]
-    row = np.where(fits, fits.cumsum() - 1, 0)
-    kept = pl.Series(row).set(pl.Series(~(fits & possible.any(axis=1)[row])), None)
-    lists = pl.Series(errors.astype(np.float32)).arr.to_list().gather(kept)
-    return lists, pl.Series(causes, dtype=pl.String)

@@ -15,15 +15,21 @@ VALUES = pl.Schema(
         "target": pl.String(),
         "pool": pl.String(),  # Empty unless the file says.
         "model": pl.String(),
-        "role": pl.String(),  # predicted or true
+        "role": pl.String(),  # predicted, true, or picked (QMODE 3)
         "name": pl.String(),  # The method or the measure.
         "value": pl.Float64(),
         "raw": pl.Float64(),
         "errors": pl.List(pl.Float32()),
         "cause": pl.String(),
         "direction_assumed": pl.Boolean(),  # True or null.
+        "interface_value": pl.Float64(),
+        "interface_chains": pl.List(pl.String),
+        "interface_residues": pl.List(pl.Int32),
+        "interface_chances": pl.List(pl.Float32),
     }
 )
+FIGURES = ("value", "errors", *(name for name in VALUES if name.startswith("interface_")))
+"""The columns of `VALUES` that say something of the model."""
 
 
 @functools.lru_cache(maxsize=32)

@@ -34,6 +34,14 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
     spelt = set(map(squeezed, header))
     is_result_table = {"gr", "gdtts"} <= spelt or ("#" in header and bool({"gr", "grcode"} & spelt))
 
+    # As in foldgauge's own tables, interface_score belongs to the method of the column score.
+    interface = repeated(None, rows.height, pl.Float64())
+    if {"score", "interfacescore"} <= spelt and not columns.settled("interface_score", options):
+        index = [squeezed(label) for label, _ in others].index("interfacescore")
+        interface = as_numbers(others.pop(index)[1])[0]
+        interface = interface.set(~interface.is_finite().fill_null(False), None)
+    rows = rows.hstack([interface.alias("interface")])
+
     numeric, left_out = {}, []
     for label, cells in others:
         numbers, unreadable = as_numbers(cells)
@@ -251,5 +259,8 @@ def _values(
         value=values,
         raw=raw,
         cause=causes,
+        interface_value=rows["interface"]
+        if squeezed(column) == "score"
+        else repeated(None, rows.height, pl.Float64()),
         direction_assumed=repeated(how.is_assumed or None, rows.height, pl.Boolean()),
     )

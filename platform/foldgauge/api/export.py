@@ -8,7 +8,7 @@ from typing import Literal
 import polars as pl
 
 from foldgauge.output.export.parquet import write_parquet_files
-from foldgauge.output.export.qa import write_qa_files
+from foldgauge.output.export.qa import QaFormat, write_qa_files
 from foldgauge.output.export.scope import scope_of
 from foldgauge.output.export.structures import write_structures
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
@@ -24,6 +24,8 @@ def export(
     pool: str | None = None,
     methods: Sequence[str] | None = None,
     top: int | None = None,
+    author: str | None = None,
+    qmode: int | None = None,
     store: StorePath = None,
 ) -> pl.DataFrame:
     """Write the store's scores under the folder `out`, and return the `path` of each file.
@@ -37,10 +39,16 @@ def export(
         Keep only these. Structures default to one method: gauge, if the store has it.
     top
         Write only this many of each pool's best structures.
+    author, qmode
+        For `qa`: the AUTHOR, such as a registration code; and 1 for global scores, 2 for residues
+        too, or 3 for the best five models. By default, the method's name and all that it gives.
     """
     folder = Path(out).expanduser()
     if top is not None and (top < 1 or kind not in ("pdb", "cif")):
         raise UsageError("--top takes a number of 1 or more, and goes with pdb or cif.")
+    qa_format = QaFormat(author, qmode)
+    if kind != "qa" and qa_format != QaFormat():
+        raise UsageError("--author and --qmode go with qa.")
     with read_store(store) as connection:
         scope = scope_of(
             connection,
@@ -50,7 +58,7 @@ def export(
             method=methods,
         )
         if kind == "qa":
-            files = write_qa_files(connection, scope, folder)
+            files = write_qa_files(connection, scope, folder, qa_format)
         elif kind == "parquet":
             files = write_parquet_files(connection, scope, folder)
         elif kind in ("pdb", "cif"):

@@ -153,7 +153,7 @@ def _check_names(options: ReadOptions, files: Sequence[ScoreFile]) -> None:
             f"{', '.join(sorted(filter(None, labels)))}."
         )
     scores = (file.content.rows for file in files if file.content.kind == "values")
-    if options.method and not any((rows["role"] == "predicted").any() for rows in scores):
+    if options.method and not any((rows["role"] != "true").any() for rows in scores):
         raise UsageError(
             "--method names the predictions, but the files were read as having none. If a column "
             "such as gdt_ts or lddt holds them, add --column NAME=predicted."

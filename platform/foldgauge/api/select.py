@@ -66,7 +66,9 @@ def select(
 
 
 def _find_pool(source: StoreReader, **wanted: str | None) -> list[str]:
-    found = source.query(f"SELECT DISTINCT {', '.join(_KEY)} FROM model_scores")
+    found = source.query(
+        f"SELECT DISTINCT {', '.join(_KEY)} FROM model_scores WHERE score IS NOT NULL"
+    )
     for column, name in wanted.items():
         known = sorted(set(found[column]))
         if name is not None:

@@ -21,6 +21,13 @@ def export(
     pool: Annotated[str | None, Option(help="all, stage1 or stage2. Default: each.")] = None,
     methods: options.Methods = None,
     top: Annotated[int | None, Option(min=1, help="Only each pool's best structures.")] = None,
+    author: Annotated[
+        str | None, Option(help="The AUTHOR of QA files, such as your CASP registration code.")
+    ] = None,
+    qmode: Annotated[
+        int | None,
+        Option(min=1, max=3, help="1: global scores; 2: residues too; 3: the best five models."),
+    ] = None,
     store: options.Store = None,
 ) -> None:
     """Write CASP QA files, Parquet, or PDB or mmCIF with predicted error as the B-factor."""
@@ -32,6 +39,8 @@ def export(
         pool=pool,
         methods=options.split_names(methods),
         top=top,
+        author=author,
+        qmode=qmode,
         store=store,
     )
     logging.getLogger("foldgauge").info("Wrote %d files under %s", files.height, out)

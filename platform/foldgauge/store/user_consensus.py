@@ -98,7 +98,7 @@ def _in_order(definitions: _Definitions) -> _Definitions:
 def _consensus_rows(run: Run, members: Sequence[str], rule: str) -> pl.DataFrame:
     given = run.query(
         "SELECT dataset, target, pool, model, list_position($1, method) - 1 AS member, score, "
-        "trained_on FROM model_scores WHERE method IN $1",
+        "trained_on FROM model_scores WHERE method IN $1 AND score IS NOT NULL",
         list(members),
     )
     pools = [_merge_pool(pool, members, rule) for pool in given.partition_by(_POOL)]

@@ -8,9 +8,9 @@ SELECT dataset, target, pool, model, method, score, coalesce(raw_score, score) A
     trained_on, interface_score,
     (details ->> 'interface_score_low')::DOUBLE AS interface_score_low,
     (details ->> 'interface_score_high')::DOUBLE AS interface_score_high
-FROM predicted_scores WHERE score IS NOT NULL;
+FROM predicted_scores WHERE score IS NOT NULL OR interface_score IS NOT NULL;
 COMMENT ON VIEW model_scores IS 'What each method predicts for each model';
-COMMENT ON COLUMN model_scores.score IS 'Higher is always better; on 0-1 for built-in methods';
+COMMENT ON COLUMN model_scores.score IS 'Higher is always better; on 0-1 for built-in methods. NULL if a QA file gives only interface_score';
 COMMENT ON COLUMN model_scores.raw_score IS 'The figure as the method gives it, such as an energy';
 COMMENT ON COLUMN model_scores.score_low IS 'Lower end of the 90% interval, if the method gives one';
 COMMENT ON COLUMN model_scores.score_high IS 'Upper end of the 90% interval';

@@ -84,7 +84,9 @@ FROM (
             AS residue,
         unnest(interface_chances[first:last]) AS chance
     FROM predicted_residues JOIN chain_rows USING (dataset, target, model)
-) WHERE NOT isnan(chance);
+) WHERE NOT isnan(chance)
+UNION ALL SELECT dataset, target, pool, model, method, unnest(chains), unnest(residues), unnest(chances)
+FROM imported_chances;
 COMMENT ON VIEW interface_residue_scores IS 'What each method predicts for each residue in an interface of a model';
 COMMENT ON COLUMN interface_residue_scores.chain IS 'As the model names it';
 COMMENT ON COLUMN interface_residue_scores.chance IS 'That the residue is in the true interface, 0-1';

@@ -7,7 +7,7 @@ SELECT dataset, target, model, 'predicted', method[len('${imported}') + 1:], NUL
     (details ->> 'residues') || ' per-residue values do not fit the target''s sequence', details ->> 'path'
 FROM predicted_scores WHERE ${is_imported} AND details LIKE '%"used":0}';
 COMMENT ON VIEW set_aside_values IS 'Imported values that are impossible, unreadable or contradictory, and so not used';
-COMMENT ON COLUMN set_aside_values.role IS 'predicted or true';
+COMMENT ON COLUMN set_aside_values.role IS 'predicted, picked or true';
 COMMENT ON COLUMN set_aside_values.name IS 'The method or the measure';
 COMMENT ON COLUMN set_aside_values.given IS 'The global score in the file, on the scale of the file';
 COMMENT ON COLUMN set_aside_values.cause IS 'Why';
@@ -33,6 +33,10 @@ SEMI JOIN models USING (dataset, target, model) ANTI JOIN pools USING (dataset, 
 COMMENT ON VIEW unmatched_models IS 'Imported names that match nothing: predicted with no truth or file, or for a pool that lacks the model, or true with no prediction or file';
 COMMENT ON COLUMN unmatched_models.role IS 'What there is for the model: predicted or true';
 COMMENT ON COLUMN unmatched_models.whole_target IS 'The target has nothing else to match, so the name itself may be right';
+
+CREATE OR REPLACE VIEW model_picks AS FROM imported_picks;
+COMMENT ON VIEW model_picks IS 'The models that each imported method chose, from QA files in QMODE 3';
+COMMENT ON COLUMN model_picks.place IS '1 for the best';
 
 CREATE OR REPLACE VIEW target_list AS FROM listed_targets;
 COMMENT ON VIEW target_list IS 'CASP''s list of targets, if imported';

@@ -97,7 +97,7 @@ def _stands_alone(file: ScoreFile) -> bool:
     A file that holds one target and is named after it is not, as there will be more like it.
     """
     rows = file.content.rows
-    if file.content.kind != "values" or rows["role"].n_unique() < 2:
+    if file.content.kind != "values" or (rows["role"] == "true").n_unique() < 2:
         return False
     where = "/".join(file.parts[-2:])
     return rows["target"].n_unique() > 1 or rows["target"][0] not in where

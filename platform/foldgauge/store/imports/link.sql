@@ -55,6 +55,7 @@ WITH sequences AS (
     FROM targets WHERE dataset = getvariable('dataset')
 )
 SELECT id, role, target, unit, model, name, value, raw, cause, run, path, residues,
+    has_interface, interface_value,
     coalesce(
         choices.pool, nullif(stated, ''),
         if(target IN (SELECT target FROM members), NULL, usual_pool), 'all'
@@ -98,19 +99,25 @@ FROM given JOIN (
     WHERE value IS NOT NULL AND (is_spare OR is_disputed) GROUP BY id
 ) USING (id);
 UPDATE placed SET value = NULL, raw = NULL, used = 0, residues = NULL,
+    has_interface = false, interface_value = NULL,
     cause = 'given twice under different spellings, with other values'
 WHERE rowid IN (SELECT row FROM repeats WHERE is_disputed);
 DELETE FROM placed WHERE rowid IN (SELECT row FROM repeats WHERE is_spare);
 
 -- The rows that the store should have. The view set_aside_values reads `details` to report a
--- per-residue list that does not fit.
+-- per-residue list that does not fit. A method that gave nothing but picks has their order as its
+-- scores; beside real scores they would mislead.
 CREATE OR REPLACE TEMP VIEW new_predicted AS
 SELECT getvariable('dataset') AS dataset, target, pool, model, '${imported}' || name AS method,
     value AS score, if(isfinite(raw), raw, NULL) AS raw_score,
-    '{' || if(used = 0, '"path":' || to_json(path) || ',', '')
-        || '"residues":' || residues || ',"first":' || first || ',"used":' || used || '}' AS details,
-    if(value IS NULL, coalesce(cause, 'it has per-residue errors only'), NULL) AS cause, run
-FROM placed WHERE role = 'predicted';
+    if(role = 'picked', '{"place":' || raw || '}',
+        '{' || if(used = 0, '"path":' || to_json(path) || ',', '')
+        || '"residues":' || residues || ',"first":' || first || ',"used":' || used || '}') AS details,
+    if(value IS NULL, coalesce(
+        cause, if(has_interface, 'it has interface scores only', 'it has per-residue errors only')
+    ), NULL) AS cause, run, interface_value AS interface_score
+FROM placed WHERE role = 'predicted'
+    OR role = 'picked' AND name NOT IN (SELECT name FROM placed WHERE role = 'predicted');
 
 -- An anonymous model has the truth of its original, unless it was given its own.
 CREATE OR REPLACE TEMP VIEW new_true AS
@@ -128,8 +135,10 @@ FROM own UNION ALL FROM inherited ANTI JOIN own USING (target, unit, model, meas
 -- have equal hashes, which cancel out in bit_xor.
 CREATE OR REPLACE TEMP TABLE changed AS
 SELECT target FROM (
-    SELECT target, hash(pool, model, method, score, details, run) AS mark FROM new_predicted
-    UNION ALL SELECT target, hash(pool, model, method, score, details, run) FROM predicted_scores
+    SELECT target, hash(pool, model, method, score, details, run, interface_score) AS mark
+    FROM new_predicted
+    UNION ALL SELECT target, hash(pool, model, method, score, details, run, interface_score)
+    FROM predicted_scores
     WHERE dataset = getvariable('dataset') AND ${is_imported}
     UNION ALL SELECT target, hash(unit, model, measure, value) FROM new_true
     UNION ALL SELECT target, hash(unit, model, measure, value) FROM true_scores
@@ -140,6 +149,8 @@ DELETE FROM predicted_scores
 WHERE dataset = getvariable('dataset') AND ${is_imported} AND target IN (FROM changed);
 DELETE FROM predicted_residues
 WHERE dataset = getvariable('dataset') AND ${is_imported} AND target IN (FROM changed);
+DELETE FROM imported_chances WHERE dataset = getvariable('dataset') AND target IN (FROM changed);
+DELETE FROM imported_picks WHERE dataset = getvariable('dataset');
 DELETE FROM true_scores
 WHERE dataset = getvariable('dataset') AND imported AND target IN (FROM changed);
 
@@ -149,6 +160,15 @@ INSERT INTO predicted_residues BY NAME
 SELECT dataset, wanted.target, wanted.pool, wanted.model, '${imported}' || wanted.name AS method,
     errors[first:first + used - 1] AS errors
 FROM given JOIN (FROM placed WHERE used > 0 AND target IN (FROM changed)) AS wanted USING (id);
+INSERT INTO imported_chances BY NAME
+SELECT dataset, wanted.target, wanted.pool, wanted.model, '${imported}' || wanted.name AS method,
+    interface_chains AS chains, interface_residues AS residues, interface_chances AS chances
+FROM given JOIN (FROM placed WHERE has_interface AND target IN (FROM changed)) AS wanted USING (id)
+WHERE interface_chances IS NOT NULL;
+INSERT INTO imported_picks BY NAME
+SELECT getvariable('dataset') AS dataset, target, pool, '${imported}' || name AS method,
+    raw AS place, model
+FROM placed WHERE role = 'picked' AND value IS NOT NULL;
 
 DELETE FROM method_records WHERE ${is_imported};
 INSERT INTO method_records BY NAME

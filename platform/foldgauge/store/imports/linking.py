@@ -81,7 +81,7 @@ def outdate_imports(run: Run, replaced: Iterable[tuple[str, str, str]]) -> None:
         with _store_names(run.writer.edit(), str(dataset)) as connection:
             ((count,),) = connection.execute(
                 "UPDATE imported_values SET cause = getvariable('outdated') WHERE rowid IN ("
-                "SELECT id FROM named WHERE (value IS NOT NULL OR residues > 0) "
+                "SELECT id FROM named WHERE (value IS NOT NULL OR residues > 0 OR has_interface) "
                 "AND (target, model) IN (SELECT (unnest($1), unnest($2))))",
                 [own["target"].to_list(), own["model"].to_list()],
             ).fetchall()

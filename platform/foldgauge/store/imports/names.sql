@@ -8,7 +8,9 @@ CREATE OR REPLACE TEMP VIEW given AS
 SELECT rowid AS id, * REPLACE (
     if(cause IN getvariable('withheld'), NULL, value) AS value,
     if(cause IN getvariable('withheld'), NULL, raw) AS raw
-), if(cause IN getvariable('withheld'), NULL, len(errors)) AS residues
+), coalesce(interface_value, len(interface_chances)) IS NOT NULL
+    AND (cause IN getvariable('withheld')) IS NOT true AS has_interface,
+    if(cause IN getvariable('withheld'), NULL, len(errors)) AS residues
 FROM imported_values
 WHERE dataset = getvariable('dataset') AND NOT (value IS NULL AND model LIKE '(row %)');
 
@@ -116,7 +118,8 @@ FROM name_keys LEFT JOIN merged USING (target, key);
 -- pool that its file named, or ''.
 CREATE OR REPLACE TEMP VIEW translated AS
 SELECT id, given.role, names.target, unit, names.model, pool AS stated, value, raw, cause, run,
-    coalesce(groups.name || given.name[6:], given.name) AS name, residues,
+    coalesce(groups.name || given.name[6:], given.name) AS name, residues, has_interface,
+    if(has_interface, interface_value, NULL) AS interface_value,
     if(residues > 0, path, NULL) AS path
 FROM given JOIN model_names AS names
     ON given_target = given.target AND given_model = given.model AND names.role = given.role

@@ -95,6 +95,9 @@ def settle_leftovers(
     absent = stored.join(offered, on=VALUE_KEYS, how="anti")
     revised = stored.join(offered, on=[*VALUE_KEYS, "path"], how="semi")
     gone = absent.join(revised, on=_SERIES, how="semi")
+    new_picks = offered.filter(role="picked")  # Five picks replace five, from whichever file.
+    outpicked = absent.join(new_picks, on=[key for key in VALUE_KEYS if key != "model"], how="semi")
+    gone = pl.concat([gone, outpicked]).unique()
     if corrected:
         settled = [name for name in absent["name"].unique() if columns.squeezed(name) in corrected]
         misread = absent.filter(pl.col("name").is_in(settled) | (pl.col("role") == "true")).join(

@@ -9,6 +9,7 @@ from foldgauge.store.imports.datasets import KEYS_OF_TABLE
 from foldgauge.store.imports.replacing import ROUNDING, VALUE_KEYS, settle_leftovers
 from foldgauge.store.runs import Run
 from foldgauge_ingest.scores.files import ScoreFile
+from foldgauge_ingest.scores.records import FIGURES
 from foldgauge_schemas.store import fetch_frame
 
 _TABLE_OF_KIND = {
@@ -52,12 +53,12 @@ def _without_repeats(rows: pl.DataFrame) -> pl.DataFrame:
         return rows
     value = pl.col("value")
     one_truth = (pl.col("role") == "true") & (value.max() - value.min() <= ROUNDING)
-    agree = (pl.struct(value, "errors").hash().n_unique() == 1) | (one_truth & ~value.has_nulls())
+    agree = (pl.struct(FIGURES).hash().n_unique() == 1) | (one_truth & ~value.has_nulls())
     differs = ~agree.over(VALUE_KEYS)
     settled = (
         rows.filter(repeated)
         .with_columns(
-            pl.when(~differs).then(pl.col("value", "raw", "errors")),
+            pl.when(~differs).then(pl.col("raw", *FIGURES)),
             cause=pl.when(differs)
             .then(pl.lit("given twice, with other values"))
             .otherwise("cause"),

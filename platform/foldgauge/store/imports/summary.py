@@ -45,7 +45,11 @@ def summarise(
             rows = rows.with_columns(role=pl.lit("table"), name=pl.lit(table.split("_")[1]))
         counts = rows.group_by(_SERIES).agg(targets=targets, values=used)
         frames.append(counts.cast(pl.Schema(_COLUMNS)))
-    method = pl.when(role="predicted").then(IMPORTED + pl.col("name")).otherwise("name")
+    method = (
+        pl.when(pl.col("role").is_in(["predicted", "picked"]))
+        .then(IMPORTED + pl.col("name"))
+        .otherwise("name")
+    )
     return (
         pl.concat(frames)
         .join(set_aside.group_by(_SERIES).len("set_aside"), on=_SERIES, how="left")
