@@ -1,5 +1,6 @@
 """Versions of methods by name: `compact@2`, or `compact@TAG` for the one that a tagged run left."""
 
+import functools
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -31,6 +32,7 @@ class Version:
     number: int
 
 
+@functools.cache
 def versioned_tables() -> list[str]:
     """Return the tables of results of which earlier versions are kept."""
     return sorted(name.removeprefix(EARLIER) for name in own_tables() if name.startswith(EARLIER))

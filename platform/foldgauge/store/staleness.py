@@ -21,6 +21,7 @@ from foldgauge.store.pairs import PAIR_TABLES, search_version
 from foldgauge.truth import judge as truth
 from foldgauge_schemas.imported import IS_IMPORTED
 from foldgauge_schemas.records import Target
+from foldgauge_schemas.versions import EARLIER, versioned_tables
 from foldgauge_schemas.writing import StoreWriter
 
 RETRY = "retry"
@@ -285,7 +286,7 @@ def dropping_outdated(writer: StoreWriter, key: Mapping[str, object]) -> Iterato
     if gone := before - members():
         names = [f"{pool}/{model}" for pool, model, _ in gone]
         which = {**key, "pools": list({pool for pool, _, _ in gone}), "members": names}
-        for table in ("predicted_scores", "predicted_residues", "predicted_parts", "decisions"):
+        for table in (start + name for name in versioned_tables() for start in ("", EARLIER)):
             writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_LOST_MEMBERS}", which)
         for table in PAIR_TABLES:
             writer.edit().execute(_DROP_PAIRS_OF_LOST_SHAPES.format(table), key)

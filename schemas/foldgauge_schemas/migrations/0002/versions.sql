@@ -35,6 +35,7 @@ CREATE TABLE version_spans (
 -- The rows of the versions that are not current. They are kept apart, so they slow no view.
 CREATE TABLE earlier_predicted_scores AS SELECT *, 0 AS version_number FROM predicted_scores LIMIT 0;
 CREATE TABLE earlier_predicted_residues AS SELECT *, 0 AS version_number FROM predicted_residues LIMIT 0;
+CREATE TABLE earlier_predicted_parts AS SELECT *, 0 AS version_number FROM predicted_parts LIMIT 0;
 CREATE TABLE earlier_decisions AS SELECT *, 0 AS version_number FROM decisions LIMIT 0;
 
 -- What format 1 holds is each method's first version.
