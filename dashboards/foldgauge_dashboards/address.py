@@ -23,9 +23,11 @@ RULES = {
     "carried": [*option_names(Study), "target", *_OF_A_MODEL],
     "sameChoices": {"/model": "/target"},
     # A change of dataset drops every other choice; a change of one of `dependents`, those listed.
-    "ofAnyDataset": ["view", "measure", "rule", "shared", "query", "schema", "from", "to"],
+    "ofAnyDataset": ["view", "measure", "rule", "shared", "own", "query", "schema", "from", "to"],
     "dependents": {
         "pool": ["model"],
+        "target-type": ["yardstick", "methods", "method", "against", "target", *_OF_A_MODEL],
+        "by-domain": ["target", "unit", "residue"],
         "target": _OF_A_MODEL,
         "method": ["model", "colour"],
         "view": ["enlarge"],
@@ -44,6 +46,11 @@ def links(label: str, kind: str, targets: Mapping[str, str], current: str = "") 
     st.html(
         render(__package__, "links.html", label=label, kind=kind, links=targets, current=current)
     )
+
+
+def is_set(name: str) -> bool:
+    """Whether the URL holds a choice. Its control must then be drawn, so that it can be undone."""
+    return bool(st.query_params.get(name))
 
 
 def _control(kind: str, label: str, name: str, default: str = "", **more: object) -> None:
@@ -98,20 +105,35 @@ def view(*titles: str) -> str:
 
 
 def _several(
-    kind: str, label: str, name: str, options: Sequence[str], show: Callable[[str], str]
+    kind: str,
+    label: str,
+    name: str,
+    options: Sequence[str],
+    show: Callable[[str], str],
+    unset: str = "",
 ) -> tuple[str, ...]:
     values = [value for value in dict.fromkeys(st.query_params.get_all(name)) if value]
     # One that is absent is drawn too, so that it can be unticked.
-    _control(kind, label, name, options={option: show(option) for option in (*options, *values)})
+    _control(
+        kind,
+        label,
+        name,
+        options={option: show(option) for option in (*options, *values)},
+        unset=unset,
+    )
     _check(label, values, options)
     return tuple(values)
 
 
 def choose_some(
-    label: str, name: str, options: Sequence[str], show: Callable[[str], str] = str
+    label: str,
+    name: str,
+    options: Sequence[str],
+    show: Callable[[str], str] = str,
+    unset: str = "All",
 ) -> tuple[str, ...] | None:
-    """Draw a list to choose several from. None means that none was singled out."""
-    return _several("several", label, name, options, show) or None
+    """Draw a list to choose several from. With none ticked it reads `unset`, and gives None."""
+    return _several("several", label, name, options, show, unset) or None
 
 
 def tick_some(

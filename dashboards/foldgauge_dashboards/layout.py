@@ -12,6 +12,7 @@ from foldgauge.evaluation.study import TARGET_CLASSES, Study
 from foldgauge.output.report.credits import SIMULATED, provenance
 from foldgauge.output.report.wording import truth_name
 from foldgauge_dashboards import address, browser, showing
+from foldgauge_dashboards.choosing import choose_data
 from foldgauge_dashboards.views import (
     consensus,
     correlations,
@@ -81,7 +82,8 @@ def _choose_dataset(source: StoreReader) -> str:
     """Draw the list of datasets. The yardstick and the class stay where another has them too."""
     keeps: dict[str, dict[str, str]] = {dataset: {} for dataset in source.pools()}
     for dataset, kept in keeps.items():
-        if (yardstick := st.query_params.get("yardstick", "")) in source.yardsticks(dataset):
+        inventory, yardstick = source.inventory(dataset), st.query_params.get("yardstick", "")
+        if yardstick in inventory.yardsticks(inventory.types[0]):
             kept["yardstick"] = yardstick
         if "class" in st.query_params and source.classes(dataset).height:
             kept["class"] = st.query_params["class"]
@@ -96,13 +98,24 @@ def _filters(source: StoreReader) -> Study:
     kind = address.choose(
         "Target class", "class", list(TARGET_CLASSES), show=TARGET_CLASSES.__getitem__, follows=True
     )
-    known = source.yardsticks(dataset)
+    inventory, target_type, by_domain = source.inventory(dataset), None, False
+    if inventory.types[1:] or address.is_set("target-type"):
+        target_type = address.choose("Type of target", "target-type", inventory.types)
+    known = inventory.yardsticks(target_type)
     yardstick = address.choose("Yardstick", "yardstick", known, show=truth_name) if known else ""
     names = source.scores(dataset, pool).methods
     chosen = address.choose_some("Methods", "methods", names, showing.labeller(source))
     why = "Compare every method on what they all share, however few targets that leaves."
     shared = address.switch("Only what all share", "shared", why)
-    return Study(source, dataset, pool, yardstick, kind, chosen, shared)
+    why = "Judge and rank each method on all that it scored, as published tables do."
+    own = address.switch("Each on its own models", "own", why)
+    if inventory.domains or address.is_set("by-domain"):
+        why = "Take each domain that has true scores as a target, as CASP does."
+        by_domain = address.switch("By domain", "by-domain", why)
+    choice = choose_data(source, [dataset], by_domain=by_domain)
+    return Study(
+        source, dataset, pool, yardstick, kind, chosen, shared, own, by_domain, target_type, choice
+    )
 
 
 def _content(title: str, version: tuple[int, int] | None) -> None:

@@ -286,7 +286,7 @@ def test_out_never_overwrites_somebody_elses_page(store, tmp_path):
         ({"methods": ["god"]}, UsageError, "imported/good"),
         ({"yardstick": "dockq"}, UsageError, "lddt"),
         ({"name": "ranking", "target": "T1"}, UsageError, "T0900"),
-        ({"name": "wins", "target": "T0900"}, UsageError, "no use for --target"),
+        ({"name": "wins", "model": "m1"}, UsageError, "no use for --model"),
         ({"target_class": "fm"}, FoldgaugeError, "domain table"),
         ({"name": "subsets", "methods": ["good"]}, FoldgaugeError, "two methods"),
     ],

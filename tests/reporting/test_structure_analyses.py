@@ -125,7 +125,8 @@ def test_combination_starts_from_the_stored_truth_when_the_native_is_longer(tmp_
 def test_every_figure_that_real_pools_allow_is_drawn(store, tmp_path):
     listing = foldgauge.report(out=tmp_path, store=store)
     left_out = set(listing.drop_nulls("left_out")["name"])
-    assert left_out <= {"kinds", "stages", "repacking", "combination", "selectors"}
+    of_complexes = {"interfaces", "interface-residues", "casp-score", "casp-qscore", "casp-local"}
+    assert left_out - of_complexes <= {"kinds", "stages", "repacking", "combination", "selectors"}
     figures = [file for file in tmp_path.glob("d/all/all/*.svg") if "role-mark" in file.read_text()]
     drawn = {file.stem.split("-T0")[0] for file in figures}
     assert drawn == {name for name, analysis in ANALYSES.items() if analysis.draw} - left_out

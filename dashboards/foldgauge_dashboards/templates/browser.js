@@ -43,7 +43,7 @@ class Place {
       if ("value" in control) control.value = values[0] ?? "";
       control.querySelectorAll("input").forEach(box => box.checked = values.includes(box.value));
       const count = control.querySelector("output");
-      if (count) count.textContent = values.length ? `${values.length} chosen` : "All";
+      if (count) count.textContent = values.length ? `${values.length} chosen` : count.dataset.none;
     }
   }
 

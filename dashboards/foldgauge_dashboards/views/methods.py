@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from foldgauge.evaluation.inventory import COMPLEXES
 from foldgauge.evaluation.measures import MODEL_MEASURES, PER_TARGET
 from foldgauge.evaluation.picks import default_reference
 from foldgauge.evaluation.significance import leaders
@@ -17,7 +18,7 @@ def _leaderboard(study: Study) -> None:
     measure = showing.choose_measure(study, list(MODEL_MEASURES))
     # With no measure named, pools too small for a correlation are ranked by their loss.
     focus = Focus(None if measure == "pearson" else measure)
-    if showing.analysis("leaderboard", study, focus) and study.source.yardsticks(study.dataset)[1:]:
+    if showing.analysis("leaderboard", study, focus) and study.yardsticks()[1:]:
         showing.analysis("yardsticks", study, Focus(measure), rows=12)
     note = "CPU time is as spent in this store. A re-derived method is not the original program."
     showing.table("Origin and cost", "methods", study.method_records(), study.source, note)
@@ -45,8 +46,21 @@ def _picks(study: Study) -> None:
         showing.analysis(name, study, Focus(against=against))
 
 
+def _interfaces(study: Study) -> None:
+    measure = showing.choose_measure(study, list(MODEL_MEASURES))
+    showing.analysis("interfaces", study, Focus(None if measure == "pearson" else measure))
+    showing.analysis("interface-residues", study, Focus())
+
+
+def _casp_rankings(study: Study) -> None:
+    for name in ("casp-score", "casp-qscore", "casp-local"):
+        showing.analysis(name, study, Focus())
+
+
 def draw(study: Study) -> None:
     sections = {"Leaderboard": _leaderboard, "One method": _one_method, "Picks": _picks}
+    if study.judged_type == COMPLEXES:
+        sections |= {"Interfaces": _interfaces, "CASP's rankings": _casp_rankings}
     view = address.view(*sections, *_BY_MEASURE, *_AS_THEY_ARE)
     if view in sections:
         sections[view](study)

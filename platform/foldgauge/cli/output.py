@@ -33,6 +33,10 @@ def print_leaderboard(leaderboard: "pl.DataFrame", output_format: Format) -> Non
     if output_format is not Format.table:
         print_frame(leaderboard, output_format)
     elif leaderboard.height:
-        print_frame(without_idle_columns(leaderboard), output_format)
+        boards = leaderboard.partition_by("target_type", as_dict=True)
+        for (target_type,), rows in boards.items():
+            if len(boards) > 1:
+                sys.stdout.write(f"{str(target_type).capitalize()}:\n")
+            print_frame(without_idle_columns(rows), output_format)
         for note in coverage_notes(leaderboard):
             log.info(note)

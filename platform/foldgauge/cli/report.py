@@ -8,12 +8,15 @@ from typer import Argument, Option
 import foldgauge
 from foldgauge.cli import options
 from foldgauge.cli.output import print_frame
+from foldgauge.options import Choice
 
 
+@options.with_shared_options
 def report(
     name: Annotated[
         str | None, Argument(help="An analysis; 'list' lists them. Default: leaderboard.")
     ] = None,
+    *,
     out: Annotated[
         Path | None, Option(help="Write a page, tables and figures to this folder.")
     ] = None,
@@ -23,16 +26,26 @@ def report(
         str | None, Option("--class", help="all, tbm (template-based) or fm (free modelling).")
     ] = None,
     yardstick: Annotated[
-        str | None, Option(help="The true measure, such as lddt. Default: gdt_ts.")
+        str | None, Option(help="The true measure. Default: gdt_ts, or a TM-score for complexes.")
     ] = None,
     methods: options.Methods = None,
     shared: Annotated[
         bool, Option("--shared", help="Compare all methods on what they share, however little.")
     ] = False,
+    own: Annotated[
+        bool, Option("--own", help="Rank each method on all that it scored, as papers do.")
+    ] = False,
+    by_domain: Annotated[
+        bool, Option("--by-domain", help="Take each domain as a target, as CASP does.")
+    ] = False,
+    target_type: Annotated[str | None, Option(help="chains or complexes. Default: each.")] = None,
+    choice: Choice,
     measure: Annotated[str | None, Option(help="What to rank or test on, such as loss.")] = None,
     method: Annotated[str | None, Option(help="The method to single out.")] = None,
     against: Annotated[str | None, Option(help="The method to test against.")] = None,
-    target: Annotated[str | None, Option(help="For close-ups. Default: the hardest.")] = None,
+    target: Annotated[
+        str | None, Option(help="One target or domain. For close-ups, by default the hardest.")
+    ] = None,
     model: Annotated[str | None, Option(help="For close-ups. Default: the pick.")] = None,
     unit: Annotated[str | None, Option(help="The native for a model's residues: a domain.")] = None,
     residue: Annotated[int | None, Option(help="The residue to single out.")] = None,
@@ -52,6 +65,10 @@ def report(
         yardstick=yardstick,
         methods=options.split_names(methods),
         shared=shared,
+        own=own,
+        by_domain=by_domain,
+        target_type=target_type,
+        **vars(choice),
         measure=measure,
         method=method,
         against=against,

@@ -10,18 +10,14 @@ from foldgauge.evaluation.measures import (
     MIN_MODELS_TO_CORRELATE,
     MODEL_MEASURES,
     PER_TARGET,
-    auc,
-    floored_z,
     known_mean,
 )
 from foldgauge.evaluation.reader import NotAvailable
-from foldgauge.evaluation.scores import direction
+from foldgauge.evaluation.scores import direction, is_of_interface
 from foldgauge.evaluation.statistics import correlation_from_sums, mean_with_interval
 from foldgauge.evaluation.study import Focus, Study, chosen_measure, reference_method
-from foldgauge.selection.ranks import mean_ranks
 
-_GOOD_MODEL = 0.5
-_CASP16_WEIGHTS = {"pearson": 0.5, "spearman": 0.5, "auc": 1, "loss": 1}
+_OF_INTERFACES = ("rank", "pearson", "loss", "lowered_by_skipping")
 _GRID = 50
 
 
@@ -30,7 +26,46 @@ def leaderboard(study: Study, focus: Focus) -> pl.DataFrame:
     if by == "absolute_error" and direction(study.yardstick) < 0:
         raise NotAvailable(f"No score is on the scale of {study.yardstick}. Use another measure.")
     measures = FIVE_MEASURES if by in FIVE_MEASURES else (by, *FIVE_MEASURES)
-    return study.verdicts().leaderboard(measures, focus.measure, intervals=True)
+    return with_interfaces(
+        study, study.verdicts().leaderboard(measures, focus.measure, intervals=True)
+    )
+
+
+def of_interfaces(study: Study) -> Study:
+    """Return a study against a measure of the interface: its own, or else the default one."""
+    found = [name for name in (study.yardstick, *study.yardsticks()) if is_of_interface(name)]
+    if not found:
+        raise NotAvailable(
+            "This needs complexes and their natives. Run `foldgauge run PATH` on them, or load a "
+            "true measure of the interface, such as DockQ, with `foldgauge import-scores FILE`."
+        )
+    return replace(study, yardstick=found[0])
+
+
+def with_interfaces(study: Study, table: pl.DataFrame) -> pl.DataFrame:
+    """Add the figures for the interface to a leaderboard of complexes."""
+    try:
+        other = of_interfaces(study)
+        results = other.verdicts()
+    except NotAvailable:
+        return table
+    if other != study:
+        figures = results.leaderboard(("pearson", "loss"))
+        figures = figures.select("method", pl.col(_OF_INTERFACES).name.prefix("interface_"))
+        table = table.join(figures, on="method", how="left", maintain_order="left")
+        table = table.with_columns(interface_yardstick=pl.lit(other.yardstick))
+    return table.with_columns(interface_from(other))
+
+
+def interface_from(study: Study) -> pl.Expr:
+    """Return the column that says which score of each `method` is judged on the interface."""
+    has_one = pl.col("method").is_in(list(study.scores().interface_scores))
+    judged = pl.when(has_one).then(pl.lit("interface_score")).otherwise(pl.lit("score"))
+    return judged.alias("interface_from")
+
+
+def interface_leaderboard(study: Study, focus: Focus) -> pl.DataFrame:
+    return leaderboard(of_interfaces(study), focus)
 
 
 def per_target(study: Study, focus: Focus) -> pl.DataFrame:
@@ -50,7 +85,9 @@ def kinds(study: Study, focus: Focus) -> pl.DataFrame:
     columns["targets"] = np.full(len(found), verdicts.shared_targets.sum())
     for measure in dict.fromkeys([chosen_measure(focus, PER_TARGET), "pearson", "loss"]):
         means = [known_mean(verdicts.shared(measure)[:, kind == k], axis=1) for k in found]
-        columns |= mean_with_interval(measure, np.stack(means, axis=1))
+        columns |= mean_with_interval(
+            measure, np.stack(means, axis=1), proteins=verdicts.shared_proteins
+        )
     return pl.DataFrame({"kind": found, **columns}, nan_to_null=True)
 
 
@@ -73,35 +110,10 @@ def stages(study: Study, focus: Focus) -> pl.DataFrame:
     change = second - first
     columns = {"targets": (~np.isnan(change)).sum(axis=0)}
     for name, values in (("stage1", first), ("stage2", second), ("change", change)):
-        columns |= mean_with_interval(name, np.where(np.isnan(change), np.nan, values))
+        columns |= mean_with_interval(
+            name, np.where(np.isnan(change), np.nan, values), proteins=study.proteins(targets)
+        )
     return pl.DataFrame({"method": methods, "measure": measure, **columns}, nan_to_null=True)
-
-
-def casp_measures(study: Study, focus: Focus) -> pl.DataFrame:
-    """Return summed two-pass Z-scores, AUC and absolute error. A skipped target adds 0.
-
-    A target that a ranked method was trained on is no fault of its own, and counts for nobody.
-    """
-    verdicts = study.verdicts()
-    counted = ~(verdicts.trained_on & verdicts.compared).any(axis=1)
-    z = {
-        measure: floored_z(verdicts.sign(measure) * verdicts.comparable(measure)[counted])
-        for measure in _CASP16_WEIGHTS
-    }
-    combined = sum(weight * z[measure] for measure, weight in _CASP16_WEIGHTS.items())
-    pooled = np.full(len(verdicts.methods), np.nan)
-    if len(at := verdicts.pooled_models) and direction(study.yardstick) > 0:
-        ranks = mean_ranks(verdicts.pool.scores[verdicts.compared][:, at])
-        pooled[verdicts.compared] = auc(ranks, verdicts.pool.truth[at] >= _GOOD_MODEL)
-    sums = mean_with_interval("z_sum", np.asarray(combined), counted.sum())
-    return verdicts.table(
-        verdicts.ranks("pearson", np.where(verdicts.compared, sums["z_sum"], np.nan)),
-        **sums,
-        **{f"z_{measure}": values.sum(axis=0) for measure, values in z.items()},
-        **verdicts.with_interval("auc"),
-        pooled_auc=pooled,
-        **verdicts.with_interval("absolute_error"),
-    )
 
 
 def agreement(study: Study, focus: Focus) -> pl.DataFrame:
@@ -125,7 +137,8 @@ def agreement(study: Study, focus: Focus) -> pl.DataFrame:
         "against": names.gather(second),
         "targets": (~np.isnan(values)).sum(axis=0),
     }
-    return pl.DataFrame(columns | mean_with_interval("pearson", values), nan_to_null=True)
+    means = mean_with_interval("pearson", values, proteins=study.proteins(study.targets()))
+    return pl.DataFrame(columns | means, nan_to_null=True)
 
 
 def pooled(study: Study, focus: Focus) -> pl.DataFrame:

@@ -90,10 +90,16 @@ def _tree(source: StoreReader, dataset: str, pool: str, target: str) -> Tree | N
 
 
 def target_tree(study: Study, focus: Focus) -> Tree:
-    tree = _tree(study.source, study.dataset, study.pool, study.target(focus))
+    tree = _tree(study.source, study.dataset, study.pool, study.stored(study.target(focus)))
     if tree is None:
         raise NotAvailable(_NO_PAIRS)
-    return tree
+    if study.choice.where is None:
+        return tree
+    chosen = study.scores().models.filter(target=study.target(focus))["model"]
+    kept = np.flatnonzero(np.isin(tree.models, chosen.to_list()))
+    if len(kept) < MIN_MODELS_TO_CORRELATE:
+        raise NotAvailable(_NO_PAIRS)
+    return cluster([tree.models[m] for m in kept], tree.similarity[kept][:, kept])
 
 
 @remembered
@@ -116,8 +122,8 @@ def largest_cluster(study: Study, focus: Focus) -> pl.DataFrame:
     value, largest = pl.col("value"), pl.col("largest")
     ratio = value.filter(largest).mean() / value.mean()
     quality = (
-        _largest_clusters(study.source, study.dataset, study.pool)
-        .join(study.source.truth(study.dataset, study.yardstick), on=["target", "model"])
+        study.as_judged(_largest_clusters(study.source, study.dataset, study.pool))
+        .join(study.chosen(study.truth()), on=["target", "model"])
         .group_by("target")
         .agg(
             models=pl.len(),
@@ -140,7 +146,8 @@ def cluster_dependence(study: Study, focus: Focus) -> pl.DataFrame:
         if part.height >= MIN_MODELS_TO_CORRELATE:
             x, y = (part[column].to_numpy(writable=True) for column in ("ratio", "pearson"))
             terms = np.stack([np.ones(len(x)), y, x, y * y, y * x, x * x], axis=1)
-            resampled = correlation_from_sums((bootstrap_draws(len(x)) @ terms).T)
+            draws = bootstrap_draws(len(x), study.proteins(part["target"]))
+            resampled = correlation_from_sums((draws @ terms).T)
             low, high = interval(resampled[:, None])
             rows.append((part["method"][0], len(x), pearson(x, y), low[0], high[0]))
     if not rows:

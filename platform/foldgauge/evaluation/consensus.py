@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from foldgauge.evaluation.fairness import DEFAULT, SHARED, GapRule
 from foldgauge.evaluation.judging import ModelResults, judge
 from foldgauge.evaluation.measures import FIVE_MEASURES, PICK_MEASURES, pick_values, picks
 from foldgauge.evaluation.reader import NotAvailable, remembered
@@ -17,7 +18,6 @@ from foldgauge.methods.features.cao15 import FOURTEEN
 from foldgauge.methods.registry import REPACK
 from foldgauge.selection.consensus import RULES, merge
 from foldgauge.selection.ranks import tied_ranks
-from foldgauge_schemas.casp_names import protein_of
 
 OWN_CONSENSUS = "your consensus"
 log = logging.getLogger("foldgauge")
@@ -28,9 +28,14 @@ class _Members:
     """K methods on T shared targets: their `ranks` (K, n) and the `truth` (n,) on each."""
 
     names: list[str]
-    targets: list[str]
+    proteins: np.ndarray
     ranks: list[np.ndarray]
     truth: list[np.ndarray]
+
+
+def _voting(study: Study) -> GapRule:
+    """Members are cut down to the models that they share, the only ones that all can vote on."""
+    return SHARED if study.shared else replace(DEFAULT, in_common=True)
 
 
 @remembered
@@ -44,7 +49,9 @@ def default_members(study: Study) -> tuple[str, ...]:
     pool, kinds = study.need_scores(), study.kinds()
     scored = (~np.isnan(pool.scores) & ~pool.trained_on & ~np.isnan(pool.truth)).sum(axis=1)
     fullest = np.argsort(-scored, kind="stable")
-    names = [pool.methods[m] for m in fullest if scored[m] >= study.kept_share * scored.max()]
+    names = [
+        pool.methods[m] for m in fullest if scored[m] >= _voting(study).kept_share * scored.max()
+    ]
     if set(FOURTEEN) <= set(names):
         return tuple(sorted(FOURTEEN))
     basic = [n for n in names if kinds.get(n) != "combination" and not n.endswith(REPACK)]
@@ -53,9 +60,10 @@ def default_members(study: Study) -> tuple[str, ...]:
     return tuple(sorted(basic[: len(FOURTEEN)]))
 
 
+@remembered
 def member_verdicts(study: Study) -> ModelResults:
-    members = default_members(study)
-    verdicts = replace(study, methods=members).verdicts() if len(members) > 1 else None
+    members, rule = default_members(study), _voting(study)
+    verdicts = judge(study.need_scores().select(members), rule) if len(members) > 1 else None
     if verdicts is None or verdicts.compared.sum() < 2:
         raise NotAvailable(
             "A consensus needs two methods that share targets. Run `foldgauge score`."
@@ -66,12 +74,12 @@ def member_verdicts(study: Study) -> ModelResults:
 @remembered
 def _members(study: Study) -> _Members:
     verdicts = member_verdicts(study)
-    scores, pools = verdicts.pool.scores[verdicts.compared], list(verdicts.shared_pools())
+    pools = list(verdicts.shared_pools())
     return _Members(
         [verdicts.methods[m] for m in np.flatnonzero(verdicts.compared)],
-        [target for target, _ in pools],
-        [tied_ranks(scores[:, at]) for _, at in pools],
-        [verdicts.pool.truth[at] for _, at in pools],
+        verdicts.shared_proteins,
+        [tied_ranks(scores[verdicts.compared]) for *_, scores in pools],
+        [verdicts.pool.truth[at] for _, at, _ in pools],
     )
 
 
@@ -84,12 +92,13 @@ def ablation(study: Study, focus: Focus) -> pl.DataFrame:
         worth.append(pick_values(truth) @ picks(-sums).T)
     found = dict(zip(PICK_MEASURES, np.stack(worth, axis=1), strict=True))
     found["top_true"] *= direction(study.yardstick)
-    columns = {"targets": np.full(len(members.names) + 1, len(members.targets))}
+    columns = {"targets": np.full(len(members.names) + 1, len(members.truth))}
     for name in ("top_z", "top_true", "loss"):
-        columns |= mean_with_interval(name, found[name])
+        columns |= mean_with_interval(name, found[name], proteins=members.proteins)
     change = found["top_z"] - found["top_z"][:, :1]
-    p = np.r_[np.nan, wilcoxon(change[:, 1:])]
-    columns |= mean_with_interval("z_change", change) | {"p": p, "p_holm": holm(p)}
+    p = np.r_[np.nan, wilcoxon(change[:, 1:], members.proteins)]
+    columns |= mean_with_interval("z_change", change, proteins=members.proteins)
+    columns |= {"p": p, "p_holm": holm(p)}
     table = pl.DataFrame({"without": [None, *members.names], **columns}, nan_to_null=True)
     return table.sort(pl.col("without").is_not_null(), "z_change", "without")
 
@@ -110,8 +119,7 @@ def subsets(study: Study, focus: Focus) -> pl.DataFrame:
     """Return the best subset of any size and of each, with its in-sample and held-out loss."""
     members, losses = _members(study), _losses(study)
     sizes = np.bitwise_count(np.arange(losses.shape[1]))
-    # The domains and subunits of one CASP target are one protein, and are held out together.
-    proteins = np.array([protein_of(t) for t in members.targets])
+    proteins = members.proteins
     searches = {"any": np.argsort(sizes, kind="stable")[1:]}
     searches |= {str(k): np.flatnonzero(sizes == k) for k in range(1, len(members.names) + 1)}
     best, held_out = [], []
@@ -124,8 +132,10 @@ def subsets(study: Study, focus: Focus) -> pl.DataFrame:
             "size": list(searches),
             "subsets": [len(among) for among in searches.values()],
             "targets": len(losses),
-            **mean_with_interval("in_sample_loss", losses[:, best]),
-            **mean_with_interval("cross_validated_loss", np.stack(held_out, axis=1)),
+            **mean_with_interval("in_sample_loss", losses[:, best], proteins=proteins),
+            **mean_with_interval(
+                "cross_validated_loss", np.stack(held_out, axis=1), proteins=proteins
+            ),
             "members": [
                 ", ".join(
                     study.label(name) for m, name in enumerate(members.names) if subset >> m & 1
@@ -144,7 +154,8 @@ def contributions(study: Study, focus: Focus) -> pl.DataFrame:
     signs = np.where(index & bits, -1.0, 1.0) * (index != bits)
     saved = losses[:, 1:] @ signs / (losses.shape[1] // 2 - 1)
     columns = {"method": members.names, "targets": len(losses)}
-    table = pl.DataFrame({**columns, **mean_with_interval("loss_saved", saved)}, nan_to_null=True)
+    means = mean_with_interval("loss_saved", saved, proteins=members.proteins)
+    table = pl.DataFrame({**columns, **means}, nan_to_null=True)
     return table.sort(-pl.col("loss_saved"), "method")
 
 
@@ -170,7 +181,7 @@ def _judged_with(study: Study, others: PoolScores, rules: dict[str, str]) -> Mod
             [members.trained_on.any(axis=0) & ~np.isnan(merged), others.trained_on]
         ),
     )
-    return judge(together, study.kept_share)
+    return judge(together, study.rule)
 
 
 @remembered

@@ -1,16 +1,41 @@
 """The rules for methods that leave out models or targets.
 
-Figures are taken on what the methods share, so they can be compared. What is shared depends on what
-was skipped, so ranks have a second rule: a method with gaps never stands above one that would beat
-it if every gap had gone as badly as it could.
+A method's figures are on what it scored, so another's gaps cannot move them. Its own gaps can, so
+ranks have a second rule: a method with gaps never stands above one that would beat it if every gap
+had gone as badly as it could.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from foldgauge.evaluation.measures import MEASURES, PICK_MEASURES, pick_values, pool_measures
 
-KEPT_SHARE = 0.75
-"""A method joins a comparison if this much of it is left for everyone."""
+
+@dataclass(frozen=True)
+class GapRule:
+    """What a comparison does about gaps.
+
+    Attributes
+    ----------
+    kept_share : float
+        A target counts for a method that scored this share of its models. The method is
+        ranked if it has this share of the targets that the fullest method has.
+    in_common : bool
+        All methods are cut down to the models and targets that they share, of which `kept_share`
+        must be left.
+    as_given : bool
+        Every method with a target that counts is ranked, by its figure alone.
+    """
+
+    kept_share: float
+    in_common: bool = False
+    as_given: bool = False
+
+
+DEFAULT = GapRule(0.75)
+OWN = GapRule(0, as_given=True)
+SHARED = GapRule(0, in_common=True)
 
 
 def share(has: np.ndarray, kept_share: float, at_least: int) -> tuple[np.ndarray, np.ndarray]:
@@ -81,3 +106,10 @@ def fair_ranks(value: np.ndarray, worst: np.ndarray, gaps: np.ndarray) -> np.nda
         ranks[method] = ranks[last] if tied else place
         last = method
     return ranks
+
+
+def places_lost(value: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Return how many methods stand above each one without a higher `value`."""
+    value = value.round(12)
+    lost: np.ndarray = ((ranks < ranks[:, None]) & (value <= value[:, None])).sum(axis=1)
+    return lost

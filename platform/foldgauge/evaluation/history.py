@@ -6,7 +6,7 @@ from foldgauge.evaluation.measures import FIVE_MEASURES
 from foldgauge.evaluation.reader import StoreReader
 from foldgauge_schemas.errors import UsageError
 
-_KEYS = ["dataset", "pool", "method"]
+_KEYS = ["dataset", "pool", "target_type", "method"]
 _NOISE = 1e-9
 _NAMED_TARGETS = 3
 
@@ -30,8 +30,9 @@ def find_run(source: StoreReader, name: int | str) -> int:
 def _as_of(source: StoreReader, table: str, run: int, dataset: str | None) -> pl.DataFrame:
     """Return each dataset's rows from the last run up to `run` that judged it."""
     return source.query(
-        f"SELECT dataset, pool, method, origin, kept.* EXCLUDE (run, dataset, pool, method), "
-        f"yardstick FROM {table} AS kept JOIN ("
+        "SELECT dataset, pool, method, origin, "
+        "kept.* EXCLUDE (run, dataset, pool, method, true_measure), "
+        f"coalesce(true_measure, yardstick) AS yardstick FROM {table} AS kept JOIN ("
         "  FROM evaluations WHERE run <= $1 AND dataset = coalesce($2, dataset)"
         "  QUALIFY run = max(run) OVER (PARTITION BY dataset)"
         ") USING (run, dataset) LEFT JOIN method_records USING (method)",
@@ -43,8 +44,10 @@ def _as_of(source: StoreReader, table: str, run: int, dataset: str | None) -> pl
 def leaderboard_at(source: StoreReader, run: int, dataset: str | None = None) -> pl.DataFrame:
     """Return `method_summary` as it stood when `run` ended."""
     rows = _as_of(source, "leaderboard_rows", run, dataset)
-    rows = rows.select("dataset", "pool", "rank", pl.exclude("dataset", "pool", "rank"))
-    return rows.sort("dataset", "pool", "rank", -pl.col("coverage"), "method", nulls_last=True)
+    rows = rows.select(source.query("FROM method_summary LIMIT 0").columns)
+    return rows.sort(
+        "dataset", "pool", "target_type", "rank", -pl.col("coverage"), "method", nulls_last=True
+    )
 
 
 def _side_by_side(

@@ -82,7 +82,8 @@ def load_inventory(connection: duckdb.DuckDBPyConnection, dataset: str) -> Inven
     )
     targets = fetch_frame(
         connection,
-        "SELECT target, protein, len(sequence) AS length, NULL::VARCHAR AS stoichiometry "
+        "SELECT target, protein, len(sequence) AS length, "
+        "if(sequence IS NULL, NULL, stoichiometry) AS stoichiometry "
         "FROM target_proteins LEFT JOIN targets USING (dataset, target) "
         "WHERE dataset = ? ORDER BY target",
         dataset,
@@ -91,7 +92,7 @@ def load_inventory(connection: duckdb.DuckDBPyConnection, dataset: str) -> Inven
     target = pl.col("target")
     is_complex = (
         pl.when(pl.col("length").is_not_null())
-        .then(pl.col("stoichiometry").fill_null("A1") != "A1")
+        .then(pl.col("stoichiometry") != "A1")
         .otherwise(
             target.is_in(true_units.filter(of_interface)["target"].implode())
             | target.str.contains(COMPLEX)

@@ -1,5 +1,7 @@
 """One model, close up: its scores, and its errors residue by residue."""
 
+from typing import Literal
+
 import numpy as np
 import polars as pl
 
@@ -41,7 +43,7 @@ def one_residue(study: Study, focus: Focus) -> pl.DataFrame:
 @remembered
 def _tracks(study: Study, focus: Focus) -> pl.DataFrame:
     target, model = study.target(focus), chosen_model(study, focus)
-    key = study.dataset, target, model
+    key = study.dataset, study.stored(target), model
     predicted = study.source.query(
         "SELECT target, model, method, residue, error, error_low, error_high FROM residue_scores "
         "WHERE dataset = ? AND target = ? AND model = ? AND pool = ? ORDER BY method, residue",
@@ -54,11 +56,14 @@ def _tracks(study: Study, focus: Focus) -> pl.DataFrame:
             "coordinates, with a method that does, such as gauge or davis."
         )
     true = model_distances(study, target, model, focus.unit)
-    return predicted.join(true, on="residue", how="left", maintain_order="left")
+    how: Literal["inner", "left"] = "inner" if target in study.domains() else "left"
+    rows = predicted.join(true, on="residue", how=how, maintain_order="left")
+    return rows.with_columns(target=pl.lit(target))
 
 
 def model_distances(study: Study, target: str, model: str, unit: str | None) -> pl.DataFrame:
     """Return `residue` and `true_distance` wherever a model and a native both have the residue."""
+    unit, target = unit or (target if target in study.domains() else None), study.stored(target)
     models, distances = true_values(study.source, study.dataset, target, CA_DISTANCE, unit)
     if unit is not None and not models:
         raise NotAvailable(f"{target} has no native named {unit}.")

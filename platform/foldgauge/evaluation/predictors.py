@@ -19,14 +19,12 @@ _UNNAMED = (
 
 def _true_z(study: Study) -> pl.DataFrame:
     """Return each model's true score and Z-score; the pool `all` is every model with a truth."""
-    truth = study.source.truth(study.dataset, study.yardstick)
+    truth = study.chosen(study.truth())
     if study.pool != "all":
         truth = truth.join(study.scores().models, on=["target", "model"])
     else:  # Stage 1 repeats some models under other names.
         again = study.source.query("FROM anonymous_models WHERE dataset = ?", study.dataset)
-        truth = truth.join(again, on=["target", "model"], how="anti")
-    if (targets := study.class_targets) is not None:
-        truth = truth.filter(pl.col("target").is_in(targets))
+        truth = truth.join(study.as_judged(again), on=["target", "model"], how="anti")
     if truth.is_empty():
         raise NotAvailable(
             "There are no true scores. Add natives and `foldgauge run PATH` again, or load them "
@@ -37,15 +35,19 @@ def _true_z(study: Study) -> pl.DataFrame:
     return truth.with_columns(z=np.concatenate(z).clip(0))
 
 
+def _builders(study: Study) -> pl.DataFrame:
+    return study.as_judged(study.source.predictors(study.dataset))
+
+
 def built_models(study: Study) -> pl.DataFrame:
     """Return the true score and Z-score of each model whose predictor is known."""
-    built = _true_z(study).join(study.source.predictors(study.dataset), on=["target", "model"])
+    built = _true_z(study).join(_builders(study), on=["target", "model"])
     if built.is_empty():
         raise NotAvailable(_UNNAMED)
     return built
 
 
-def _summed_z(submitted: pl.DataFrame, targets: list[str]) -> pl.DataFrame:
+def _summed_z(study: Study, submitted: pl.DataFrame, targets: list[str]) -> pl.DataFrame:
     """Return each predictor's sums over `targets`. A negative Z and a skipped target both add 0."""
     is_first = pl.col("submission") == 1
     best = (
@@ -68,14 +70,16 @@ def _summed_z(submitted: pl.DataFrame, targets: list[str]) -> pl.DataFrame:
         "two_pass_z_first": floored_z(cells[2]),
     }
     for name, values in sums.items():
-        columns |= mean_with_interval(name, np.nan_to_num(values), len(targets))
+        columns |= mean_with_interval(
+            name, np.nan_to_num(values), len(targets), proteins=study.proteins(targets)
+        )
     return pl.DataFrame(columns, nan_to_null=True)
 
 
 def predictor_z(study: Study, focus: Focus) -> pl.DataFrame:
     """Return the predictors' summed Z-scores, best first."""
     built = built_models(study)
-    table = _summed_z(built, sorted(set(built["target"])))
+    table = _summed_z(study, built, sorted(set(built["target"])))
     first, five = (
         pl.col(name).round(9).rank("min", descending=True) for name in ("z_first", "z_best_of_five")
     )
@@ -100,7 +104,7 @@ def selector_z(study: Study, focus: Focus) -> pl.DataFrame:
             "No method has selected five models of a target with a native. Run "
             "`foldgauge score --methods multicom`."
         )
-    table = _summed_z(selected, targets).rename({"predictor": "method"}).drop("^two_pass.*$")
+    table = _summed_z(study, selected, targets).rename({"predictor": "method"}).drop("^two_pass.*$")
     field = predictor_z(study, focus)["z_first"].round(9)
     ranks = [1 + (field > z).sum() for z in table["z_first"].round(9)]
     return table.with_columns(would_rank=pl.Series(ranks)).sort("would_rank", "method")
@@ -110,7 +114,7 @@ def picked_predictors(study: Study, focus: Focus) -> pl.DataFrame:
     """Count how often a method put each predictor's models in each of its first five places."""
     pool = study.need_scores()
     built = pool.models.join(
-        study.source.predictors(study.dataset),
+        _builders(study),
         on=["target", "model"],
         how="left",
         maintain_order="left",

@@ -1,7 +1,7 @@
 """One pool of one dataset, read from the store as a matrix of methods by models."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import duckdb
@@ -38,6 +38,10 @@ class PoolScores:
     trained_on : ndarray of bool, shape (M, n)
     truth : ndarray, shape (n,)
         Higher is better, so a distance is negated. NaN where unknown.
+    interface_scores : mapping of ndarray
+        By method, shape (n,), for those that score interfaces apart from the fold.
+    proteins : mapping
+        Each target's protein. One that is not listed is a protein of its own.
     """
 
     methods: list[str]
@@ -46,6 +50,8 @@ class PoolScores:
     trained_on: np.ndarray
     truth: np.ndarray
     yardstick: str = ""
+    interface_scores: Mapping[str, np.ndarray] = field(default_factory=dict)
+    proteins: Mapping[str, str] = field(default_factory=dict)
 
     def spans(self) -> Iterator[tuple[str, np.ndarray]]:
         """Yield each target and the positions of its models."""
@@ -81,6 +87,7 @@ class PoolScores:
             scores=self.scores[list(rows)].take(columns, axis=1),
             trained_on=self.trained_on[list(rows)].take(columns, axis=1),
             truth=self.truth[columns],
+            interface_scores={name: row[columns] for name, row in self.interface_scores.items()},
         )
 
     def by_domain(self, domains: Mapping[str, str]) -> Self:
@@ -99,10 +106,17 @@ class PoolScores:
         return replace(pool, models=pool.models.with_columns(target=targets))
 
     def against(self, truth: pl.DataFrame, yardstick: str) -> Self:
-        """Return the same scores with a truth from `load_truth`."""
+        """Return the scores that a yardstick judges, with its truth from `load_truth`.
+
+        For a measure of the interface those are the interface scores, of the methods that give any.
+        """
         known = self.models.join(truth, on=["target", "model"], how="left", maintain_order="left")
         values = direction(yardstick) * known["value"].to_numpy()
-        return replace(self, truth=values, yardstick=yardstick)
+        scores = self.scores
+        if is_of_interface(yardstick) and self.interface_scores:
+            rows = zip(self.methods, scores, strict=True)
+            scores = np.array([self.interface_scores.get(method, row) for method, row in rows])
+        return replace(self, scores=scores, truth=values, yardstick=yardstick)
 
 
 def load_truth(connection: duckdb.DuckDBPyConnection, dataset: str, yardstick: str) -> pl.DataFrame:
@@ -146,8 +160,9 @@ def load_scores(connection: duckdb.DuckDBPyConnection, dataset: str, pool: str) 
     here = "WHERE dataset = $1 AND pool = $2"
     rows = fetch_frame(
         connection,
-        f"SELECT target, model, method, score, trained_on FROM predicted_scores {here} UNION ALL "
-        "SELECT target, model, NULL, NULL, false FROM pools JOIN models "
+        "SELECT target, model, method, score, interface_score, trained_on "
+        f"FROM predicted_scores {here} UNION ALL "
+        "SELECT target, model, NULL, NULL, NULL, false FROM pools JOIN models "
         f"USING (dataset, target, model) {here} AND problem IS NULL",
         dataset,
         pool,
@@ -166,11 +181,21 @@ def load_scores(connection: duckdb.DuckDBPyConnection, dataset: str, pool: str) 
     trained_on = np.zeros(scores.shape, bool)
     scores[cells], trained_on[cells] = rows["score"].to_numpy(), rows["trained_on"].to_numpy()
     has = np.isfinite(scores)
-    scores[~has], kept = np.nan, np.flatnonzero(has.any(axis=1))
+    scores[~has], interface_scores = np.nan, {}
+    if rows["interface_score"].count():
+        of_interface = np.full(scores.shape, np.nan)
+        of_interface[cells] = rows["interface_score"].to_numpy()
+        given = np.isfinite(of_interface)
+        of_interface[~given], has = np.nan, has | given
+        interface_scores = {
+            methods[m]: of_interface[m] for m in given.any(axis=1).nonzero()[0].tolist()
+        }
+    kept = np.flatnonzero(has.any(axis=1))
     return PoolScores(
         methods.gather(kept).to_list(),
         models,
         scores[kept],
         (trained_on & has)[kept],
         np.full(models.height, np.nan),
+        interface_scores=interface_scores,
     )

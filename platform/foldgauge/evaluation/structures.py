@@ -15,11 +15,12 @@ from foldgauge_schemas.records import Native, Structure
 
 
 def native_units(study: Study, target: str) -> list[str]:
-    """Return what the target's natives cover, the whole target first."""
+    """Return what the target's natives cover, its own first."""
     return study.source.query(
         "SELECT unit FROM units WHERE dataset = ? AND target = ? AND content_key IS NOT NULL "
-        "ORDER BY unit <> target, unit",
+        "ORDER BY unit <> ?, unit",
         study.dataset,
+        study.stored(target),
         target,
     )["unit"].to_list()
 
@@ -29,7 +30,7 @@ def overlay(study: Study, focus: Focus, method: str | None) -> tuple[str, str | 
 
     The model's B-factors are the errors that `method` predicts, or without one the true errors.
     """
-    key, name = (study.dataset, study.target(focus)), chosen_model(study, focus)
+    key, name = (study.dataset, study.stored(study.target(focus))), chosen_model(study, focus)
     read = study.source.read
     try:
         first = read(load_target, *key).first_residue
@@ -45,7 +46,7 @@ def overlay(study: Study, focus: Focus, method: str | None) -> tuple[str, str | 
         model = Structure(model.sequence, fit.move(model.atoms).astype(np.float32))
         native_text = structure_text(native, first_residue=first)
     if method is None:
-        known = model_distances(study, key[1], name, focus.unit)
+        known = model_distances(study, study.target(focus), name, focus.unit)
     else:
         known = tracks(study, focus).filter(method=method).select("residue", "error")
     residues, values = (column.to_numpy() for column in known)
@@ -64,6 +65,8 @@ def combination(study: Study, focus: Focus) -> pl.DataFrame:
 
     The store keeps the choice of templates, from which the combined model is built again.
     """
+    if study.domains():
+        raise NotAvailable("Models are combined whole, so this cannot be shown by domain.")
     pool, read = study.need_scores(), study.source.read
     choices = study.source.query(
         "SELECT target, method, any_value(model) FILTER (step = 'combination') AS model, "

@@ -1,18 +1,22 @@
 """What an analysis is asked about: which part of the store, and with what in focus."""
 
 import difflib
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
-from foldgauge.evaluation.fairness import KEPT_SHARE
+from foldgauge.evaluation.fairness import DEFAULT, OWN, SHARED, GapRule
+from foldgauge.evaluation.filters import models_where, named_targets
+from foldgauge.evaluation.inventory import Inventory
 from foldgauge.evaluation.judging import ModelResults, judge
 from foldgauge.evaluation.reader import NotAvailable, StoreReader, remembered
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.scores import PoolScores
 from foldgauge.names import method_label
+from foldgauge.options import Choice
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.imported import IMPORTED
 
@@ -56,7 +60,11 @@ class Focus:
 
 @dataclass(frozen=True)
 class Study:
-    """One pool of one dataset. With `shared`, every method is compared, however little is left."""
+    """The chains or the complexes of one pool of one dataset. Its fields are options of `report`.
+
+    With `shared`, all methods are compared on what they share, however little that is; with `own`,
+    each on all that it scored. `target_type` is needed only in a dataset that has both types.
+    """
 
     source: StoreReader
     dataset: str
@@ -65,35 +73,121 @@ class Study:
     target_class: str = "all"
     methods: tuple[str, ...] | None = None
     shared: bool = False
+    own: bool = False
+    by_domain: bool = False
+    target_type: str | None = None
+    choice: Choice = Choice()  # noqa: RUF009 (it is frozen)
 
-    @property
-    def kept_share(self) -> float:
-        return 0 if self.shared else KEPT_SHARE
-
-    @property
-    def class_targets(self) -> list[str] | None:
-        """The targets of the chosen class; None for all."""
-        if self.target_class == "all":
-            return None
-        classes = self.source.classes(self.dataset)
-        if classes.is_empty():
-            raise NotAvailable(
-                "The targets have no classes. Load CASP's domain table with "
-                "`foldgauge import-scores FILE --dataset NAME`."
+    def __post_init__(self) -> None:
+        if self.shared and self.own:
+            raise UsageError(
+                "Methods are judged either on what they all share (--shared), or each on its own "
+                "models (--own). Choose one."
             )
-        return classes.filter(pl.col("class") == self.target_class)["target"].to_list()
+
+    @property
+    def rule(self) -> GapRule:
+        return SHARED if self.shared else OWN if self.own else DEFAULT
+
+    @property
+    def inventory(self) -> Inventory:
+        return self.source.inventory(self.dataset)
+
+    @property
+    def judged_type(self) -> str:
+        """Whether it is about chains or complexes."""
+        return self.target_type or self.inventory.types[0]
+
+    def yardsticks(self) -> list[str]:
+        """Return the true measures that its type of target has, the default first."""
+        return self.inventory.yardsticks(self.judged_type)
+
+    def with_yardstick(self) -> "Study":
+        """Return it with the default yardstick, if it has none."""
+        return replace(self, yardstick=self.yardstick or next(iter(self.yardsticks()), ""))
+
+    def proteins(self, targets: Iterable[str]) -> np.ndarray:
+        return self.inventory.proteins(targets)
+
+    @remembered
+    def domains(self) -> dict[str, str]:
+        """Return each domain that it takes as a target, and the target that has its models."""
+        if not self.by_domain:
+            return {}
+        stored = set(self.source.scores(self.dataset, self.pool).models["target"].unique())
+        return {unit: whole for unit, whole in self.inventory.domains.items() if unit not in stored}
+
+    def stored(self, target: str) -> str:
+        """Return the name under which the store has a target's models."""
+        return self.domains().get(target, target)
+
+    def as_judged(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Return rows of the store, with those of a target repeated for each of its `domains`."""
+        if not (domains := self.domains()):
+            return rows
+        names = pl.DataFrame({"target": domains.values(), "domain": domains.keys()})
+        joined = rows.join(names, on="target", how="left", maintain_order="left_right")
+        return joined.with_columns(target=pl.coalesce("domain", "target")).drop("domain")
+
+    @remembered
+    def kept_targets(self) -> list[str] | None:
+        """Return the targets of the chosen type, class, names and split; None for all."""
+        if (self.target_class, self.choice, self.inventory.types) == (
+            "all",
+            Choice(),
+            [self.judged_type],
+        ):
+            return None
+        of_type, wholes = set(self.inventory.of_type(self.judged_type)), self.inventory.domains
+        named = named_targets(self.source, self.dataset, self.choice, self.by_domain)
+        kept = {target for target in named if of_type & {target, wholes.get(target)}}
+        if self.target_class != "all":
+            classes = self.source.classes(self.dataset)
+            if classes.is_empty():
+                raise NotAvailable(
+                    "The targets have no classes. Load CASP's domain table with "
+                    "`foldgauge import-scores FILE --dataset NAME`."
+                )
+            kept &= set(classes.filter(pl.col("class") == self.target_class)["target"])
+        return sorted(kept)
+
+    def chosen(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Keep the rows whose `target` and `model` are among the chosen."""
+        if (targets := self.kept_targets()) is not None:
+            rows = rows.filter(pl.col("target").is_in(targets))
+        if (condition := self.choice.where) is not None:
+            kept = models_where(self.source, self.dataset, self.pool, condition, self.by_domain)
+            rows = rows.join(kept, on=kept.columns, how="semi", maintain_order="left")
+        return rows
+
+    def truth(self) -> pl.DataFrame:
+        """Return `target`, `model` and the yardstick's `value`, chosen or not."""
+        return self.source.truth(self.dataset, self.yardstick, self.by_domain)
 
     @remembered
     def scores(self) -> PoolScores:
-        """Return the chosen methods on the chosen targets, with the truth where it is known."""
-        pool = self.source.scores(self.dataset, self.pool).select(self.methods, self.class_targets)
-        return pool.against(self.source.truth(self.dataset, self.yardstick), self.yardstick)
+        """Return the chosen methods on the chosen models, with the truth where it is known.
+
+        A method that was not asked for by name is left out if it scored none of them.
+        """
+        pool = self.source.scores(self.dataset, self.pool, self.by_domain)
+        pool = pool.against(self.truth(), self.yardstick)
+        columns = self.chosen(pool.models.with_row_index())["index"].to_numpy()
+        has_any = (~np.isnan(pool.scores)).take(columns, axis=1).any(axis=1)
+        wanted = self.methods or list(compress(pool.methods, has_any))
+        pool = pool.take([m for m, name in enumerate(pool.methods) if name in wanted], columns)
+        targets = pool.models["target"].unique().to_list()
+        return replace(pool, proteins=dict(zip(targets, self.proteins(targets), strict=True)))
 
     def need_scores(self) -> PoolScores:
         """Return `scores`, if there are any."""
         pool = self.scores()
+        if not pool.models.height and self.choice != Choice():
+            raise NotAvailable("No model here meets the choice of targets.")
         if not pool.models.height and self.target_class != "all":
             raise NotAvailable(f"No target here is {TARGET_CLASSES[self.target_class]}.")
+        if not pool.models.height and self.target_type is not None:
+            raise NotAvailable(f"This pool has no {self.target_type}.")
         if not pool.methods:
             raise NotAvailable(
                 "No method has scored these models. Run `foldgauge score`, or load scores with "
@@ -103,13 +197,7 @@ class Study:
 
     @remembered
     def verdicts(self) -> ModelResults:
-        verdicts = judge(self.need_scores(), self.kept_share)
-        if not verdicts.targets:
-            raise NotAvailable(
-                "No target has true scores for two of its scored models. Add natives and "
-                "`foldgauge run PATH` again, or load them with `foldgauge import-scores FILE`."
-            )
-        return verdicts
+        return judge(self.need_scores(), self.rule)
 
     def kinds(self) -> dict[str, str | None]:
         return dict(self.source.methods().select("method", "kind").iter_rows())

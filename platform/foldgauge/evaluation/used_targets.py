@@ -1,12 +1,13 @@
 """The targets that an analysis's figures really rest on, where its table does not list them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+import polars as pl
 
-from foldgauge.evaluation import clusters, consensus, predictors, residues
+from foldgauge.evaluation import casp_ranking, clusters, consensus, predictors, residues
 from foldgauge.evaluation.measures import MIN_MODELS_TO_CORRELATE
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.significance import results_for
@@ -43,10 +44,15 @@ def scored(study: Study, focus: Focus) -> list[str]:
     return list(compress(results.targets, results.scored[:, method]))
 
 
-def untrained(study: Study, focus: Focus) -> list[str]:
-    """Those that no ranked method was trained on."""
-    results = study.verdicts()
-    return list(compress(results.targets, ~(results.trained_on & results.compared).any(axis=1)))
+def assessed(study: Study, focus: Focus) -> list[str]:
+    """Those that count in CASP's Z-scores."""
+    results = casp_ranking.assessed(study)
+    return list(compress(results.targets, results.untrained))
+
+
+def in_rows(rows: Callable[[Study], pl.DataFrame]) -> Callable[[Study, Focus], list[str]]:
+    """Those in the rows that a table sums up."""
+    return lambda study, focus: _sorted(rows(study)["target"])
 
 
 def compared(study: Study, focus: Focus) -> list[str]:

@@ -1,6 +1,6 @@
 """The leaderboards as each run left them, which the view `method_summary` reads."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -11,11 +11,11 @@ from foldgauge_schemas.writing import StoreWriter
 
 @dataclass(frozen=True)
 class Leaderboards:
-    """A dataset as judged: by pool, a row a method, and a row a method and target."""
+    """A dataset as judged: for each leaderboard, a row a method, and a row a method and target."""
 
     yardstick: str | None
-    by_method: Mapping[str, pl.DataFrame]
-    by_target: Mapping[str, pl.DataFrame]
+    by_method: Sequence[pl.DataFrame]
+    by_target: Sequence[pl.DataFrame]
 
 
 Judge = Callable[[DuckDBPyConnection, str], Leaderboards]
@@ -29,5 +29,5 @@ def save_leaderboards(writer: StoreWriter, run: int, dataset: str, boards: Leade
     writer.replace("evaluations", key.with_columns(yardstick=yardstick), key.columns)
     for table, pools in (("leaderboard_rows", boards.by_method), ("target_rows", boards.by_target)):
         writer.delete(table, key)
-        for pool, rows in pools.items():
-            writer.append(table, rows.join(key.with_columns(pool=pl.lit(pool)), how="cross"))
+        for rows in pools:
+            writer.append(table, rows.join(key, how="cross"))

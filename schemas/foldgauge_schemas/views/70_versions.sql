@@ -46,7 +46,7 @@ COMMENT ON COLUMN version_scores.trained_on IS 'The version was fitted on this p
 
 CREATE OR REPLACE VIEW version_summary AS
 SELECT dataset, pool, target, method, version_number, models, pearson, spearman, kendall, loss,
-    top_true, top_z, top_rank, auc, absolute_error, yardstick, run
+    top_true, top_z, top_rank, auc, absolute_error, coalesce(true_measure, yardstick) AS yardstick, run
 FROM target_rows JOIN (
     SELECT spans.dataset, method, version_number, max(run) AS run, arg_max(yardstick, run) AS yardstick
     FROM version_spans AS spans JOIN evaluations ON evaluations.dataset = spans.dataset

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import TypeVar
 
 import polars as pl
 
 from foldgauge.evaluation import used_targets
+from foldgauge.evaluation.fairness import GapRule
 from foldgauge.evaluation.reader import NotAvailable, remembered
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.commands import with_store
@@ -40,6 +42,10 @@ class Analysis:
         The true measure that it shows, if there is one: by default the study's.
     with_truth : str
         The part of the caption that holds only where there is a native.
+    turn : callable, optional
+        Gives the study that it is really about, such as one against another yardstick.
+    gap_rule : callable
+        Gives its rule for methods that skip: by default the study's.
     """
 
     title: str
@@ -55,6 +61,8 @@ class Analysis:
     uses: Callable[[Study, Focus], list[str]] = used_targets.shared
     truth: str | None = YARDSTICK
     with_truth: str = ""
+    turn: Callable[[Study], Study] | None = None
+    gap_rule: Callable[[Study], GapRule] = attrgetter("rule")
 
     def table(self, study: Study, focus: Focus) -> pl.DataFrame:
         """Return the table, with each method's origin beside its name."""
@@ -65,7 +73,7 @@ class Analysis:
         table = self.table(study, focus)
         if self.draw is None or table.is_empty():
             return None
-        chart = self.draw(table, study, self.focused(focus))
+        chart = self.draw(table, self.turn(study) if self.turn else study, self.focused(focus))
         return chart if chart.data.height else None
 
     @property
@@ -117,7 +125,8 @@ def wanted(
     for study in studies:
         for name, analysis in analyses.items():
             pool = None if analysis.whole_dataset else study.pool
-            key = name, study.dataset, pool, None if analysis.close_up else study.target_class
+            kind = None if analysis.close_up else study.target_class
+            key = name, study.dataset, pool, study.target_type, kind
             if key not in seen:
                 seen.add(key)
                 yield study, name

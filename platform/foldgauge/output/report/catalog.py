@@ -17,6 +17,7 @@ from foldgauge.evaluation import (
 from foldgauge.output.report import method_charts as charts
 from foldgauge.output.report import pair_charts
 from foldgauge.output.report.analysis import Analysis
+from foldgauge.output.report.casp_analyses import CASP_ANALYSES
 from foldgauge.output.report.close_ups import CLOSE_UPS
 from foldgauge.output.report.findings import consensus as about_consensus
 from foldgauge.output.report.findings import methods as about
@@ -24,7 +25,8 @@ from foldgauge.output.report.findings import pairs as about_pairs
 
 _WILCOXON = Analysis(
     "Significance",
-    "Wilcoxon's signed-rank test of each pair on the targets that it shares. The difference is "
+    "Wilcoxon's signed-rank test of each pair on the models that it shares. The targets of "
+    "one protein count once. The difference is "
     "the method's mean less the other's. The rank-biserial r gives the side that the signed ranks "
     "favour, from -1 to 1. Holm's correction is for all the pairs.",
     significance.pairwise,
@@ -37,7 +39,7 @@ _WILCOXON = Analysis(
 ANALYSES = {
     "leaderboard": Analysis(
         "Leaderboard",
-        "Means over the shared targets, with 95% bootstrap intervals.",
+        "Means over the targets, with 95% bootstrap intervals.",
         accuracy.leaderboard,
         about.leader,
         charts.means,
@@ -45,8 +47,7 @@ ANALYSES = {
     ),
     "yardsticks": Analysis(
         "Several yardsticks",
-        "Means over the shared targets, against each true measure in turn. The rank is that on "
-        "the first.",
+        "Means over the targets, against each true measure in turn. The rank is that on the first.",
         yardsticks.side_by_side,
         about.yardsticks,
         takes="measure",
@@ -79,16 +80,7 @@ ANALYSES = {
         whole_dataset=True,
         takes="measure",
     ),
-    "casp": Analysis(
-        "CASP's measures",
-        "Two-pass Z-scores among the methods, floored at 0 and summed: half of those for "
-        "Pearson and Spearman, plus those for AUC and loss. The pooled AUC is for finding models "
-        "that score 0.5 or more, on a yardstick that runs from 0 to 1.",
-        accuracy.casp_measures,
-        about.summed("z_sum", "CASP's summed Z"),
-        charts.figure("z_sum", "Sum of two-pass Z-scores"),
-        uses=used_targets.untrained,
-    ),
+    **CASP_ANALYSES,
     "significance": _WILCOXON,
     "significance-uncorrected": replace(
         _WILCOXON,
@@ -125,7 +117,7 @@ ANALYSES = {
     ),
     "residues": Analysis(
         "Per-residue accuracy",
-        "Means over all shared models, with 95% intervals from resampling targets.",
+        "Means over all models, with 95% intervals from resampling targets.",
         residues.residue_leaderboard,
         about.leader,
         charts.means,

@@ -2,6 +2,7 @@
 
 from foldgauge.evaluation.reader import StoreReader, remembered
 from foldgauge.evaluation.study import TARGET_CLASSES, Study
+from foldgauge.output.report.wording import series
 from foldgauge_schemas.casp_names import TARGET
 
 _SIMULATED_MODEL = r"^Sim-[A-Z][a-z]+\d*_TS\d$"
@@ -34,4 +35,11 @@ def scope(study: Study) -> str:
     parts = [f"the dataset {study.dataset}"]
     parts += [] if study.pool == "all" else [f"pool {study.pool}"]
     parts += [] if study.target_class == "all" else [TARGET_CLASSES[study.target_class]]
+    parts += [f"its {study.target_type}"] if study.target_type else []
+    parts += ["by domain"] if study.by_domain else []
+    choice = study.choice
+    parts += [f"split {choice.split}"] if choice.split else []
+    parts += [f"only {series(choice.targets)}"] if choice.targets else []
+    parts += [f"without {series(choice.exclude)}"] if choice.exclude else []
+    parts += [f"where {choice.where}"] if choice.where else []
     return ", ".join(parts)

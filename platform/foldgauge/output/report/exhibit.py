@@ -40,6 +40,8 @@ class Exhibit:
         self.name, self.study, self.analysis = name, study, ANALYSES[name]
         self._asked = self.analysis.focused(focus)
         self.table = self.analysis.table(study, focus)
+        if self.analysis.turn is not None:
+            self.study = self.analysis.turn(study)
 
     @cached_property
     def focus(self) -> Focus:
@@ -106,8 +108,13 @@ class Exhibit:
         as_lddt = _AS_LDDT if self.truth == LOCAL_LDDT else ""
         return [
             *filter(None, [self.analysis.caption, with_truth, as_lddt]),
-            *coverage_notes(self.table),
+            *self.gap_notes,
         ]
+
+    @property
+    def gap_notes(self) -> list[str]:
+        """What was done about methods that left something out."""
+        return coverage_notes(self.table, self.analysis.gap_rule(self.study))
 
     def basis(self, most_named: int = 0) -> str:
         """Return what it is made of, naming the targets if there are at most `most_named`."""
@@ -172,6 +179,9 @@ class Exhibit:
         if "methods" in about:
             about["chosen_methods"] = ", ".join(self.study.methods or ())
             del about["methods"]
+        if "targets" in about:
+            about["chosen_targets"] = ", ".join(self.study.choice.targets or ())
+            del about["targets"]
         if "target" not in self.table:
             about["targets_used"] = " ".join(self.targets)
         added = {n: pl.lit(str(v)) for n, v in about.items() if v and n not in self.table}

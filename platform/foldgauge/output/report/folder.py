@@ -29,6 +29,7 @@ _RESULTS = {
     "leaderboard": "figure table",
     "significance": "figure",
     "top-models": "figure",
+    "interfaces": "figure table",
     "yardsticks": "table",
     "residues": "figure",
 }
@@ -111,7 +112,8 @@ def _main_entries(entries: Sequence[_Entry]) -> list[_Entry]:
 
 def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path) -> _Entry:
     """Write one analysis twice: under a name that says what it is, and a fixed one for scripts."""
-    folder, known = Path(*map(safe_name, (study.dataset, study.pool, study.target_class))), None
+    place = study.dataset, study.pool, study.target_type, study.target_class
+    folder, known = Path(*map(safe_name, filter(None, place))), None
     try:
         stem = f"{name}-{safe_name(study.target(focus))}" if analysis.close_up else name
         known = OutputFolder(out).place(folder / f"{stem}.csv")

@@ -22,8 +22,10 @@ from foldgauge.output.report.wording import heading, p_value, shown_names
 METHOD_COLUMNS = ("method", "against", "without")
 # Models that tie share a pick, so these counts can be fractions.
 _COUNTS = {*PLACES, "top_five", "best_in_pool", "models"}
-_HIGHER = r"z_(?!change)\w+|two_pass_z_first|pooled_auc|loss_saved|best_\w+|in_top_\d+"
-_LOWER = r"in_sample_loss|cross_validated_loss"
+_HIGHER = (
+    r"z_(?!change)\w+|two_pass_z_first|pooled_auc|interface_pearson|loss_saved|best_\w+|in_top_\d+"
+)
+_LOWER = r"in_sample_loss|cross_validated_loss|penalty|interface_loss"
 _VALUES_OF = {"value": "method", "against_value": "against"}
 _LETTERS_A_LINE = 135
 _LATEX = {c: rf"\{c}" for c in "&%$#_{}"} | {

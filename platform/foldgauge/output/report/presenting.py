@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from foldgauge.evaluation.fairness import DEFAULT, GapRule
 from foldgauge.evaluation.measures import MEASURES
 from foldgauge.evaluation.study import Focus
-from foldgauge.output.report.wording import figure
+from foldgauge.output.report.wording import figure, series
 
 
 def main_measure(table: pl.DataFrame, focus: Focus) -> str:
@@ -15,31 +16,56 @@ def main_measure(table: pl.DataFrame, focus: Focus) -> str:
     return focus.measure or next((name for name in measures if table[name].count()), measures[0])
 
 
-def coverage_notes(table: pl.DataFrame) -> list[str]:
+def coverage_notes(table: pl.DataFrame, rule: GapRule = DEFAULT) -> list[str]:
     """Say what a table of methods did about gaps, if there were any."""
     if "shared_targets" not in table.columns:
         return []
-    notes = []
-    if table["rank"].has_nulls():
+    notes, is_ranked, is_trained = [], pl.col("rank").is_not_null(), pl.col("trained_on") > 0
+    if table.filter(is_ranked, pl.col("coverage") < 1).height:
+        notes.append(_about_gaps(rule))
+    if table.filter(~is_ranked, ~is_trained).height:
         notes.append(
-            "A method with no rank covers too little to be compared without emptying the table. "
-            "The option 'shared' (--shared) compares them all on what they have in common."
+            "A method with no rank covers too little to be compared. --own ranks each on what it "
+            "scored, and --shared all on what they have in common."
         )
-    if table.filter(pl.col("rank").is_not_null(), pl.col("coverage") < 1).height:
+    if (
+        unranked := table.filter(~is_ranked, is_trained)["method"]
+        .unique(maintain_order=True)
+        .to_list()
+    ):
         notes.append(
-            "Figures are on the targets and models that the ranked methods share. A method that "
-            "skipped some is ranked as if they had gone badly for it."
+            f"No rank is given to {series(unranked, 8)}: a method is not judged on targets that it "
+            "was trained on, and too few others are left."
         )
-    if table["trained_on"].sum():
-        notes.append("A target that a method was trained on is left out for it, and counted apart.")
+    if table.filter(is_ranked, is_trained).height:
+        whom = "it" if rule.as_given else "every method"
+        notes.append(f"A target that a ranked method was trained on is left out for {whom}.")
     return notes
 
 
+def _about_gaps(rule: GapRule) -> str:
+    if rule.as_given:
+        where = f", on targets where that is {rule.kept_share:.0%} of them" * bool(rule.kept_share)
+        return f"Each method is ranked on the models that it scored{where}, so not all on the same."
+    basis = "what all the methods share" if rule.in_common else "the models that each method scored"
+    return (
+        f"Figures are on {basis}. A method that skipped some is ranked as if they had gone badly; "
+        "'lowered by skipping' counts the places that this cost it."
+    )
+
+
 def without_idle_columns(table: pl.DataFrame) -> pl.DataFrame:
-    """Drop the columns about gaps from a table of methods that has none."""
-    if "shared_targets" not in table.columns or coverage_notes(table):
+    """Drop from a table of methods the columns about gaps and complexes, if it has none."""
+    if "shared_targets" not in table.columns:
         return table
-    return table.drop("shared_targets", "trained_on", "^own_.*$")
+    idle = [c.name for c in table if c.name.startswith("interface_") and not c.count()]
+    idle += (
+        ["target_type"] if "target_type" in table and table["target_type"].n_unique() < 2 else []
+    )
+    idle += [c.name for c in table if c.name.endswith("lowered_by_skipping") and not c.sum()]
+    if not coverage_notes(table):
+        idle += ["shared_targets", "trained_on", "^own_.*$"]
+    return table.drop(set(idle))
 
 
 def interval_texts(table: pl.DataFrame, digits: int = 3) -> dict[str, list[str]]:

@@ -14,14 +14,15 @@ def top_five(study: Study, focus: Focus) -> pl.DataFrame:
     ranked = ranking(study, focus)
     target, method = ranked.select("target", "method").row(0)
     try:
-        key = study.dataset, target, study.pool, method
+        key = study.dataset, study.stored(target), study.pool, method
         pool = stored_pool(study.source, *key, with_combinations=False)
     except UsageError:
         chosen = ranked[:FIVE].select("model", reason=pl.lit("by score, for want of coordinates"))
     else:
         names = [pool.names[model] for model in pool.shortlist.chosen]
         chosen = pl.DataFrame({"model": names, "reason": pool.shortlist.reasons})
-    combined = study.source.top_five(study.dataset, study.pool).drop("position", "reason")
+    combined = study.as_judged(study.source.top_five(study.dataset, study.pool))
+    combined = combined.drop("position", "reason")
     return (
         chosen.join(ranked, on="model", maintain_order="left")
         .join(combined, on=["target", "method", "model"], how="left", maintain_order="left")

@@ -8,16 +8,14 @@ from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.study import Study
 from foldgauge.names import method_label
 from foldgauge_schemas.imported import IMPORTED
+from foldgauge_schemas.measures import TRUE_MEASURES
 
-_TRUTHS = {
-    "gdt_ts": "GDT-TS",
-    "gdt_ha": "GDT-HA",
-    "tm_score": "TM-score",
-    "lddt": "lDDT",
-    "maxsub": "MaxSub",
-    "rmsd": "RMSD",
+_TRUTHS = {name: measure.title for name, measure in TRUE_MEASURES.items()} | {
     "ca_distance": "CA distance",
     "local_lddt": "local lDDT",
+    "patch_qs": "patch QS",
+    "patch_dockq": "patch DockQ",
+    "in_interface": "being in a true interface",
 }
 _HEADINGS = {
     "p": "p",
@@ -48,9 +46,13 @@ _HEADINGS = {
     "with_truth": "With a true score",
     "trained_on": "Trained on",
     "would_rank": "Would rank",
+    "interface_rank": "Rank, interface",
+    "interface_lowered_by_skipping": "Lowered by skipping, interface",
+    "interface_from": "Interface judged by",
 }
 _AROUND_A_MEASURE = {
     ("own_", ""): "{} on its own targets",
+    ("interface_", ""): "{}, interface",
     ("z_", ""): "Summed Z, {}",
     ("", "_before"): "{} before",
     ("", "_change"): "Change in {}",
@@ -81,7 +83,8 @@ def true_title(study: Study) -> str:
     """Return the yardstick's name with its unit."""
     name = truth_name(study.yardstick)
     if direction(study.yardstick) < 0:
-        return f"{name}, Å" if "rms" in study.yardstick.lower() else name
+        known = TRUE_MEASURES.get(study.yardstick)
+        return f"{name}, {known.unit}" if known and known.unit else name
     return f"{name}, 0-1"
 
 
@@ -105,6 +108,8 @@ def heading(column: str) -> str:
         if (measure := column.removeprefix(start).removesuffix(end)) in MEASURES:
             title = MEASURES[measure].title
             return form.format(title if form.startswith("{") else in_sentence(title))
+    if column.startswith("z_") and column[2:] in _TRUTHS:
+        return f"Summed Z, {_TRUTHS[column[2:]]}"
     return (_HEADINGS | _TRUTHS).get(column) or column.replace("_", " ").capitalize()
 
 

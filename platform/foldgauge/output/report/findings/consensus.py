@@ -81,9 +81,11 @@ def _standing(table: pl.DataFrame, results: Results, study: Study, rival: str) -
 
 
 def combination(table: pl.DataFrame, study: Study, focus: Focus) -> str:
-    change = table.group_by("target").agg(pl.col("change").mean())["change"].to_numpy().round(9)
+    targets, means = table.group_by("target").agg(pl.col("change").mean())
+    change = means.to_numpy().round(9)
+    (p,) = wilcoxon(change[:, None], study.proteins(targets))
     return (
         f"Combination changed the first model's GDT-TS by {np.mean(change):+.4f} on average: up on "
         f"{(change > 0).sum()} and down on {(change < 0).sum()} of "
-        f"{counted(len(change), 'target')}. That {luck(wilcoxon(change[:, None])[0])}."
+        f"{counted(len(change), 'target')}. That {luck(p)}."
     )

@@ -9,7 +9,7 @@ import polars as pl
 from foldgauge.evaluation.measures import MEASURES
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.significance import pair_tests
-from foldgauge.evaluation.statistics import bootstrap_draws, interval
+from foldgauge.evaluation.statistics import interval
 from foldgauge.evaluation.study import Study
 from foldgauge.output.report.wording import counted, figure, in_sentence, p_value, series, shown
 
@@ -46,7 +46,7 @@ def pair_luck(test: Mapping[str, Any], study: Study, sign: int) -> str:
 def luck_between(results: Results, measure: str, first: str, second: str, study: Study) -> str:
     """Return what the test of two methods says, to follow "that"."""
     if measure == "pooled_pearson":
-        draws = results.resampled(measure, bootstrap_draws(results.shared_targets.sum()))
+        draws = results.resampled(measure, results.draws)
         a, b = (draws[:, [results.methods.index(name)]] for name in (first, second))
         (low,), (high,) = interval(a - b)
         if np.isnan(low):
@@ -54,7 +54,7 @@ def luck_between(results: Results, measure: str, first: str, second: str, study:
         verdict = "could be luck" if low <= 0 <= high else "is more than luck"
         return f"{verdict} (95% interval {low:.3f} to {high:.3f})"
     pair = [first, second]
-    tests = pair_tests(results, measure)
+    tests = pair_tests(results, measure, study)
     test = tests.filter(pl.col("method").is_in(pair), pl.col("against").is_in(pair))
     return pair_luck(test.row(0, named=True), study, results.sign(measure))
 
@@ -67,7 +67,7 @@ def lead(results: Results, measure: str, study: Study) -> str:
         return f"No method can be ranked on {title} with so few models and shared targets."
     names = [shown(study, results.methods[m]) for m in order]
     best, tied = figure(means[order[0]]), int((ranks == 1).sum())
-    on = f"over {counted(results.shared_targets.sum(), 'target')}"
+    on = f"over {counted(results.counted[:, order[0]].sum(), 'target')}"
     if len(order) == 1:
         return f"{names[0]} is the only method ranked; its {title} is {best} {on}."
     if tied > 1:

@@ -94,6 +94,15 @@ def summed(column: str, what: str) -> Find:
     return lambda table, study, focus: lead_in_table(table, column, what, labels(table, study))
 
 
+def interface_residues(table: pl.DataFrame, study: Study, focus: Focus) -> str:
+    firsts = table.drop_nulls("pearson").unique("truth", keep="first", maintain_order=True)
+    leads = (
+        f"{shown(study, method)} against {truth_name(truth)} ({figure(r)})"
+        for method, truth, r in firsts.select("method", "truth", "pearson").iter_rows()
+    )
+    return f"The highest Pearson r is that of {'; '.join(leads)}." if firsts.height else _NO_FIGURES
+
+
 def wins(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     ranked = table.drop_nulls("rank")
     if ranked.is_empty():
@@ -109,12 +118,13 @@ def wins(table: pl.DataFrame, study: Study, focus: Focus) -> str:
 
 def pooled(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     results, method = study.verdicts(), table["method"][0]
-    r = results.mean("pooled_pearson")[results.methods.index(method)]
+    m = results.methods.index(method)
+    r = results.mean("pooled_pearson")[m]
     if np.isnan(r):
-        return f"{shown(study, method)} shares too few models with the others to be compared."
+        return f"{shown(study, method)} scored too few models to be compared."
     truth = truth_name(study.yardstick)
     return (
-        f"Over {counted(len(results.pooled_models), 'model')}, the scores of "
+        f"Over {counted(results.models[m], 'model')}, the scores of "
         f"{shown(study, method)} have a Pearson r of {figure(r)} with "
         f"{truth if direction(study.yardstick) > 0 else f'minus the {truth}'}."
     )
