@@ -31,8 +31,11 @@ class Reading:
     min_identity: float | None = _option(
         None, "Refuse a model less like the target than this. Default: 0.9.", min=0, max=1
     )
-    b_factors: str | None = _option(
-        None, "What that column holds where the files do not say: plddt, plddt-0-1 or error (in Å)."
+    b_factors: str | Sequence[str] | None = _option(
+        None,
+        "What that column holds where the files do not say: plddt, plddt-0-1, error (in Å) or "
+        "none. Repeat it with patterns of file names, as in 'robetta*=error'.",
+        type=list[str] | None,
     )
 
 

@@ -78,7 +78,10 @@ def test_a_predictors_job_is_one_target_with_the_records_of_rank(complexes, stor
     assert list(structures) == ranked.names
     for name, model, own in zip(ranked.names, ranked.structures, ranked.confidences, strict=True):
         np.testing.assert_array_equal(structures[name].atoms, model.atoms)
-        np.testing.assert_equal(vars(confidences.get(name, Confidence())), vars(own))
+        both = confidences.get(name, Confidence()), own
+        np.testing.assert_equal(
+            *(vars(c) | {"pae": np.asarray(c.pae), "pae_summary": None} for c in both)
+        )
     known = rows(store, "SELECT count(plddt) FROM model_confidence")
     assert known == [(sum(own.plddt is not None for own in ranked.confidences),)]
     assert known == [(count,)] or job == "protenix_8e3r"

@@ -1,98 +1,39 @@
-"""The output folders of AlphaFold 2 and 3, ColabFold, Boltz and Chai, and their own confidence.
-
-A predictor is known by the names of its files. Nothing is unpickled.
-"""
+"""Reading predictors' confidence files, and finding the models that they speak of."""
 
 import csv
+import hashlib
 import io
-import json
+import os
 import re
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
+from foldgauge_ingest.confidence import documents
+from foldgauge_ingest.confidence.known_predictors import ALPHAFOLD_3, PREDICTORS, Predictor
+from foldgauge_ingest.confidence.statements import PaeFile, Statement
+from foldgauge_ingest.files.sources import without_compression
 
-from foldgauge_ingest import limits
-from foldgauge_ingest.confidence.statements import Statement
-from foldgauge_schemas.errors import InputError
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """How a predictor names a model and its confidence files.
-
-    The groups of `model`, joined, give the same text as those of `side_file` for one prediction.
-    The group `job` names the job, where several may share a folder.
-    `figures` gives the predictor's name for each of ours. `plddt_scale` brings the pLDDT of its
-    confidence files to 0-100. Where a model's name could be anyone's, it `needs_side_file`.
-    """
-
-    predictor: str
-    model: str
-    side_file: str
-    figures: Mapping[str, str]
-    plddt_scale: float = 1
-    needs_side_file: bool = False
-
-
-_ALPHAFOLD_2, _ALPHAFOLD_3 = "AlphaFold 2", "AlphaFold 3"
-_TM = {"ptm": "ptm", "iptm": "iptm"}
-_LAYOUTS = (
-    _Layout(
-        "ColabFold",
-        r"(?P<job>.+)_(?:un)?relaxed(_rank_\d+_.*model_\d.*)",
-        r"(.+)_scores(_rank_\d+_.+)\.json|(.+)_unrelaxed(_rank_\d+_.+)_scores\.json",
-        {**_TM, "plddts": "plddt"},
-    ),
-    _Layout(
-        _ALPHAFOLD_2,
-        r"(?:un)?relaxed_(model_\d.*)",
-        r"confidence_(model_\d(?:_[a-z].*)?)\.json",
-        {"plddts": "confidenceScore"},
-    ),
-    _Layout(
-        "Chai-1",
-        r"(.*)pred\.(model_idx_\d+)",
-        r"(.*)scores\.(model_idx_\d+)\.npz",
-        {**_TM, "own_score": "aggregate_score"},
-    ),
-    _Layout(
-        "AlphaFold Server",
-        r"(?P<job>.+_)model_(\d+)",
-        r"(.+_)summary_confidences_(\d+)\.json",
-        {**_TM, "own_score": "ranking_score"},
-        needs_side_file=True,
-    ),
-    _Layout(
-        "Boltz",
-        r"(?P<job>.+)(_model_\d+)",
-        r"confidence_(.+_model_\d+)\.json|plddt_(.+_model_\d+)\.npz",
-        {**_TM, "own_score": "confidence_score", "plddt": "complex_plddt", "plddts": "plddt"},
-        plddt_scale=100,
-        needs_side_file=True,
-    ),
-    _Layout(
-        _ALPHAFOLD_3,
-        r"(.*_)?model",
-        r"(.*_)?summary_confidences\.json",
-        {**_TM, "own_score": "ranking_score"},
-        needs_side_file=True,
-    ),
-)
-_RANKING_DEBUG, _RANKING_SCORES = "ranking_debug.json", "ranking_scores.csv"
 WORKING_FOLDER = re.compile(r".+_env|templates_\d+|lightning_logs")
+CONFIDENCE_FOLDER = "confidence"
+"""Beside `models/`, it holds those models' confidence files."""
+
+_TWINS = ("models", CONFIDENCE_FOLDER)
+_RANKING_SCORES = "ranking_scores.csv"
 _SAMPLE = re.compile(r"seed-\d+_sample-\d+")
 _PART_OF_JOB = re.compile(rf"{_SAMPLE.pattern}|seed_\d+")
-_ANY_SIDE_FILE = re.compile("|".join(layout.side_file for layout in _LAYOUTS))
-_MALFORMED = (ValueError, TypeError, LookupError, OSError, EOFError, RecursionError, csv.Error)
+_ANY_FILE = re.compile(
+    "|".join(filter(None, (f for p in PREDICTORS for f in (p.side_file, p.ranking_file))))
+)
+_MODELS = [(predictor, re.compile(predictor.model)) for predictor in PREDICTORS]
+_ONE_NUMBER = ("ptm", "iptm", "own_score", "plddt")
 
 
 def is_confidence_file(name: str) -> bool:
     """Say whether a file of this name holds a predictor's confidence."""
-    return name.endswith((_RANKING_DEBUG, _RANKING_SCORES)) or bool(_ANY_SIDE_FILE.fullmatch(name))
+    name = without_compression(name)
+    is_data = name.endswith((".json", ".npz", ".npy"))
+    return name.endswith(_RANKING_SCORES) or (is_data and bool(_ANY_FILE.fullmatch(name)))
 
 
 def job_folder(folder: tuple[str, ...]) -> tuple[str, ...]:
@@ -102,88 +43,144 @@ def job_folder(folder: tuple[str, ...]) -> tuple[str, ...]:
     return folder[:depth] if depth and folder[depth + 1 :] in ((), ("predictions",)) else folder
 
 
+def _words(*texts: str | None) -> str:
+    return "_".join(re.findall(r"[^_.]+", "_".join(filter(None, texts))))
+
+
+def possible_predictors(name: str) -> Iterator[tuple[Predictor, Statement]]:
+    """Yield each predictor that may have given a model this name, with what the name says."""
+    for predictor, pattern in _MODELS:
+        if match := pattern.fullmatch(name):
+            job, unfinished = map(match.groupdict().get, ("job", "unfinished"))
+            key = _words(*match.groups()).removesuffix(f"_{_words(unfinished)}")
+            yield (
+                predictor,
+                Statement(predictor.name, key, job or "", is_unfinished=bool(unfinished)),
+            )
+
+
 def read_confidence_file(name: str, data: bytes) -> tuple[Statement, ...]:
     """Return what a confidence file says. Each `prediction` is relative to the file's folder."""
-    try:
-        return tuple(_statements(name, data))
-    except (zipfile.BadZipFile, *_MALFORMED) as error:
-        raise InputError(str(error)) from None
+    with documents.refusing_damage():
+        return tuple(_statements(without_compression(name), data))
 
 
 def _statements(name: str, data: bytes) -> Iterator[Statement]:
-    if name.endswith(_RANKING_DEBUG):
-        ranking = json.loads(data)
-        for place, model in enumerate(ranking["order"]):
-            score = _numbers(ranking["plddts" if "plddts" in ranking else "iptm+ptm"][model])
-            names = ("own_score", "plddt") if "plddts" in ranking else ("own_score",)
-            figures = dict.fromkeys(names, score)
-            yield Statement(
-                _ALPHAFOLD_2, str(model), ranked_name=f"ranked_{place}", figures=figures
-            )
-    elif name.endswith(_RANKING_SCORES):
+    if name.endswith(_RANKING_SCORES):
         # The summaries round the score to two decimals, which ties most samples.
         for row in csv.DictReader(io.StringIO(data.decode("utf-8-sig"))):
             sample = f"seed-{row['seed']}_sample-{row['sample']}/{_RANKING_SCORES}"
-            yield Statement(
-                _ALPHAFOLD_3, sample, figures={"own_score": _numbers(row["ranking_score"])}
-            )
-    for layout in _LAYOUTS:
-        if match := re.fullmatch(layout.side_file, name):
-            given = _arrays(data) if name.endswith(".npz") else dict(json.loads(data))
-            figures = {
-                ours: _numbers(given[theirs], layout.plddt_scale if "plddt" in ours else 1)
-                for ours, theirs in layout.figures.items()
-                if given.get(theirs) is not None
-            }
-            yield Statement(layout.predictor, "".join(match.groups("")), figures=figures)
+            score = documents.numbers(row["ranking_score"]).tolist()
+            yield Statement(ALPHAFOLD_3, sample, figures={"own_score": score})
+        return
+    document, by_keys = documents.read_document(data), dict[str, Statement]()
+    for predictor in PREDICTORS:
+        if predictor.ranking_file and re.fullmatch(predictor.ranking_file, name):
+            yield from _ranking(predictor, document, names_places="ranking_debug" in name)
+        elif predictor.side_file and (match := re.fullmatch(predictor.side_file, name)):
+            found = _found_keys(predictor, document)
+            if found and repr(found) not in by_keys:
+                by_keys[repr(found)] = _figures(predictor, document, found, data)
+            if found:
+                stated = by_keys[repr(found)]
+                yield replace(stated, predictor=predictor.name, prediction=_words(*match.groups()))
+
+
+def _found_keys(predictor: Predictor, document: Mapping[str, Any]) -> dict[str, str]:
+    """Return the key of each figure that a document has."""
+    present = set(document.keys())
+    return {
+        ours: key
+        for ours, theirs in predictor.keys.items()
+        for key in reversed([theirs] if isinstance(theirs, str) else theirs)
+        if key in present
+    }
+
+
+def _figures(
+    predictor: Predictor, document: Mapping[str, Any], keys: Mapping[str, str], data: bytes
+) -> Statement:
+    figures, pair_names, pae = {}, list[str](), None
+    for ours, key in keys.items():
+        if (value := document[key]) is None:
+            continue
+        if ours == "pair_iptm":
+            figures[ours], pair_names = documents.chain_pairs(value)
+        elif ours == "pae":
+            size = len(documents.square(documents.numbers(value)))
+            labels = (document.get(name, ()) for name in ("token_chain_ids", "token_res_ids"))
+            tokens = " ".join(f"{chain}:{number}" for chain, number in zip(*labels, strict=False))
+            pae = PaeFile("", hashlib.sha256(data).hexdigest()[:32], key, size, tokens)
+        else:
+            scale = predictor.plddt_scale if "plddt" in ours else 1
+            figures[ours] = (documents.numbers(value) * scale).tolist()
+    return Statement(figures=figures, pair_names=pair_names, pae=pae)
+
+
+def _ranking(
+    predictor: Predictor, document: Mapping[str, Any], *, names_places: bool
+) -> Iterator[Statement]:
+    keys = _found_keys(predictor, document)
+    columns = {ours: dict(document[keys[ours]]) for ours in _ONE_NUMBER if ours in keys}
+    blends = dict(document.get("iptm+ptm", {}))
+    for place, model in enumerate(document["order"]):
+        figures = {
+            ours: documents.numbers(column[model]).tolist()
+            for ours, column in columns.items()
+            if model in column
+        }
+        if model in blends and "ptm" in figures:  # The blend is 0.8 ipTM + 0.2 pTM.
+            figures.setdefault("iptm", [(blends[model] - 0.2 * figures["ptm"][0]) / 0.8])
+        ranked_name = f"ranked_{place}" if names_places else None
+        yield Statement(predictor.name, _words(model), ranked_name=ranked_name, figures=figures)
 
 
 class PredictorFiles:
     """Gathers what confidence files say, and then tells which predictor made a model."""
 
     def __init__(self) -> None:
-        self._figures: dict[tuple[str | None, PurePosixPath], dict[str, list[float]]] = {}
-        self._ranked: dict[PurePosixPath, str] = {}
+        self._stated: dict[tuple[str | None, str], Statement] = {}
+        self._ranked: dict[str, str] = {}
 
     def add(self, path: str, statements: Sequence[Statement]) -> None:
-        folder = PurePosixPath(path).parent
+        folder = _home(path)
         for stated in statements:
-            key = stated.predictor, folder / (stated.prediction or "")
-            self._figures.setdefault(key, {}).update(stated.figures)
+            key = stated.predictor, f"{folder}/{stated.prediction}"
+            known = self._stated.get(key, Statement())
+            self._stated[key] = Statement(
+                figures={**known.figures, **stated.figures},
+                pair_names=stated.pair_names or known.pair_names,
+                pae=replace(stated.pae, path=path) if stated.pae else known.pae,
+            )
             if stated.ranked_name:
-                self._ranked[folder / stated.ranked_name] = f"relaxed_{stated.prediction}"
+                self._ranked[f"{folder}/{stated.ranked_name}"] = f"relaxed_{stated.prediction}"
 
     def about(self, path: str, name: str, own: Statement) -> Statement | None:
         """Add to a model's `own` statement; None if its name and folder are no predictor's."""
-        folder = PurePosixPath(path).parent
-        name = self._ranked.get(folder / name, name)
-        for layout in _LAYOUTS:
-            if match := re.fullmatch(layout.model, name):
-                prediction = folder / "".join(match.groups(""))
-                figures = self._figures.get((layout.predictor, prediction))
-                is_sample = layout.predictor == _ALPHAFOLD_3 and _SAMPLE.fullmatch(folder.name)
-                if figures is not None or is_sample or not layout.needs_side_file:
-                    exact = self._figures.get((layout.predictor, folder / _RANKING_SCORES), {})
-                    return replace(
-                        own,
-                        predictor=layout.predictor,
-                        prediction=f"{layout.predictor} {prediction}",
-                        job="" if is_sample else (match.groupdict().get("job") or "").rstrip("_"),
-                        figures=(figures or {}) | exact,
-                    )
+        folder = _home(path)
+        name = self._ranked.get(f"{folder}/{name}", name)
+        for predictor, named in possible_predictors(name):
+            prediction = f"{folder}/{named.prediction}"
+            stated = self._stated.get((predictor.name, prediction))
+            is_sample = name.endswith("model") and predictor.name == ALPHAFOLD_3
+            is_sample = is_sample and bool(_SAMPLE.fullmatch(folder.rpartition("/")[2]))
+            if stated or is_sample or not predictor.needs_side_file:
+                stated = stated or Statement()
+                exact = self._stated.get((predictor.name, f"{folder}/{_RANKING_SCORES}"), stated)
+                return replace(
+                    own,
+                    predictor=predictor.name,
+                    prediction=f"{predictor.name} {prediction}",
+                    job=named.job,
+                    is_unfinished=named.is_unfinished,
+                    figures={**stated.figures, **exact.figures},
+                    pair_names=stated.pair_names,
+                    pae=stated.pae,
+                )
         return None
 
 
-def _arrays(data: bytes) -> Mapping[str, Any]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limits.MAX_FILE_BYTES:
-            raise InputError(f"it unpacks past the limit of {limits.MAX_FILE_BYTES >> 20} MiB.")
-    arrays: Mapping[str, Any] = np.load(io.BytesIO(data), allow_pickle=False)
-    return arrays
-
-
-def _numbers(value: object, scale: float = 1) -> list[float]:
-    numbers = np.asarray(value, dtype=np.float64).ravel()
-    if not numbers.size or not np.isfinite(numbers).all():
-        raise ValueError("a value is not a number")
-    return list((numbers * scale).tolist())
+def _home(path: str) -> str:
+    """Return a file's folder, spelt so that `models/` and `confidence/` beside it are one place."""
+    folders = os.path.abspath(path).split(os.sep)[:-1]  # noqa: PTH100, PTH206 - Path is slower.
+    return "/".join("models" if name.lower() in _TWINS else name for name in folders)

@@ -6,6 +6,7 @@ import io
 import lzma
 import os
 import posixpath
+import re
 import tarfile
 import zipfile
 import zlib
@@ -18,10 +19,19 @@ from typing import IO, Any, cast
 from foldgauge_ingest import limits
 from foldgauge_schemas.errors import InputError
 
+
+def _open_zstandard(stream: IO[bytes]) -> Any:
+    import pyarrow
+
+    return pyarrow.CompressedInputStream(pyarrow.PythonFile(stream, mode="r"), "zstd")
+
+
+_COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst)$", re.I)
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": _open_zstandard,
 }
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 _ZIPPED_DOCUMENTS = (".npz", ".xlsx", ".xlsm", ".xlsb", ".ods", ".docx", ".pptx")
@@ -62,6 +72,16 @@ def printable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
+def without_compression(name: str) -> str:
+    """Return x.json for x.json.gz."""
+    return _COMPRESSED.sub("", name)
+
+
+def file_on_disk(path: str) -> Path | None:
+    """Return the file of an `Entry.path`, or the archive that holds it, if it is still there."""
+    return next((place for place in (Path(path), *Path(path).parents) if place.is_file()), None)
+
+
 def files_under(path: Path) -> Iterator[tuple[Path, tuple[str, ...]]]:
     """Yield each file on disk under `path`, in order of name, with its `Entry.parts`."""
     if not path.exists():
@@ -74,9 +94,10 @@ def files_under(path: Path) -> Iterator[tuple[Path, tuple[str, ...]]]:
         subfolders[:] = sorted(
             name for name in subfolders if not (_is_hidden(name) or _leads_back(folder / name))
         )
+        inside = folder.relative_to(path).parts
         for name in sorted(names):
             if not _is_hidden(name):
-                yield folder / name, (top, *folder.relative_to(path).parts, name)
+                yield folder / name, (top, *inside, name)
 
 
 def _leads_back(folder: Path) -> bool:
@@ -111,12 +132,14 @@ def entries_of(file: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
         with file.open("rb") as stream:
             yield from _expand(stream, path, parts, _Budget(file.stat().st_size), 0)
     except OSError as error:
-        yield _refusal(path, parts, f"the file cannot be read: {error.strerror}.")
+        yield refusal(path, parts, f"the file cannot be read: {error.strerror}.")
     except InputError as error:
-        yield _refusal(path, parts, str(error), spoils_archive=True)
+        yield refusal(path, parts, str(error), spoils_archive=True)
 
 
-def _refusal(path: str, parts: tuple[str, ...], cause: str, spoils_archive: bool = False) -> Entry:
+def refusal(path: str, parts: tuple[str, ...], cause: str, spoils_archive: bool = False) -> Entry:
+    """Return an entry that cannot be read, for the given cause."""
+
     def read() -> bytes:
         raise InputError(cause)
 
@@ -165,6 +188,9 @@ class _Rejoined(io.RawIOBase):
     def __init__(self, head: bytes, rest: IO[bytes]) -> None:
         self._head, self._rest = io.BytesIO(head), rest
 
+    def readable(self) -> bool:
+        return True
+
     def read(self, size: int = -1) -> bytes:
         data = self._head.read(size)
         return data + self._rest.read(size - len(data) if size >= 0 else -1)
@@ -195,7 +221,7 @@ def _expand(
             return
         if depth == limits.MAX_ARCHIVE_DEPTH:
             cause = f"archives are nested past the limit of {depth} deep. Unpack the outer ones."
-            yield _refusal(path, parts, cause)
+            yield refusal(path, parts, cause)
             return
         if is_zip:
             members = _zip_members(source if on_disk else io.BytesIO(_read_bounded(stream)))
@@ -208,11 +234,11 @@ def _expand(
                 continue
             place = "/".join((path, *inner)), (*parts, *inner)
             if isinstance(member, str):
-                yield _refusal(*place, member)
+                yield refusal(*place, member)
             else:
                 yield from _expand(member, *place, budget, depth + 1)
     except _DAMAGE as error:
-        yield _refusal(path, parts, _damaged(error), spoils_archive=True)
+        yield refusal(path, parts, _damaged(error), spoils_archive=True)
 
 
 def _tar_members(stream: IO[bytes], file: IO[bytes] | None) -> Iterator[_Member]:

@@ -1,7 +1,7 @@
 """From the atoms of a file to polymer chains: what counts as a residue, an atom and a chain."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class FileChains:
 
     chains: tuple[Chain, ...]
     note: str
-    tokens: Tokens = Tokens()  # noqa: RUF009 - It is frozen.
+    tokens: Tokens = field(default_factory=Tokens)
     cb_b_factors: np.ndarray | None = None
 
     def atoms_key(self) -> str:

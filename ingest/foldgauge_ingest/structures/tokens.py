@@ -5,7 +5,7 @@ residue in AlphaFold 3 and Boltz-1, while in Boltz-2 it is one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,8 +25,8 @@ class Tokens:
     modified : sequence of (row, atoms before CA or C1', atoms)
     """
 
-    ligands: Sequence[Sequence[int]] = ()
-    modified: Sequence[Sequence[int]] = ()
+    ligands: Sequence[list[int]] = field(default_factory=list)
+    modified: Sequence[list[int]] = field(default_factory=list)
 
     def of_residues(self, residues: int, size: int) -> np.ndarray | None:
         """Return each residue's token, by whichever way of counting makes `size` of them."""
@@ -70,11 +70,11 @@ def tokens_of(table: AtomTable, types: np.ndarray, runs: np.ndarray) -> Tokens:
     others = np.flatnonzero(is_ligand)
     for run, row in zip(others.tolist(), np.searchsorted(np.sort(runs), others), strict=True):
         if table.residue_names[run] not in STANDARD_NAMES or table.hetero[run]:
-            ligands.append((int(row), len(heavy_atoms(run)), int(table.chains[run] not in seen)))
+            ligands.append([int(row), len(heavy_atoms(run)), int(table.chains[run] not in seen)])
             seen.add(table.chains[run])
     modified = []
     for row, run in enumerate(runs.tolist()):
         if table.residue_names[run] not in STANDARD_NAMES:
             names, centre = heavy_atoms(run), b"C1'" if types[run] > UNKNOWN else b"CA"
-            modified.append((row, names.index(centre) if centre in names else 0, len(names)))
+            modified.append([row, names.index(centre) if centre in names else 0, len(names)])
     return Tokens(ligands, modified)

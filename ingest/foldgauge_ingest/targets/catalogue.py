@@ -8,43 +8,54 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from foldgauge_ingest.confidence.b_factors import B_FACTOR_MEANINGS, own_statements
+from foldgauge_ingest.confidence.b_factors import checked_meanings, own_statements, word_on
 from foldgauge_ingest.confidence.predictors import (
     PredictorFiles,
     is_confidence_file,
     read_confidence_file,
 )
-from foldgauge_ingest.confidence.statements import Statement
+from foldgauge_ingest.confidence.statements import NOTHING_STATED, Statement
 from foldgauge_ingest.files.sources import Entry
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.structures.parsing import read_structure
 from foldgauge_ingest.targets.pairing import MIN_IDENTITY
-from foldgauge_schemas.errors import InputError, UsageError
+from foldgauge_schemas.errors import InputError
 
 _FASTA = re.compile(r"\.(fasta|fas|fa|faa|fsa|seq)(\.txt)?(\.gz)?$|^sequence\.txt$", re.I)
 _PROFILE = re.compile(r"\.(pssm|aln|a3m|afa)(\.gz)?$", re.I)
 _SIDE_FILE = re.compile(
     r"\.(json|csv|tsv|parquet|pkl|npz|npy|pt|png|jpg|svg|pdf|log|md|ya?ml|sto|hhr|m8|bibtex|qa|"
-    r"xlsx|py|sh|lock|duckdb|draft|wal)(\.gz)?$|\.done\.txt$|^(readme|licen[cs]e|log)(\.txt)?$|"
+    r"xlsx|py|sh|lock|duckdb|draft|wal)(\.gz|\.zst)?$|\.done\.txt$|^(readme|licen[cs]e|log)(\.txt)?$|"
     r"^(thumbs\.db|desktop\.ini)$",
     re.I,
 )
-MODEL_SUFFIXES = re.compile(r"(\.(pdb|ent|cif|mmcif|gz|bz2|xz))+$", re.I)
-_NOTHING_STATED = Statement()
+MODEL_SUFFIXES = re.compile(r"(\.(pdb|ent|cif|mmcif|gz|bz2|xz|zst))+$", re.I)
 
 
 @dataclass(frozen=True)
 class Choices:
-    """What the user says of their models; None for what they leave open."""
+    """What the user says of their models; None for what they leave open.
+
+    `b_factors` holds words such as "plddt" and "robetta*=error".
+    """
 
     chain: str | None = None
     min_identity: float | None = None
-    b_factors: str | None = None
+    b_factors: str | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "b_factors", self.b_factors and self.b_factors.lower())
-        if self.b_factors not in (None, *B_FACTOR_MEANINGS):
-            raise UsageError(f"--b-factors is one of {', '.join(B_FACTOR_MEANINGS)}.")
+        object.__setattr__(self, "b_factors", checked_meanings(self.b_factors) or None)
+
+    def of_file(self, item: "Item") -> "Choices":
+        """Return these choices, with only the word on B-factors that applies to a file."""
+        if not self.b_factors:
+            return self
+        return replace(self, b_factors=word_on(self.b_factors, item.path, item.stem))
+
+    @property
+    def b_factor_word(self) -> str | None:
+        """The one word that `of_file` leaves."""
+        return self.b_factors[-1] if self.b_factors else None
 
     @property
     def identity_limit(self) -> float:
@@ -100,7 +111,7 @@ class Item:
     @property
     def statement(self) -> Statement:
         """What is said of this model."""
-        return self.statements[0] if self.structure and self.statements else _NOTHING_STATED
+        return self.statements[0] if self.structure and self.statements else NOTHING_STATED
 
     @property
     def is_named_outright(self) -> bool:
@@ -148,7 +159,7 @@ def _read(entry: Entry, chains: dict[str, FileChains]) -> list[Item]:
     if item.role != "structure":
         return [replace(item, text=data.decode("utf-8-sig", "replace"))]
     digest, models = hashlib.sha256(data).hexdigest()[:32], read_structure(data)
-    statements, items = own_statements(data), []
+    statements, items = own_statements(data, models), []
     for number, model in enumerate(models, 1):
         chains[f"{digest}.{number}"] = model
         items.append(
@@ -157,7 +168,7 @@ def _read(entry: Entry, chains: dict[str, FileChains]) -> list[Item]:
                 model_number=number if len(models) > 1 else None,
                 structure=f"{digest}.{number}",
                 atoms_key=model.atoms_key(),
-                statements=statements,
+                statements=statements[number - 1],
             )
         )
     return items

@@ -30,7 +30,8 @@ def other_files_of_predictions(items: Sequence[Item]) -> dict[Item, list[Item]]:
 
     first: dict[Hashable, int] = {}
     for index, item in enumerate(predicted):
-        for key in (item.statement.prediction, item.atoms_key):
+        stated = item.statement
+        for key in (stated.prediction, (stated.predictor, stated.job, item.atoms_key)):
             better, worse = sorted((root(first.setdefault(key, index)), root(index)))
             parents[worse] = better
     others = defaultdict(list)
@@ -40,10 +41,12 @@ def other_files_of_predictions(items: Sequence[Item]) -> dict[Item, list[Item]]:
     return others
 
 
-def _standing(item: Item) -> tuple[bool, bool, int, str]:
+def _standing(item: Item) -> tuple[bool, bool, bool, int, str]:
     """A relaxed model stands for its stages, and a sample for the copy of the best one."""
     path = PurePosixPath(item.path)
-    return "unrelaxed" in path.name, path.name.startswith("ranked_"), -len(path.parts), item.path
+    is_raw = "unrelaxed" in path.name or path.name.startswith("model_")
+    is_copy = path.name.startswith("ranked_")
+    return item.statement.is_unfinished, is_raw, is_copy, -len(path.parts), item.path
 
 
 def find_copies(

@@ -29,9 +29,9 @@ class Piece:
     fits: bool
 
 
-def pairing_key(chain: Chain) -> tuple[str, bytes, tuple[int, ...]]:
+def pairing_key(chain: Chain) -> tuple[object, ...]:
     """Return all that a chain's pairing depends on."""
-    return chain.sequence, chain.numbers.tobytes(), possible_gaps(chain)
+    return chain.sequence, chain.numbers.tobytes(), possible_gaps(chain), chain.ends
 
 
 class EntityMatcher:

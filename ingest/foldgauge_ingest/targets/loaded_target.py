@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from foldgauge_ingest.confidence.b_factors import own_confidence
+from foldgauge_ingest.confidence.b_factors import meaning_of
+from foldgauge_ingest.confidence.laying_out import Placed, own_confidence
+from foldgauge_ingest.confidence.statements import NOTHING_STATED
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.catalogue import Item
 from foldgauge_ingest.targets.copies import find_copies
@@ -83,17 +85,7 @@ class LoadedTarget:
 
     @cached_property
     def confidences(self) -> list[Confidence]:
-        return [
-            own_confidence(
-                item.statement,
-                model.chain,
-                model.pairing.positions,
-                len(model.sequence),
-                item.choices.b_factors,
-                is_only_chain=model.is_whole_file,
-            )
-            for item, model in zip(self.items, self.paired, strict=True)
-        ]
+        return list(map(_confidence, self.items, self.paired))
 
     @cached_property
     def notes(self) -> list[str | None]:
@@ -155,6 +147,19 @@ def load_files(name: str, files: TargetFiles, chains: Mapping[str, FileChains]) 
     except InputError as error:
         problems["profile"] = str(error)
     return LoadedTarget(name, files, placed, profile, problems)
+
+
+def _confidence(item: Item, model: Paired) -> Confidence:
+    meaning = meaning_of(item.statement, item.path, item.choices.b_factor_word)
+    if meaning is None and item.statement == NOTHING_STATED:
+        return Confidence()
+    positions = model.pairing.positions
+    if model.chain_index is not None:
+        lengths = [len(chain.sequence) for chain in model.file_chains]
+        others = sum(lengths[: model.chain_index]), sum(lengths[model.chain_index + 1 :])
+        positions = np.pad(positions, others, constant_values=-1)
+    placed = Placed(model.file_chains, positions, len(model.sequence), model.chains)
+    return own_confidence(item.statement, placed, meaning)
 
 
 def _also_as(other_file: str) -> str:

@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from foldgauge_ingest.confidence.predictors import is_confidence_file
-from foldgauge_ingest.files.sources import entries_of, files_under, printable, walk
+from foldgauge_ingest.confidence.predictors import CONFIDENCE_FOLDER, is_confidence_file
+from foldgauge_ingest.files.sources import files_under, printable, walk
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.casp_copies import join_archives
 from foldgauge_ingest.targets.casp_layout import complete_oligomers
 from foldgauge_ingest.targets.catalogue import Choices, Item, predictors_statements, read_items
+from foldgauge_ingest.targets.crowding import with_entries
 from foldgauge_ingest.targets.layout import arrange
 from foldgauge_ingest.targets.loaded_target import LoadedTarget, load_files
 from foldgauge_ingest.targets.target_files import Layout, TargetFiles
@@ -38,8 +39,11 @@ def files_to_read(paths: Sequence[Path]) -> Iterator[tuple[Path, Path, tuple[str
     beside: dict[Path, Path] = {}
     for path in paths:
         yield from ((path, file, parts) for file, parts in files_under(path))
-        if path.is_file():
-            beside.setdefault(path.parent, path)
+        folder = path.parent if path.is_file() else path
+        if folder is not path:
+            beside.setdefault(folder, path)
+        if (home := Path(os.path.normpath(folder.absolute()))).name.lower() == "models":
+            beside.setdefault(home.parent / CONFIDENCE_FOLDER, path)
     # Models that are named one by one, as by a shell's *.pdb, have their confidence beside them.
     named = set(paths)
     for folder, path in beside.items():
@@ -84,6 +88,12 @@ def find_targets(
         _pool_together(layout, _common_name(list(items)), [TargetFiles(unnamed=named), *targets])
     for files in layout.targets.values():
         files.settle_models(choices)
+    used = {m.choices.b_factor_word for f in layout.targets.values() for m in f.models.values()}
+    layout.warnings += [
+        f"--b-factors {word} applies to no model. Its pattern is of files' names."
+        for word in choices.b_factors or ()
+        if "=" in word and word not in used
+    ]
     return layout
 
 
@@ -114,8 +124,8 @@ def find_files(
     """Read files, folders and archives, and sort what they hold into targets."""
     chains: dict[str, FileChains] = {}
     items: dict[Path, list[Item]] = defaultdict(list, {path: [] for path in paths})
-    for path, file, parts in files_to_read(list(items)):
-        items[path] += read_items(entries_of(file, parts), chains)
+    for path, _, _, entries in with_entries(files_to_read(list(items)), one_pool=one_pool):
+        items[path] += read_items(entries, chains)
     return FoundFiles(find_targets(items, choices, one_pool=one_pool), chains)
 
 

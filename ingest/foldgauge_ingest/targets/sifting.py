@@ -9,7 +9,7 @@ from foldgauge_ingest.targets.catalogue import Item
 
 _BACKUP = re.compile(r"#.*#|.*(~|\.bak|\.orig)")
 # A file with such an ending, or with none, as CASP's have, was meant to hold models.
-_MODEL_ENDING = re.compile(
+MODEL_ENDING = re.compile(
     r"|\.(pdb\w*|ent|b?cif|mmcif|pqr|gro|ts|gz|bz2|xz|zst|tar|tgz|zip|7z|rar|.*[\d_].*)", re.I
 )
 
@@ -30,7 +30,7 @@ def sift(items: Sequence[Item]) -> Iterator[tuple[Item, str | None]]:
         if _BACKUP.fullmatch(name):
             return "backups"
         if item.statement.prediction:
-            return None
+            return "unfinished recycles" if item.statement.is_unfinished else None
         if item.statement.is_result and has_models:
             return "results of an earlier ranking"
         is_input = item.role != "structure" and not item.is_called_sequence
@@ -38,7 +38,7 @@ def sift(items: Sequence[Item]) -> Iterator[tuple[Item, str | None]]:
             job_folders and any(map(WORKING_FOLDER.fullmatch, item.parts[1:-1]))
         ):
             return "the predictor's working files"
-        is_meant = _MODEL_ENDING.fullmatch(ending) or ending in endings or "native" in name.lower()
+        is_meant = MODEL_ENDING.fullmatch(ending) or ending in endings or "native" in name.lower()
         is_unreadable = item.problem and item.role == "structure" and not item.spoils_archive
         return "not structures" if is_unreadable and not is_meant else None
 

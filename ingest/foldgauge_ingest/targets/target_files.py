@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from foldgauge_ingest import limits
 from foldgauge_ingest.targets.catalogue import Choices, Item, name_models
 from foldgauge_ingest.targets.copies import other_files_of_predictions
+from foldgauge_ingest.targets.crowding import too_many_models
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Rejection
 
-ARCHIVE_SUFFIX = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2|txz|zip)$", re.I)
+ARCHIVE_SUFFIX = re.compile(r"\.(tar(\.(gz|bz2|xz|zst))?|tgz|tbz2|txz|zip)$", re.I)
 
 Folder = tuple[str, ...]
 """The names of the folders that lead to a file. An archive is a folder, less its extension."""
@@ -65,16 +66,15 @@ class TargetFiles:
         for pool, item in kept:
             name = names[item]
             also_as = tuple(sorted(other.parts[-1] for other in others.get(item, ())))
-            self.models.setdefault(name, replace(item, also_as=also_as, choices=choices))
+            self.models.setdefault(
+                name, replace(item, also_as=also_as, choices=choices.of_file(item))
+            )
             self.pools.add((pool, name))
 
     def check_size(self) -> None:
         """Refuse too many models."""
         if len(self.models) > limits.MAX_POOL_MODELS:
-            raise InputError(
-                f"{len(self.models):,} models are past the limit of {limits.MAX_POOL_MODELS:,} a "
-                "target. Split them."
-            )
+            raise InputError(too_many_models(len(self.models)))
 
 
 @dataclass

@@ -44,7 +44,7 @@ def rank(
     method: str = "gauge",
     out: AnyPath | None = None,
     chain: str | None = None,
-    b_factors: str | None = None,
+    b_factors: str | Sequence[str] | None = None,
     profile: AnyPath | None = None,
     min_identity: float | None = None,
     workers: int | None = None,
@@ -63,8 +63,9 @@ def rank(
         A folder for the table, the diverse top five, their combined models and an HTML page.
     chain : str, optional
         The chain to score in models of several.
-    b_factors : {"plddt", "plddt-0-1", "error"}, optional
-        What that column holds, in models whose files do not say.
+    b_factors : str or list of str, optional
+        What that column holds, in models whose files do not say: "plddt", "plddt-0-1", "error" or
+        "none". With a pattern of file names, as in "robetta*=error", it is said of those files.
     profile : path, optional
         A PSSM or an alignment, for the methods that use a profile.
 

@@ -1,7 +1,7 @@
 """The ingest step of a run, and what it tells the user."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -40,7 +40,7 @@ def ingest_path(
     dataset: str | None,
     chain: str | None,
     min_identity: float | None,
-    b_factors: str | None,
+    b_factors: str | Sequence[str] | None,
     settle_seconds: float | None = None,
 ) -> pl.DataFrame:
     """Load `path` and return a row for each of its targets.

@@ -36,6 +36,7 @@ def coordinate_rows(files: Mapping[str, FileChains]) -> pl.DataFrame:
         base_slots=array_column(high, np.uint8),
         xyz=array_column([c.atoms[slots].ravel() for c, slots in zip(chains, filled, strict=True)]),
         b_factors=array_column([chain.b_factors for chain in chains]),
+        ends=array_column([np.array(c.ends) if c.ends else None for c in chains], np.int32),
     )
 
 
@@ -56,12 +57,15 @@ def load_chains(connection: DuckDBPyConnection, structures: Sequence[str]) -> di
         query = "FROM coordinates WHERE rowid BETWEEN ? AND ?"
         rows = fetch_frame(connection, query, int(stretch[0]), int(stretch[-1]))
         plain = rows.select("structure", "chain", "note", "name", "sequence", "insertion_codes")
-        columns = ("numbers", "atom_slots", "base_slots", "xyz", "b_factors")
+        columns = ("numbers", "atom_slots", "base_slots", "xyz", "b_factors", "ends")
         lists = (column_arrays(rows[column]) for column in columns)
-        for row, numbers, low, high, xyz, b_factors in zip(plain.rows(), *lists, strict=True):
+        for row, numbers, low, high, xyz, b_factors, ends in zip(plain.rows(), *lists, strict=True):
             key, index, notes[key], name, sequence, codes = row
             if key in wanted:
-                chain = Chain(name, sequence, numbers, codes, _unpacked(low, high, xyz), b_factors)
+                atoms = _unpacked(low, high, xyz)
+                chain = Chain(
+                    name, sequence, numbers, codes, atoms, b_factors, tuple(ends.tolist())
+                )
                 chains.setdefault(key, {})[index] = chain
     return {
         key: FileChains(tuple(found[index] for index in sorted(found)), notes[key])

@@ -10,11 +10,11 @@ from pathlib import Path
 import polars as pl
 
 from foldgauge.store.coordinates import load_chains
-from foldgauge.store.merging import is_on_disk, is_under, merge_files
+from foldgauge.store.merging import is_under, merge_files
 from foldgauge.store.runs import Run
 from foldgauge.store.scanning import scan
 from foldgauge.store.target_rows import read_sources, write_target
-from foldgauge_ingest.files.sources import printable
+from foldgauge_ingest.files.sources import file_on_disk, printable
 from foldgauge_ingest.targets.catalogue import Choices, Item
 from foldgauge_ingest.targets.reader import find_targets
 from foldgauge_ingest.targets.target_files import Layout, TargetFiles
@@ -92,7 +92,7 @@ def _check_same_project(
     for old_files, new_files in ((before.models, after.models), (before.natives, after.natives)):
         for name, old in old_files.items():
             differs = old.structure and new_files.get(name, old).structure != old.structure
-            if differs and not is_under(old.path, root) and is_on_disk(old.path):
+            if differs and not is_under(old.path, root) and file_on_disk(old.path):
                 raise InputError(
                     f"the store has another target {target} in dataset {dataset}, with "
                     f"{old.path}. Give a new --dataset, or --dataset {dataset} to replace it."

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from foldgauge_ingest.files.sources import file_on_disk
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.catalogue import Item
 from foldgauge_ingest.targets.target_files import TargetFiles
@@ -18,11 +19,6 @@ LoadChains = Callable[[Sequence[str]], Mapping[str, FileChains]]
 
 def is_under(path: str, root: str) -> bool:
     return Path(path).is_relative_to(root)
-
-
-def is_on_disk(path: str) -> bool:
-    """Whether the file, or the archive that it is a member of, is still there."""
-    return any(place.is_file() for place in (Path(path), *Path(path).parents))
 
 
 def merge_files(
@@ -71,15 +67,16 @@ def _remembering(item: Item, earlier: Item | None) -> Item:
     """Keep the user's earlier choices, and the confidence from files that have since gone."""
     if earlier is None:
         return item
-    has_lost = item.statement.figures.keys() < earlier.statement.figures.keys() or (
-        earlier.statement.predictor and not item.statement.predictor
-    )
-    keeps = has_lost and item.structure == earlier.structure
-    return replace(
-        item,
-        choices=item.choices.over(earlier.choices),
-        statements=earlier.statements if keeps else item.statements,
-    )
+    old, new = earlier.statement, item.statement
+    statements = item.statements
+    if item.structure == earlier.structure and old.predictor:
+        figures = {**old.figures, **new.figures}
+        names, pae = new.pair_names or old.pair_names, new.pae or old.pae
+        if old.predictor == new.predictor:
+            statements = (replace(new, figures=figures, pair_names=names, pae=pae),)
+        elif not new.figures:
+            statements = earlier.statements
+    return replace(item, choices=item.choices.over(earlier.choices), statements=statements)
 
 
 def _renamed(
@@ -96,7 +93,7 @@ def _renamed(
     gone = {
         name: item.structure
         for name, item in absent.items()
-        if item.structure and (is_under(item.path, root) or not is_on_disk(item.path))
+        if item.structure and (is_under(item.path, root) or not file_on_disk(item.path))
     }
     if not gone:
         return {}

@@ -11,14 +11,15 @@ import polars as pl
 
 from foldgauge.store.coordinates import coordinate_rows
 from foldgauge_ingest.confidence.statements import parse_statements, statements_text
-from foldgauge_ingest.files.sources import Entry, entries_of, printable
+from foldgauge_ingest.files.sources import Entry, printable
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.catalogue import Item, read_items
+from foldgauge_ingest.targets.crowding import with_entries
 from foldgauge_ingest.targets.reader import files_to_read
 from foldgauge_schemas.store import fetch_frame
 from foldgauge_schemas.writing import StoreWriter
 
-READER_VERSION = 3  # Raise it when files must be read again.
+READER_VERSION = 4  # Raise it when files must be read again.
 _BATCH = 1000
 _ITEM_COLUMNS = pl.Schema(
     [("members", pl.List(pl.String)), ("frame", pl.Int32())]
@@ -38,7 +39,8 @@ def scan(
     known = defaultdict(list)
     columns = ", ".join(_COLUMNS)
     query = f"SELECT {columns} FROM source_files WHERE starts_with(source, ?) ORDER BY rowid"
-    folder = printable((path if path.is_dir() else path.parent).as_posix())
+    home = path if path.is_dir() else path.parent
+    folder = printable((home.parent if home.name.lower() == "models" else home).as_posix())
     for source, signature, *row in fetch_frame(writer.connection, query, folder).rows():
         known[source, signature].append(row)
     stored = set(fetch_frame(writer.connection, "SELECT structure FROM coordinates")["structure"])
@@ -50,15 +52,15 @@ def scan(
         stored.update(chains)
         chains.clear()
 
-    def entries(file: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
-        for entry in entries_of(file, parts):
+    def in_batches(entries: Iterator[Entry]) -> Iterator[Entry]:
+        for entry in entries:
             yield entry
             advance()
             if len(chains) >= _BATCH:
                 save_chains()
 
     items, new_rows = [], []
-    for _, file, parts in files_to_read([path]):
+    for _, file, parts, entries in with_entries(files_to_read([path])):
         source, shown = printable(file.as_posix()), tuple(map(printable, parts))
         signature, changed_at = _signature(file)
         if (
@@ -71,7 +73,7 @@ def scan(
         elif (source, signature) in known:
             items += [_item(source, shown, row) for row in known[source, signature]]
         elif not 0 <= time.time() - changed_at < settle_seconds:
-            read = read_items(entries(file, parts), chains)
+            read = read_items(in_batches(entries), chains)
             if _signature(file)[0] == signature:
                 items += read
                 new_rows += [(source, signature, *_row(item, len(parts))) for item in read]

@@ -85,7 +85,7 @@ def write_target(writer: StoreWriter, dataset: str, target: str, files: TargetFi
     tables = {
         "models": _model_rows(loaded),
         "units": _unit_rows(loaded),
-        "confidences": confidence_rows(dict(zip(loaded.names, loaded.confidences, strict=True))),
+        "confidences": confidence_rows(writer.connection, dataset, loaded),
         "pools": pl.DataFrame(sorted(files.pools), ["pool", "model"], orient="row"),
         "sequence_files": pl.DataFrame(
             [
@@ -143,7 +143,7 @@ def _model_rows(loaded: LoadedTarget) -> pl.DataFrame:
             "model": name,
             "wanted_chain": item.choices.chain,
             "min_identity": item.choices.min_identity,
-            "b_factors": item.choices.b_factors,
+            "b_factors": item.choices.b_factor_word,
             "statements": statements_text(item.statements),
             "also_as": list(item.also_as) or None,
         }

@@ -19,5 +19,11 @@ CREATE TABLE confidences (
     own_error DOUBLE,
     plddts FLOAT[],      -- for each residue of the target; NaN where the model lacks it
     own_errors FLOAT[],
+    cb_plddts FLOAT[],
+    chain_pair_iptm FLOAT[],  -- (slots, slots)
+    pae_summary FLOAT[],      -- (layers, slots, slots); the matrix itself stays in its file
+    pae_key VARCHAR,          -- a hash of what the summary depends on; NULL with no PAE
+    pae_file VARCHAR,         -- JSON: where the matrix is
+    pae_tokens INTEGER[],     -- for each residue of the target, its index there or -1
     content_key VARCHAR NOT NULL
 );
