@@ -44,6 +44,7 @@ def _picks(study: Study) -> None:
         )
     for name in ("top-models", "wins", "picked-ranks"):
         showing.analysis(name, study, Focus(against=against))
+    showing.analysis("qmode3", study, Focus())
 
 
 def _interfaces(study: Study) -> None:

@@ -19,13 +19,14 @@ class GapRule:
     Attributes
     ----------
     kept_share : float
-        A target counts for a method that scored this share of its models. The method is
-        ranked if it has this share of the targets that the fullest method has.
+        A target counts for a method that scored this share of the fullest method's models. The
+        method is ranked if that leaves it this share of the fullest one's targets.
     in_common : bool
         All methods are cut down to the models and targets that they share, of which `kept_share`
         must be left.
     as_given : bool
-        Every method with a target that counts is ranked, by its figure alone.
+        The share is of all the target's models, and every method with a target that counts is
+        ranked, by its figure alone.
     """
 
     kept_share: float

@@ -145,6 +145,15 @@ class StoreReader:
         return self.read(load_truth, dataset, yardstick)
 
     @remembered
+    def pickers(self, dataset: str) -> set[str]:
+        """Return the imported methods whose only scores are the order of their five picks."""
+        own = "WHERE dataset = ?"
+        if self.query(f"FROM model_picks {own} LIMIT 1", dataset).is_empty():
+            return set()
+        query = f"SELECT method FROM predicted_scores {own} AND contains(details, '\"place\":')"
+        return set(self.query(query, dataset)["method"])
+
+    @remembered
     def classes(self, dataset: str) -> pl.DataFrame:
         return self.query("SELECT target, class FROM target_classes WHERE dataset = ?", dataset)
 

@@ -72,7 +72,8 @@ class Results:
         self._own_models = self.used
         self.model_masks = [np.ones(size, bool) for size in self.sizes]
         self.untrained = np.ones(len(trials), bool)
-        enough = self.scored >= rule.kept_share * self.sizes[:, None] - 1e-9
+        full = self.sizes if rule.as_given else self.scored.max(axis=1)
+        enough = self.scored >= rule.kept_share * full[:, None] - 1e-9
         self.covers: np.ndarray = enough & (self.scored > 0)
         if rule.in_common:
             self._cut_to_common(own.copy())

@@ -168,13 +168,15 @@ class Study:
     def scores(self) -> PoolScores:
         """Return the chosen methods on the chosen models, with the truth where it is known.
 
-        A method that was not asked for by name is left out if it scored none of them.
+        Unless it is asked for by name, a method is left out if it scored none of them. So is one
+        that only picked five, beside others: its picks would count as gaps in their scores.
         """
         pool = self.source.scores(self.dataset, self.pool, self.by_domain)
         pool = pool.against(self.truth(), self.yardstick)
         columns = self.chosen(pool.models.with_row_index())["index"].to_numpy()
         has_any = (~np.isnan(pool.scores)).take(columns, axis=1).any(axis=1)
-        wanted = self.methods or list(compress(pool.methods, has_any))
+        present = set(compress(pool.methods, has_any))
+        wanted = self.methods or present - self.source.pickers(self.dataset) or present
         pool = pool.take([m for m, name in enumerate(pool.methods) if name in wanted], columns)
         targets = pool.models["target"].unique().to_list()
         return replace(pool, proteins=dict(zip(targets, self.proteins(targets), strict=True)))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from foldgauge.evaluation import accuracy, casp_ranking, interface_residues
+from foldgauge.evaluation import accuracy, casp_ranking, five_picks, interface_residues
 from foldgauge.evaluation import used_targets as used
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report import method_charts as charts
@@ -87,6 +87,17 @@ CASP_ANALYSES = {
         interface_residues.accuracy,
         about.interface_residues,
         uses=used.in_rows(interface_residues.by_target),
+        truth=None,
+    ),
+    "qmode3": Analysis(
+        "Five picks in order (QMODE 3)",
+        "The penalty is the Mahalanobis length of the squared gaps, in each true score, between "
+        "the five best models and the five picks. It is put on 0-1 among the methods on each "
+        "target, and averaged; lower is better. For the rank, a skipped target counts as 1.",
+        five_picks.ranking,
+        about.summed("penalty", "the penalty for its five picks"),
+        charts.figure("penalty", "Mean penalty, 0-1"),
+        uses=used.in_rows(five_picks.penalties),
         truth=None,
     ),
 }

@@ -1,0 +1,136 @@
+"""Interface scores, interface residues and five picks, as CASP assesses them for complexes."""
+
+import shutil
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+from scipy.spatial.distance import mahalanobis
+
+import foldgauge
+
+HEADER = "PFRMAT QA\nTARGET {}\nAUTHOR {}\nMODEL 1\nQMODE {}\n"
+
+
+@pytest.fixture(scope="module")
+def assessed(complexes, tmp_path_factory):
+    """Two real pools, and QA files made from their truth.
+
+    `Exact` gives the true TM-score, DockQ-wave and patch QS. `Swapped` has its two scores the wrong
+    way round, and noisy residues. `Thin` is `Exact` on half the models.
+    """
+    folder, rng = tmp_path_factory.mktemp("assessed"), np.random.default_rng(0)
+    store = folder / "s.duckdb"
+    for target in "1HSG", "8CZF":
+        shutil.copytree(complexes / target, folder / "set" / target)
+    foldgauge.run(folder / "set", methods=["consensus-qs"], workers=1, store=store)
+    truth = foldgauge.sql("FROM model_truth ORDER BY ALL", store=store)
+    residues = foldgauge.sql("FROM residue_truth WHERE patch_qs >= 0 ORDER BY ALL", store=store)
+    for (target,), rows in truth.group_by("target"):
+        for name, models in ("Exact", rows), ("Swapped", rows), ("Thin", rows[::2]):
+            lines = [HEADER.format(target, name, 2)]
+            for model, *scores in models.select("model", "tm_score", "dockq_wave").iter_rows():
+                own = residues.filter(target=target, model=model)
+                noise = rng.random(own.height) if name == "Swapped" else own["patch_qs"].to_numpy()
+                chances = zip(
+                    own["chain"], own["residue"], (own["patch_qs"] + noise) / 2, strict=True
+                )
+                tokens = (f"{chain}{residue}:{chance:.6f}" for chain, residue, chance in chances)
+                scores = scores[::-1] if name == "Swapped" else scores
+                lines.append(" ".join([model, *(f"{score:.8f}" for score in scores), *tokens]))
+            (folder / f"{name}{target}.qa").write_text("\n".join([*lines, "END\n"]))
+    foldgauge.import_scores(sorted(folder.glob("*.qa")), dataset="set", store=store)
+    return store
+
+
+def by_method(table, column):
+    return {m.removeprefix("imported/"): value for m, value in table["method", column].iter_rows()}
+
+
+def test_each_score_is_judged_against_its_own_level(assessed):
+    stored = foldgauge.sql("FROM method_summary", store=assessed)
+    crossed = foldgauge.sql(
+        "SELECT corr(tm_score, dockq_wave) AS r FROM model_truth GROUP BY target", store=assessed
+    )["r"].mean()
+
+    assert crossed < 0.9999
+    assert stored.select("yardstick", "interface_yardstick").unique().rows() == [
+        ("tm_score", "dockq_wave")
+    ]
+    for table, column in (
+        (stored, "pearson"),
+        (stored, "interface_pearson"),
+        (foldgauge.report("interfaces", store=assessed), "pearson"),
+        (foldgauge.report(yardstick="dockq_wave", store=assessed), "pearson"),
+    ):
+        found = by_method(table, column)
+        assert (found["Exact"], found["Swapped"]) == pytest.approx((1, crossed), abs=1e-6)
+
+
+def test_interface_residues_are_pooled_over_a_targets_models(assessed):
+    rows = foldgauge.sql(
+        "FROM interface_residue_scores JOIN residue_truth USING (target, model, chain, residue) "
+        "WHERE method = 'imported/Swapped'",
+        store=assessed,
+    )
+    found = foldgauge.report("interface-residues", store=assessed)
+    for truth in "local_lddt", "patch_qs", "patch_dockq", "in_interface":
+        expected = []
+        for part in rows.partition_by("target"):
+            x, y = part["chance"].to_numpy(), part[truth.removeprefix("local_")].to_numpy()
+            good = y if y.dtype == bool else stats.rankdata(y) > 0.75 * len(y)
+            area = stats.mannwhitneyu(x[good], x[~good]).statistic / good.sum() / (~good).sum()
+            expected.append((np.corrcoef(x, y)[0, 1], stats.spearmanr(x, y).statistic, area))
+        row = found.filter(method="imported/Swapped", truth=truth)
+        assert row["pearson", "spearman", "auc"].row(0) == pytest.approx(np.mean(expected, axis=0))
+        assert row["residues", "models", "coverage"].row(0) == (rows.height, 16, 1)
+    assert by_method(found.filter(truth="patch_qs"), "pearson")["Exact"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", ["casp-score", "casp-qscore", "casp-local"])
+def test_casps_rankings_need_80_percent_of_a_target(assessed, name):
+    found = foldgauge.report(name, store=assessed)
+    parts = found.select("^z_.*$").drop("^z_sum.*$")
+
+    assert parts.width == (3 if name == "casp-local" else 2)
+    assert found["z_sum"].to_list() == pytest.approx(parts.sum_horizontal().to_list())
+    assert by_method(found, "z_sum")["Exact"] > by_method(found, "z_sum")["Swapped"]
+    assert "imported/Thin" not in found["method"]
+    assert "imported/Thin" in foldgauge.report(name, own=True, store=assessed)["method"]
+
+
+def test_five_picks_are_judged_by_their_mahalanobis_penalty(own_casp16, tmp_path):
+    names = ["tmscore_mmalign", "lddt", "qs_global", "qs_best", "dockq_wave"]
+    truth = foldgauge.sql("FROM target_truth WHERE target LIKE 'H%'", store=own_casp16)
+    truth = truth.pivot("measure", index=["target", "model"], values="value").sort("model")
+    pool = truth.filter(target="H1202")
+    before = foldgauge.report(store=own_casp16)
+    picks = {
+        "Good": pool.sort("lddt", descending=True)["model"][:5].to_list(),
+        "Any": pool["model"][-5:].to_list(),
+        "Lost": [*pool["model"][:4], "no_such_model"],
+    }
+    for name, models in picks.items():
+        text = HEADER.format("H1202", name, 3) + " ".join(models) + "\nEND\n"
+        (tmp_path / f"{name}.qa").write_text(text)
+    foldgauge.import_scores(sorted(tmp_path.glob("*.qa")), dataset="casp16", store=own_casp16)
+
+    scores = truth[names].to_numpy()
+    precision = np.linalg.inv(np.cov(scores[(abs(stats.zscore(scores)) <= 3).all(axis=1)].T))
+    best, expected = -np.sort(-pool[names].to_numpy(), axis=0)[:5], {}
+    for name, models in picks.items():
+        picked = pl.DataFrame({"model": models}).join(pool, "model", "left", maintain_order="left")
+        errors = ((best - picked[names].fill_null(0).to_numpy()) ** 2).sum(axis=0)
+        expected[name] = mahalanobis(errors, 0 * errors, precision)
+    found = foldgauge.report("qmode3", methods=list(picks), store=own_casp16)
+    everyone = foldgauge.report("qmode3", store=own_casp16)
+
+    assert by_method(found, "raw_penalty") == pytest.approx(expected, abs=1e-8)
+    assert found["method", "rank", "penalty"][[0, 2]].rows() == [
+        ("imported/Good", 1, 0),
+        ("imported/Lost", 3, 1),
+    ]
+    assert set(everyone["targets"]) == {1}
+    assert by_method(everyone, "picks")["MULTICOM_GATE"] == "top scores"
+    assert foldgauge.report(store=own_casp16).equals(before)
