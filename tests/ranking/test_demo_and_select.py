@@ -22,6 +22,9 @@ def test_the_demo_needs_no_network_says_so_and_can_run_twice(tmp_path, monkeypat
     assert_frame_equal(first, second)
     assert first.filter(method="apollo").select("dataset", "targets").row(0) == ("simulated", 3)
     assert foldgauge.sql("FROM not_run", store=store).is_empty()
+    dockq = foldgauge.sql("SELECT dockq FROM interface_truth", store=store)["dockq"]
+    assert dockq.min() < 0.23 < 0.6 < dockq.max()
+    assert first.filter(method="consensus-qs")["targets"].item() == 2
     assert "are simulated" in caplog.text
     assert "leaves out" in caplog.text
 

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from benchmarks.support.shell import assembled, shaken, symmetric_copies
 from foldgauge.geometry import chain_mapping
 from foldgauge.geometry.chain_mapping import map_by_contacts, map_rigidly
 from foldgauge.geometry.contacts import PreparedComplex
 from foldgauge.geometry.dockq import capri_class
 from foldgauge.geometry.moments import pair_moments, rmsds
+from foldgauge.simulation.complexes import assembled, shaken, symmetric_copies
 from foldgauge.truth.judge import judge_of
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Native

@@ -1,4 +1,5 @@
 import io
+import shutil
 import tarfile
 import time
 
@@ -173,3 +174,17 @@ def test_what_is_not_there_is_an_error(server, fetch):
         fetch("../CASP11")
     with pytest.raises(UsageError, match="not the name of a CASP target"):
         fetch(targets=["../T0759"])
+
+
+@pytest.mark.parametrize("has_index", [True, False])
+def test_complexes_are_fetched_from_casp15_on(server, fetch, has_index):
+    server.has_index = has_index
+    source, area = server.area / "CASP12", server.area / "CASP15"
+    wanted = {f"predictions/oligo/{target}.tar.gz" for target in ("H1171", "T1109o")}
+    for path in (*wanted, "predictions/oligo/T1187o.tar.gz"):
+        (area / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source / "server_predictions/T0859.stage1.3D.srv.tar.gz", area / path)
+
+    assert set(fetch("CASP15", targets=["H1171", "T1109"])) == {
+        path.rpartition("/")[2] for path in wanted
+    }

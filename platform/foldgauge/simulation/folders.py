@@ -15,7 +15,10 @@ def write_target(simulated: SimulatedTarget, parent: Path) -> Path:
     target = simulated.target
     folder = parent / target.name
     (folder / "models").mkdir(parents=True, exist_ok=True)
-    (folder / "sequence.fasta").write_text(f">{target.name} {_LABEL}\n{target.sequence}\n", "utf-8")
+    chains = [target.sequence[slot.rows] for slot in target.chains] or [target.sequence]
+    (folder / "sequence.fasta").write_text(
+        "".join(f">{target.name} {_LABEL}\n{c}\n" for c in chains), "utf-8"
+    )
     files = ["native.pdb", *(f"models/{name}.pdb" for name in simulated.names)]
     for file, structure in zip(files, [simulated.native, *simulated.structures], strict=True):
         (folder / file).write_text(structure_text(structure, remarks=[_LABEL]), "utf-8")

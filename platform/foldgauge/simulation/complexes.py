@@ -5,9 +5,38 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.transform import Rotation
 
 from foldgauge.geometry.contacts import PreparedComplex
-from foldgauge_schemas.records import ChainSlot, Structure
+from foldgauge.geometry.superposition import superpose
+from foldgauge.simulation.pools import SimulatedTarget, simulate_target
+from foldgauge_schemas.records import ChainSlot, Structure, Target
+from foldgauge_schemas.residues import CA
 
 _LEAST_CONTACTS = 15
+_WRONG_MODES = 3
+
+
+def simulate_complex(
+    name: str = "SIMC01", *, group: str = "C2", length: int = 80, models: int = 20, seed: int = 0
+) -> SimulatedTarget:
+    """Return a ring of copies with its pool. A third of the models bind in a wrong way.
+
+    Examples
+    --------
+    >>> [chain.name for chain in simulate_complex(group="C3", length=40, models=2).native.chains]
+    ['A', 'B', 'C']
+    """
+    chain = simulate_target(name, length=length, models=models, difficulty=0.1, seed=seed)
+    rng, sequence = np.random.default_rng([seed, *name.encode()]), chain.target.sequence
+    centred = chain.native.atoms - np.nanmean(chain.native.ca, axis=0)
+    turned = [centred @ turn for turn in Rotation.random(_WRONG_MODES, rng=rng).as_matrix()]
+    modes = [symmetric_copies(Structure(sequence, own), group) for own in (centred, *turned)]
+    structures = []
+    for model in chain.structures:
+        mode = modes[rng.integers(1, len(modes)) if rng.random() < 1 / 3 else 0]
+        copies = np.array([superpose(model.ca, copy[:, CA]).move(model.atoms) for copy in mode])
+        structures.append(assembled(sequence, shaken(copies, rng.lognormal(0, 0.7), rng)))
+    native = assembled(sequence, modes[0])
+    target = Target(name, native.sequence, native.present, chains=native.chains)
+    return SimulatedTarget(target, native, chain.names, structures, chain.difficulty)
 
 
 def assembled(sequence: str, copies: np.ndarray) -> Structure:
@@ -32,7 +61,7 @@ def symmetric_copies(chain: Structure, group: str) -> np.ndarray:
         touching = whole.by_interface(whole.atom_contacts)[:-1, :-1] >= _LEAST_CONTACTS
         if connected_components(touching)[0] == 1:
             break
-    return copies
+    return np.asarray(copies)
 
 
 def shaken(copies: np.ndarray, size: float, rng: np.random.Generator) -> np.ndarray:
@@ -40,4 +69,4 @@ def shaken(copies: np.ndarray, size: float, rng: np.random.Generator) -> np.ndar
     centres = np.nanmean(copies, axis=(1, 2), keepdims=True)
     turns = Rotation.from_rotvec(rng.normal(0, size, (len(copies), 3)), degrees=True).as_matrix()
     shifts = rng.normal(0, size / 3**0.5, centres.shape)
-    return (copies - centres) @ turns[:, None] + centres + shifts
+    return np.asarray((copies - centres) @ turns[:, None] + centres + shifts)
