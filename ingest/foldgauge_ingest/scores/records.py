@@ -40,16 +40,19 @@ def repeated(
     return pl.Series([value], dtype=dtype).new_from_index(0, length)
 
 
+@functools.lru_cache(maxsize=8)
+def _null_columns(height: int) -> dict[str, pl.Series]:
+    return {key: repeated(None, height, dtype).alias(key) for key, dtype in VALUES.items()}
+
+
 def value_rows(role: str, name: str, **columns: pl.Series) -> pl.DataFrame:
     """Return the rows of one method or measure. The columns of `VALUES` not given are null."""
     height = len(columns["model"])
     columns |= {"role": repeated(role, height), "name": repeated(name, height)}
-    return pl.DataFrame(
-        [
-            (columns[key] if key in columns else repeated(None, height, dtype)).alias(key)
-            for key, dtype in VALUES.items()
-        ]
-    )
+    named = {
+        key: cells if cells.name == key else cells.alias(key) for key, cells in columns.items()
+    }
+    return pl.DataFrame(list((_null_columns(height) | named).values()))
 
 
 @dataclass(frozen=True)

@@ -249,6 +249,9 @@ def _values(
     if rows["unnamed"].count() or rows["unreadable"].count():
         unreadable = "not a number: " + rows["unreadable"].str.head(40)
         causes = rows["unnamed"].fill_null(unreadable).fill_null(causes)
+    further = {"interface_value": rows["interface"]} if squeezed(column) == "score" else {}
+    if how.is_assumed:
+        further["direction_assumed"] = repeated(True, rows.height, pl.Boolean())
     return value_rows(
         meaning.role,
         meaning.name,
@@ -259,8 +262,5 @@ def _values(
         value=values,
         raw=raw,
         cause=causes,
-        interface_value=rows["interface"]
-        if squeezed(column) == "score"
-        else repeated(None, rows.height, pl.Float64()),
-        direction_assumed=repeated(how.is_assumed or None, rows.height, pl.Boolean()),
+        **further,
     )

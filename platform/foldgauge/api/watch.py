@@ -74,7 +74,7 @@ def watch(
 
     def work() -> str:
         trouble = None
-        with _held_messages() as warnings:
+        with _held_messages() as not_found:
             try:
                 if fetch:
                     fetch_round(
@@ -84,6 +84,7 @@ def watch(
                 raise
             except FoldgaugeError as error:
                 trouble = error  # What did arrive is still scored.
+        with _held_messages() as warnings:
             unsettled = watcher.wait_until_quiet()
             run, _ = ingest_and_score(
                 folder,
@@ -96,6 +97,7 @@ def watch(
             )
         said = [*_changes(run, store), *warnings]
         said += [f"{unsettled} files are still being written"] if unsettled else []
+        said += not_found if said else []  # What the site still lacks is no news.
         if trouble:
             raise FoldgaugeError("; ".join([str(trouble), *said]))
         return "; ".join(said)
