@@ -77,16 +77,29 @@ def test_a_table_s_interface_score_belongs_to_its_score(load, query):
     ]
 
 
-def test_a_built_in_method_is_written_in_the_format_of_complexes(complexes, store, tmp_path):
+PLUGIN = """
+import numpy as np
+from foldgauge_schemas.records import Estimate
+
+def mine(model):
+    rows = np.arange(len(model.structure.ca))
+    chances = np.where(rows % 7, np.nan, rows / len(rows))
+    return Estimate(0.5, interface_score=0.25, interface_chances=chances)
+"""
+
+
+def test_a_computed_method_is_written_in_the_format_of_complexes(complexes, store, tmp_path):
     folder = tmp_path / "set" / "T1109o" / "models"
     folder.mkdir(parents=True)
     for model in sorted((complexes / "T1109o" / "models").iterdir())[:3]:
         (folder / model.name).write_bytes(model.read_bytes())
-    foldgauge.run(folder.parent, methods=["consensus-qs"], workers=1, store=store)
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    plugins = [f"{tmp_path / 'mine.py'}:mine"]
+    foldgauge.run(folder.parent, methods=["mine"], plugins=plugins, workers=1, store=store)
     (path,) = foldgauge.export("qa", out=tmp_path / "out", store=store)["path"]
     foldgauge.import_scores(path, method="again", store=store)
 
-    assert re.search(r"QMODE [12]\n\S+ [01]\.\d+ [01]\.\d+\s", Path(path).read_text())
+    assert re.search(r"QMODE 2\n\S+ 0\.5 0\.25 A\d+:0", Path(path).read_text())
     for view in ("model_scores", "interface_residue_scores"):
         columns = "score, interface_score" if view == "model_scores" else "chain, residue, chance"
         ours, again = (
@@ -94,6 +107,7 @@ def test_a_built_in_method_is_written_in_the_format_of_complexes(complexes, stor
                 f"SELECT model, {columns} FROM {view} WHERE method = '{method}' ORDER BY ALL",
                 store=store,
             )
-            for method in ("consensus-qs", "imported/again")
+            for method in ("mine", "imported/again")
         )
+        assert ours.height
         assert ours.equals(again)
