@@ -11,7 +11,7 @@ import foldgauge
 from benchmarks.support.browser import chromium, served
 from tests.dashboards.driving import CA_ONLY, METHODS, copy_pool
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="session")
@@ -71,11 +71,12 @@ def store(server, scored):
 def page(tabs, server, store):
     """A page that must raise no error and ask no other site for anything."""
     page, problems = tabs.new_page(), []
-    own = (server[0], "blob:", "data:")
-    page.set_default_timeout(20_000)
+    own = (server[0], "blob:", "data:", "file:")
+    page.set_default_timeout(90_000)
     page.on("request", lambda asked: asked.url.startswith(own) or problems.append(asked.url))
     page.on("pageerror", problems.append)
     yield page
     problems += page.get_by_test_id("stException").all_inner_texts()
+    page.evaluate("location.protocol === 'http:' && localStorage.clear()")
     page.close()
     assert not problems

@@ -85,7 +85,11 @@ def test_the_five_the_model_and_its_colours_follow_ranked_by(folder, page):
 
 
 def test_each_residue_of_a_track_can_be_clicked_and_is_then_in_view(page):
-    visit(page, "/model?target=T0644&model=3D-JIGSAW_V5-0_TS1")
+    visit(page, f"/model?target=T0644&model={CA_ONLY}")
+    expect(viewer(page)).to_have_attribute("data-atoms", "166")
+    # A picture of nothing compresses to almost nothing.
+    assert len(viewer(page).locator("canvas").screenshot()) > 15_000
+
     strips = chart(page).locator(".mark-rect.role-mark")
     hits = """panel => {
         panel.scrollIntoView({block: 'center'});
@@ -94,8 +98,7 @@ def test_each_residue_of_a_track_can_be_clicked_and_is_then_in_view(page):
             box.x + (i + 0.5) / count * box.width, box.y + box.height / 2).__data__.datum.residue);
     }"""
     residues = strips.last.evaluate(hits)
-    assert residues == list(range(residues[0], residues[0] + len(residues)))
-    assert len(residues) > 140
+    assert residues == list(range(1, 167))
 
     box = strips.last.bounding_box()
     with redrawn(page):
@@ -108,11 +111,6 @@ def test_each_residue_of_a_track_can_be_clicked_and_is_then_in_view(page):
     expect(strips).to_have_count(1)
     assert strips.bounding_box()["height"] > 3 * small["height"]
     expect(chart(page)).to_contain_text("square-root scale")
-
-    choose(page, "Model", CA_ONLY)
-    expect(viewer(page)).to_have_attribute("data-atoms", "166")
-    # A picture of nothing compresses to almost nothing.
-    assert len(viewer(page).locator("canvas").screenshot()) > 15_000
 
 
 def test_a_domain_as_native_gives_one_true_error_in_3d_and_in_the_table(store, page):

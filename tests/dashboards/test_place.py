@@ -97,7 +97,7 @@ def test_a_new_dataset_moves_neither_an_open_page_nor_a_link(store, page, tmp_pa
     scores = {"target": "t", "model": ["a", "b"], "gdt_ts": [0.9, 0.5], "m": [0.1, 0.2]}
     pl.DataFrame(scores).write_csv(tmp_path / "aaa.csv")
     with redrawn(page):
-        foldgauge.import_scores(tmp_path / "aaa.csv", store=store)
+        foldgauge.import_scores(tmp_path / "aaa.csv", dataset="aaa", store=store)
     expect(page.locator("option[value=aaa]")).to_be_attached()
     assert (headline(page), page.url) == before
     visit(page, "/")

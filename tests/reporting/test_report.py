@@ -225,7 +225,7 @@ def test_out_takes_a_long_name_and_leaves_nothing_stale(tmp_path):
     with tracked_run(store, "test") as run:
         run.writer.edit().execute("DELETE FROM true_scores WHERE target = 'T0900'")
     foldgauge.report("predicted-true", target="T0900", out=out, store=store)
-    assert not list(out.glob("*/all/all/*"))
+    assert not list(out.glob("*/all/all/*")) + list(out.glob("paper/*"))
 
 
 def test_simulated_data_is_known_by_its_models_not_by_the_datasets_name(tmp_path):

@@ -1,5 +1,6 @@
 """Analyses that need coordinates, on real pools, against the store's own SQL views."""
 
+import re
 import shutil
 from dataclasses import asdict, replace
 
@@ -45,6 +46,23 @@ def test_per_residue_measures_match_sql(store):
     found = foldgauge.report("residues", store=store).sort("method")
     assert found["method"].to_list() == expected["method"].to_list() != []
     np.testing.assert_allclose(found["residue_pearson", "ase"], expected["residue_pearson", "ase"])
+
+
+def test_against_lddt_residues_are_judged_by_their_lddt_and_say_so(store, caplog):
+    expected = foldgauge.sql(
+        """SELECT avg(r), avg(ase) FROM (
+            SELECT if(var_pop(s) = 0, 0, corr(s, lddt)) AS r, 100 - 100 * avg(abs(s - lddt)) AS ase
+            FROM (SELECT * EXCLUDE (lddt), 1 / (1 + (error / 5)^2) AS s FROM residue_scores)
+            JOIN residue_truth USING (dataset, target, model, residue)
+            WHERE method = 'pcons' AND lddt IS NOT NULL GROUP BY target, model
+        )""",
+        store=store,
+    )
+    with caplog.at_level("INFO", "foldgauge"):
+        found = foldgauge.report("residues", yardstick="lddt", store=store).filter(method="pcons")
+        foldgauge.report("residues", yardstick="rmsd", store=store)
+    assert found["residue_pearson", "ase"].row(0) == pytest.approx(expected.row(0), abs=1e-4)
+    assert re.findall(r"against ([\w ]+)\.", caplog.text) == ["local lDDT", "CA distance"]
 
 
 def test_error_by_distance_matches_sql(store):
@@ -102,6 +120,9 @@ def test_a_methods_own_five_and_their_combination_are_reported(pools, load_pool,
     assert five["true"].to_list() == pytest.approx(true[shortlist.chosen])
     best = (true[shortlist.chosen].max() - true.mean()) / true.std()
     assert foldgauge.report("method-z", store=store)["z_best_of_five"].item() == pytest.approx(best)
+    selectors, predictors = (foldgauge.report(n, store=store) for n in ("selectors", "predictors"))
+    assert selectors["method", "z_best_of_five"].row(0) == ("apollo", pytest.approx(best))
+    assert not predictors["predictor"].str.contains("apollo").any()
 
 
 def test_combination_starts_from_the_stored_truth_when_the_native_is_longer(tmp_path):

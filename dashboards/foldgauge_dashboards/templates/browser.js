@@ -91,7 +91,7 @@ class Place {
     }
     // On a phone the sidebar covers the page.
     if (isNewPage && innerWidth < 768) {
-      document.querySelector("[aria-expanded=true] [data-testid=stSidebarCollapseButton] button")?.click();
+      document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click();
     }
   }
 

@@ -74,15 +74,16 @@ class Chart:
             "legend": {"labelLimit": 0, "titleLimit": 0},
             "header": {"labelLimit": 0, "labelFontSize": 12},
         }
+        is_square = self.spec.get("height") == "square"
         if width < _NARROW:
-            config["legend"] |= {"orient": "top", "columns": 2}
+            config["legend"] |= {"orient": "top", "columns": 2 if is_square else 1}
         if "facet" in self.spec:
             layout = self._as_panels(width, room)
         elif "hconcat" in self.spec:
             plots = max(min(width, _WIDEST) - room - _AXIS_WIDTH, _LEAST_PLOT)
             parts = self.spec["hconcat"]
             layout = {"hconcat": [part | {"width": part["width"] * plots} for part in parts]}
-        elif self.spec.get("height") == "square":
+        elif is_square:
             layout = self._as_square(width, room, config["axis"])
         else:
             whole = max(min(width, _WIDEST), room + _AXIS_WIDTH + _LEAST_PLOT)
