@@ -32,7 +32,8 @@ _CUT = """charts => charts.filter(chart => {
     const whole = chart.getBoundingClientRect();
     return whole.right > innerWidth || [...chart.querySelectorAll('text')].some(text => {
         const box = text.getBoundingClientRect();
-        return text.textContent.endsWith('…') || box.left < whole.left - 1 || box.right > whole.right + 1;
+        return text.textContent.endsWith('…')
+            || box.left < whole.left - 1 || box.right > whole.right + 1;
     });
 }).length"""
 

@@ -35,9 +35,9 @@ def luck(p: float | None, p_holm: float | None = None) -> str:
 
 
 def pair_luck(test: Mapping[str, Any], study: Study, sign: int) -> str:
-    """Return `luck` for a row of `pair_tests`, and say so if the ranks and the mean disagree."""
+    """Return `luck` for a row of `pair_tests`, and say so if the ranks contradict the mean."""
     verdict = luck(test["p"], test["p_holm"])
-    if test["p"] is not None and test["difference"] * test["rank_biserial"] < 0:
+    if (test["p"] or 1) < LUCK and test["difference"] * test["rank_biserial"] < 0:
         favoured = test["method"] if sign * test["rank_biserial"] > 0 else test["against"]
         return f"rests on a few targets: the ranks favour {shown(study, favoured)}, which {verdict}"
     return verdict
