@@ -65,14 +65,11 @@ def chart(page, index=0):
 
 def row_labels(page):
     """Return the names beside the first chart's rows, from the top down."""
-    return (
-        chart(page)
-        .locator(".role-axis-label text[text-anchor=end]")
-        .evaluate_all(
-            "labels => labels.sort((a, b) => a.getBoundingClientRect().y - b.getBoundingClientRect().y)"
-            ".map(label => label.textContent)"
-        )
+    labels = chart(page).locator(".role-axis-label text[text-anchor=end]")
+    placed = labels.evaluate_all(
+        "all => all.map(t => [t.getBoundingClientRect().y, t.textContent])"
     )
+    return [text for _, text in sorted(placed)]
 
 
 def click_mark(page, description):

@@ -200,7 +200,9 @@ def tracks(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
 
     def y(field: str) -> object:
         title = {"title": ["Error (Å),", "square-root scale"]}
-        return number(field, None, scale={"type": "sqrt"}, axis={"tickCount": 3}) | title
+        return (
+            number(field, None, scale={"type": "sqrt"}, axis={"values": [0, 2, 8, 20, 50]}) | title
+        )
 
     # Each residue has a strip of the panel's height, which takes the clicks.
     strips = mark(

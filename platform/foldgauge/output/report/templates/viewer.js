@@ -33,7 +33,7 @@ const viewer = (() => {
   function label(atom, withChain) {
     const name = `${withChain ? atom.chain + " " : ""}${atom.resn} ${atom.resi}`;
     return canvas.addLabel(isUnknown(atom.b) ? name : `${name}: ${atom.b.toFixed(2)} Å`,
-      {position: atom, fontSize: 13, backgroundOpacity: 0.8, screenOffset: {x: 16, y: 16}});
+      {position: atom, fontSize: 13, backgroundOpacity: 1, screenOffset: {x: 16, y: 16}});
   }
 
   function middle(atoms) {
