@@ -16,7 +16,7 @@ expect.set_options(timeout=90_000)
 
 @pytest.fixture(scope="session")
 def folder(pools, tmp_path_factory):
-    """Three targets: T0644 has a model of CA atoms only, and T0759 a native of its second domain."""
+    """Three targets: T0644 has a model of CA atoms only, and T0759 a domain's native too."""
     folder = tmp_path_factory.mktemp("dashboards") / "real"
     for target in ("T0644", "T0759", "T0922-D1"):
         copy_pool(pools / target, folder, models=20 if target == "T0922-D1" else 10)
