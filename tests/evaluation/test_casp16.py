@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import foldgauge
+from foldgauge_schemas.writing import write_store
 
 GATE, TM = "imported/MULTICOM_GATE", "tmscore_mmalign"
 
@@ -134,3 +135,12 @@ def test_a_condition_chooses_models_and_targets(casp16, scores):
     assert dict(
         found.filter(pl.col("models") > 9, method=GATE).select("target", "pearson").rows()
     ) == (pytest.approx(dict(expected["pearson"])))
+
+
+def test_score_renews_a_leaderboard_of_the_first_release(own_casp16):
+    foldgauge.score(methods=["apollo"], store=own_casp16)
+    fresh = foldgauge.sql("FROM method_summary", store=own_casp16)
+    with write_store(own_casp16) as writer:
+        writer.edit().execute("UPDATE leaderboard_rows SET models = NULL, own_pearson = 0")
+
+    assert foldgauge.score(methods=["apollo"], store=own_casp16).equals(fresh)

@@ -142,7 +142,9 @@ class StoreReader:
     def truth(self, dataset: str, yardstick: str, by_domain: bool = False) -> pl.DataFrame:
         if by_domain:
             return self.read(load_domain_truth, dataset, yardstick, self.inventory(dataset).domains)
-        return self.read(load_truth, dataset, yardstick)
+        units = self.inventory(dataset).true_units
+        one_each = units["unit"].equals(units["target"])
+        return self.read(load_truth, dataset, yardstick, one_native_each=one_each)
 
     @remembered
     def pickers(self, dataset: str) -> set[str]:

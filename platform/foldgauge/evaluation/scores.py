@@ -119,9 +119,17 @@ class PoolScores:
         return replace(self, scores=scores, truth=values, yardstick=yardstick)
 
 
-def load_truth(connection: duckdb.DuckDBPyConnection, dataset: str, yardstick: str) -> pl.DataFrame:
+def load_truth(
+    connection: duckdb.DuckDBPyConnection,
+    dataset: str,
+    yardstick: str,
+    *,
+    one_native_each: bool = False,
+) -> pl.DataFrame:
     """Return `target`, `model` and `value`, as the view `target_truth` has them."""
-    query = "SELECT target, model, value FROM target_truth WHERE dataset = ? AND measure = ?"
+    # With no domains to weigh and no natives to choose from, the view under it is much quicker.
+    view = "unit_truth" if one_native_each else "target_truth"
+    query = f"SELECT target, model, value FROM {view} WHERE dataset = ? AND measure = ?"
     return fetch_frame(connection, query, dataset, yardstick)
 
 

@@ -18,6 +18,7 @@ from foldgauge.pipeline.training_targets import with_training_targets
 from foldgauge.pipeline.workers import Compute, core_count, start_workers
 from foldgauge.progress import progress_bar
 from foldgauge.store.imports.directions import check_directions
+from foldgauge.store.leaderboards import judged_by_older_rules
 from foldgauge.store.runs import Run
 from foldgauge.store.saving import save, save_methods
 from foldgauge.store.staleness import Plan, plan_datasets
@@ -66,6 +67,9 @@ def score_store(
         _report_failures(run)
     check_directions(run)
     refresh_consensus(run)
+    if outdated := run.read(judged_by_older_rules) & set(datasets):
+        run.touched |= outdated
+        run.evaluate()
 
 
 def _python_seconds(plan: Plan) -> float:

@@ -22,6 +22,12 @@ Judge = Callable[[DuckDBPyConnection, str], Leaderboards]
 """Works out the leaderboards of a dataset from what the store holds."""
 
 
+def judged_by_older_rules(connection: DuckDBPyConnection) -> set[str]:
+    """Return the datasets whose leaderboard is from a store of format 1."""
+    rows = connection.execute("SELECT dataset FROM method_summary WHERE models IS NULL").fetchall()
+    return {dataset for (dataset,) in rows}
+
+
 def save_leaderboards(writer: StoreWriter, run: int, dataset: str, boards: Leaderboards) -> None:
     """Keep a dataset's leaderboards under `run`, in place of any that it saved earlier."""
     key = pl.DataFrame([{"run": run, "dataset": dataset}])
