@@ -75,7 +75,7 @@ def pair(
     if aligned.matches < len(own):
         pieces = judged(align_pieces(sequence, chain.sequence, gaps, sequence_gaps))
         if pieces.holds() and pieces.matches >= MIN_IDENTITY * aligned.matches:
-            aligned = judged(_with_loose_ends(pieces.positions, gaps, len(theirs)))
+            aligned = judged(_with_loose_ends(pieces.positions, gaps, sequence_gaps))
     paired = aligned.positions >= 0
     if numbered and paired.any():
         # Beside a gap, an alignment may have several equal choices. Shifted numbers have one.
@@ -87,19 +87,20 @@ def pair(
     return aligned
 
 
-def _with_loose_ends(positions: np.ndarray, gaps: Breaks, length: int) -> np.ndarray:
+def _with_loose_ends(positions: np.ndarray, gaps: Breaks, sequence_gaps: Breaks) -> np.ndarray:
     """Pair the last few residues of an unbroken stretch, which a mutation there leaves unpaired.
 
-    A longer loose end is a tag.
+    A longer loose end is a tag. The places may lie beyond the sequence's ends.
     """
     positions = positions.copy()
     for start, stop in pairwise([0, *gaps, len(positions)]):
         for stretch, step in ((positions[start:stop], -1), (positions[start:stop][::-1], 1)):
             loose = int((stretch >= 0).argmax())
-            if 0 < loose <= _LOOSE_END:
-                places = stretch[loose] + step * np.arange(loose, 0, -1)
-                is_free = (places >= 0) & (places < length) & ~np.isin(places, positions)
-                stretch[:loose] = np.where(np.minimum.accumulate(is_free[::-1])[::-1], places, -1)
+            for at in reversed(range(loose if loose <= _LOOSE_END else 0)):
+                place = stretch[at + 1] + step
+                if place < 0 or place in positions or place + (step < 0) in sequence_gaps:
+                    break
+                stretch[at] = place
     return positions
 
 
