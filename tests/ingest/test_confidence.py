@@ -10,12 +10,13 @@ import zipfile
 import gemmi
 import numpy as np
 import polars as pl
+import pyarrow
 import pytest
 
 import foldgauge
 from foldgauge_ingest.targets.catalogue import Choices
 from foldgauge_ingest.targets.reader import read_pool, read_targets
-from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.errors import InputError, UsageError
 
 FIELDS = ("plddts", "ptm", "iptm", "own_score", "chain_pair_iptm", "pae")
 METHODS = {"ipsae": "ipSAE", "pdockq": "pDockQ", "pdockq2": "pDockQ2", "lis": "LIS"}
@@ -185,3 +186,58 @@ def test_b_factors_by_pattern(complexes, tmp_path, cli):
     assert "typo*=plddt applies to no model" in said
     query = "SELECT model FROM model_confidence WHERE own_error > 0"
     assert foldgauge.sql(query, store=tmp_path / "foldgauge.duckdb").item() == "robetta_1"
+
+
+PAE = (np.arange(176**2).reshape(176, 176) % 300 / 10).tolist()
+
+
+@pytest.mark.parametrize(
+    ("model", "side_file", "content", "predictor"),
+    [
+        (
+            "unrelaxed_model_1_pred_0",
+            "pae_model_1_pred_0.json",
+            [{"predicted_aligned_error": PAE}],
+            "AlphaFold 2",
+        ),
+        (
+            "AF-P1-F1-model_v2",
+            "AF-P1-F1-predicted_aligned_error_v2.json",
+            [{"distance": np.ravel(PAE).tolist()}],
+            "AlphaFold DB",
+        ),
+        ("pred.rank_0", "pae.rank_0.npy", PAE, "Chai-1"),
+        ("x_sample_0", "x_full_data_sample_0.json", {"token_pair_pae": PAE}, "Protenix"),
+        ("x_model", "x_confidences.json.zst", {"pae": PAE, "other": float("nan")}, "AlphaFold 3"),
+        (
+            "x_seed_1_sample_1_model",
+            "x_seed_1_sample_1_confidences.json",
+            {"pae": PAE},
+            "OpenFold 3",
+        ),
+        ("x", "x_scores.json", {"pae": 5.2, "plddt": 0.9}, None),
+    ],
+)
+def test_pae_as_each_predictor_saves_it(complexes, tmp_path, model, side_file, content, predictor):
+    shutil.copy(complexes / "7ADT/models/af2_7ADT.pdb", tmp_path / f"{model}.pdb")
+    if side_file.endswith(".npy"):
+        np.save(tmp_path / side_file, content)
+    else:
+        with pyarrow.output_stream(tmp_path / side_file) as file:
+            file.write(json.dumps(content).encode())
+
+    target = read_pool([tmp_path])
+
+    (own,), rows = target.confidences, target.paired[0].pairing.positions
+    assert own.predictor == predictor
+    if predictor:
+        np.testing.assert_allclose(np.asarray(own.pae)[np.ix_(rows, rows)], PAE, atol=1e-5)
+
+
+def test_a_zstandard_file_that_is_cut_short_is_refused(complexes, tmp_path):
+    data = pyarrow.compress(
+        (complexes / "7ADT/models/af2_7ADT.pdb").read_bytes() * 3, "zstd", asbytes=True
+    )
+    (tmp_path / "model.cif.zst").write_bytes(data[:-20])
+    with pytest.raises(InputError, match="truncated"):
+        read_pool([tmp_path])

@@ -23,6 +23,8 @@ class Predictor:
         Brings the pLDDT of its confidence files to 0-100. B-factors are taken to be on that scale.
     needs_side_file : bool
         The model's name could be anyone's, so it counts only with a confidence file.
+    telltale : str or None
+        The confidence file's name could be anyone's, so it counts only with this key.
     """
 
     name: str
@@ -32,6 +34,7 @@ class Predictor:
     ranking_file: str | None = None
     plddt_scale: float = 1
     needs_side_file: bool = False
+    telltale: str | None = None
 
 
 ALPHAFOLD_2, ALPHAFOLD_3 = "AlphaFold 2", "AlphaFold 3"
@@ -137,6 +140,11 @@ PREDICTORS = (
         needs_side_file=True,
     ),
     Predictor(
-        "ColabFold", r"(.+)", r"(.+)_scores(_.+)?\.json", _COLABFOLD_KEYS, needs_side_file=True
+        "ColabFold",
+        r"(.+)",
+        r"(.+)_scores(_.+)?\.json",
+        _COLABFOLD_KEYS,
+        needs_side_file=True,
+        telltale="max_pae",
     ),
 )

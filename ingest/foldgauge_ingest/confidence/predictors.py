@@ -73,22 +73,26 @@ def _statements(name: str, data: bytes) -> Iterator[Statement]:
             score = documents.numbers(row["ranking_score"]).tolist()
             yield Statement(ALPHAFOLD_3, sample, figures={"own_score": score})
         return
-    document, by_keys = documents.read_document(data), dict[str, Statement]()
+    document, seen = documents.read_document(data), set()
     for predictor in PREDICTORS:
         if predictor.ranking_file and re.fullmatch(predictor.ranking_file, name):
             yield from _ranking(predictor, document, names_places="ranking_debug" in name)
         elif predictor.side_file and (match := re.fullmatch(predictor.side_file, name)):
-            found = _found_keys(predictor, document)
-            if found and repr(found) not in by_keys:
-                by_keys[repr(found)] = _figures(predictor, document, found, data)
-            if found:
-                stated = by_keys[repr(found)]
-                yield replace(stated, predictor=predictor.name, prediction=_words(*match.groups()))
+            about, keys = (
+                (predictor.name, _words(*match.groups())),
+                _found_keys(predictor, document),
+            )
+            if keys and about not in seen:
+                seen.add(about)
+                stated = _figures(predictor, document, keys, data)
+                yield replace(stated, predictor=about[0], prediction=about[1])
 
 
 def _found_keys(predictor: Predictor, document: Mapping[str, Any]) -> dict[str, str]:
     """Return the key of each figure that a document has."""
     present = set(document.keys())
+    if predictor.telltale not in (None, *present):
+        return {}
     return {
         ours: key
         for ours, theirs in predictor.keys.items()
