@@ -1,12 +1,19 @@
-"""Write commands.md and sql.md from the source: `python -m docs.references`."""
+"""Write the three references from the source: `python -m docs.references`."""
 
+import dataclasses
 import inspect
+import re
 import tempfile
+import textwrap
 from pathlib import Path
 
 import typer.main
 
+import foldgauge
 from foldgauge.cli.app import app
+from foldgauge.methods import base
+from foldgauge.output.report.shown_charts import ShownCharts
+from foldgauge_schemas import records
 from foldgauge_schemas.migrate import KEY_COMMENTS
 from foldgauge_schemas.writing import write_store
 
@@ -35,6 +42,15 @@ and distances in Å. These columns mean the same in every view:
 | Column | Meaning |
 |---|---|
 """
+PYTHON_INTRODUCTION = """# Python reference
+
+[Python](python.md) has an introduction. The examples start in a folder that holds `my_targets`,
+with a folder for each target.
+"""
+CLASSES = (
+    *(base.Model, base.Pool, base.Subject, records.Estimate, base.CannotScore),
+    *(base.MethodInfo, base.SingleMethod, base.PoolMethod, ShownCharts),
+)
 _SHARED = ("--store", "--format")
 
 
@@ -79,7 +95,49 @@ def views() -> str:
     return text
 
 
-PAGES = {"commands.md": commands, "sql.md": views}
+def _markdown(docstring: str | None) -> str:
+    """Return a NumPy-style docstring with its lists of names as tables."""
+    opening, *parts = re.split(r"\n\n(\w[\w ]*)\n-{3,}\n", inspect.cleandoc(docstring or ""))
+    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    listed = "\n".join(
+        sections.pop(s, "") for s in ("Parameters", "Other Parameters", "Attributes")
+    )
+    entries = re.findall(r"^(\S[^:\n]*?)(?: :.*)?\n((?: +.*\n?)+)", listed, re.M)
+    rows = "\n".join(f"| `{name}` | {_cell(' '.join(text.split()))} |" for name, text in entries)
+    blocks = [opening, rows and f"| Name | Meaning |\n|---|---|\n{rows}"]
+    for title, text in sections.items():
+        if title == "Examples":
+            blocks.append(f"```pycon\n{text}\n```")
+        else:
+            words = " ".join(re.sub(r"^(\S.*)\n ", r"`\1`. ", text).split())
+            blocks.append(textwrap.fill(f"{title}: {words}", 100))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _call(name: str) -> str:
+    signature = inspect.signature(getattr(foldgauge, name))
+    bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+    call = f"foldgauge.{name}{inspect.Signature(bare)}"
+    return textwrap.fill(call, 100, subsequent_indent="    ")
+
+
+def python() -> str:
+    parts = [PYTHON_INTRODUCTION]
+    for name in foldgauge.__all__:
+        about = _markdown(getattr(foldgauge, name).__doc__)
+        parts.append(f"## {name}\n\n```text\n{_call(name)}\n```\n\n{about}\n")
+    for kind in CLASSES:
+        fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+        members = [field.name for field in fields if field.name in inspect.get_annotations(kind)]
+        members += [n for n in vars(kind) if not n.startswith("_") and n not in members]
+        extends = [f"It extends `{b.__name__}`." for b in kind.__bases__ if b is not object]
+        has = [f"It has {', '.join(f'`{name}`' for name in members)}."] if members else []
+        opening = textwrap.fill(" ".join([f"In `{kind.__module__}`.", *extends, *has]), 100)
+        parts.append(f"## {kind.__name__}\n\n{opening}\n\n{_markdown(kind.__doc__)}\n")
+    return "\n".join(parts)
+
+
+PAGES = {"commands.md": commands, "sql.md": views, "python-reference.md": python}
 
 if __name__ == "__main__":
     for page, write in PAGES.items():

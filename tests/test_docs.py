@@ -1,5 +1,7 @@
 """The manual's examples run, and its references are true to the source."""
 
+import doctest
+import importlib
 import re
 import shlex
 import shutil
@@ -112,3 +114,23 @@ def test_every_method_and_page_is_listed():
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def modules_with_examples():
+    for part in ("schemas", "ingest", "platform"):
+        for file in sorted((ROOT / part).rglob("*.py")):
+            if ">>> " in file.read_text(encoding="utf-8"):
+                yield ".".join(file.relative_to(ROOT / part).with_suffix("").parts)
+
+
+@pytest.mark.parametrize("name", list(modules_with_examples()))
+def test_docstring_examples(name, request):
+    if name.startswith("foldgauge.api."):
+        request.getfixturevalue("workspace")
+    result = doctest.testmod(importlib.import_module(name), extraglobs={"foldgauge": foldgauge})
+    assert result.attempted and not result.failed
+
+
+def test_dir_lists_the_api():
+    assert {"run", "report", "list_methods"} <= set(dir(foldgauge))
+    assert all(callable(getattr(foldgauge, name)) for name in dir(foldgauge))

@@ -16,6 +16,7 @@ from foldgauge_dashboards.choosing import choose_data
 from foldgauge_dashboards.views import (
     consensus,
     correlations,
+    experiments,
     methods,
     model,
     predictors,
@@ -30,6 +31,7 @@ from foldgauge_schemas.store import store_path
 STUDY_PAGES: dict[str, Callable[[Study], None]] = {
     "Methods": methods.draw,
     "Significance": significance.draw,
+    "Experiments": experiments.draw,
     "Correlations": correlations.draw,
     "Target": target.draw,
     "Model": model.draw,

@@ -56,3 +56,7 @@ def __getattr__(name: str) -> object:
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'foldgauge' has no attribute {name!r}")
     return getattr(importlib.import_module(f"foldgauge.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

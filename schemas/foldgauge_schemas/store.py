@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,9 @@ def attach(path: Path, *, draft: Path | None = None) -> duckdb.DuckDBPyConnectio
     connection = duckdb.connect(config=config)
     file, mode = literal(str((draft or path).absolute())), _WRITABLE if draft else "READ_ONLY"
     try:
-        connection.execute("SET enable_progress_bar = false")
+        # In Jupyter without ipywidgets it is off already, and DuckDB refuses to set it.
+        with suppress(duckdb.InvalidInputException):
+            connection.execute("SET enable_progress_bar = false")
         connection.execute(f"ATTACH {file} AS store (TYPE duckdb, {mode}); USE store.main")
     except BaseException as error:
         connection.close()

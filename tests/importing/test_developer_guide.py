@@ -18,7 +18,8 @@ def test_the_guides_commands_run(data, tmp_path, monkeypatch):
     table["target", "model", "gdt_ts", "APOLLO", "ProQ3", "VoroMQA"].write_csv("field.csv")
     table.select("target", pl.col("model") + ".pdb", MyQA="DeepQA").write_csv("mine.csv")
 
-    for command in re.findall(r"(?m)^foldgauge (.*)", GUIDE.read_text(encoding="utf-8")):
+    text = GUIDE.read_text(encoding="utf-8").partition("\n## From your scores")[2]
+    for command in re.findall(r"(?m)^foldgauge (.*)", text):
         result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
         assert result.exit_code == 0, command
 

@@ -4,9 +4,12 @@ import polars as pl
 import streamlit as st
 
 from foldgauge.evaluation import history
+from foldgauge.evaluation.changes import method_changes, target_changes
 from foldgauge.evaluation.reader import StoreReader
 from foldgauge.output.report.findings.runs import changes
+from foldgauge.output.report.presenting import tests_only
 from foldgauge_dashboards import address, showing
+from foldgauge_dashboards.choosing import choose_data
 
 _PROBLEMS = {
     "Files set aside": "rejected_files",
@@ -41,15 +44,18 @@ def _what_changed(source: StoreReader, runs: pl.DataFrame) -> None:
         earlier = {"": "The one before"} | names
         chosen = address.choose("From run", "from", list(earlier), show=earlier.__getitem__)
         before = int(chosen or max((run for run in runs["run"] if run < after), default=0))
-    showing.finding(changes(source, before, after))
+    with st.sidebar:
+        choice = choose_data(source, list(source.pools()))
+        own = address.switch("Each on its own models", "own", "Judge each on all that it scored.")
+    past = history.Past(source, None, choice, own)
     by_method, by_target = (
-        compare(source, before, after)
-        for compare in (history.method_changes, history.target_changes)
+        compare(past, before, [after]) for compare in (method_changes, target_changes)
     )
+    showing.finding(changes(past, before, after, by_method))
     empty = "Neither run has a leaderboard."
-    _section("What changed, by method", "method-changes", by_method, source, empty)
+    _section("What changed, by method", "method-changes", tests_only(by_method), source, empty)
     empty = "No figure of a target with a native changed."
-    _section("What changed, by target", "target-changes", by_target, source, empty)
+    _section("What changed, by target", "target-changes", by_target.drop("run"), source, empty)
 
 
 def draw(source: StoreReader) -> None:

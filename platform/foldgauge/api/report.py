@@ -19,6 +19,7 @@ from foldgauge.output.report.analysis import wanted
 from foldgauge.output.report.catalog import ANALYSES
 from foldgauge.output.report.credits import provenance, scope
 from foldgauge.output.report.exhibit import Exhibit
+from foldgauge.output.report.shown_charts import ShownCharts, shown_charts
 from foldgauge.selection.consensus import RULES
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath
@@ -49,8 +50,9 @@ def report(
     unit: str | None = None,
     residue: int | None = None,
     rule: str | None = None,
+    chart: bool = False,
     store: StorePath = None,
-) -> pl.DataFrame:
+) -> pl.DataFrame | ShownCharts:
     """Return one table, or write tables and figures to a folder.
 
     Parameters
@@ -83,13 +85,24 @@ def report(
         For one model's residues: the native to take, such as a domain's, and a residue's number.
     rule : {"average-rank", "mean-score", "mean-z"}, optional
         How `consensus-in-field` merges the methods.
+    chart : bool
+        Return the analysis's chart instead. A notebook shows it, and `save` writes it to a file.
 
     Returns
     -------
     DataFrame
         The table, with `dataset` and `pool` first; its finding goes to the logger `foldgauge`. With
         `out`, a row for each analysis that says which files it wrote or why it was left out.
+
+    Examples
+    --------
+    >>> _ = foldgauge.run("my_targets", methods=["apollo", "pcons"])
+    >>> foldgauge.report("significance", method="pcons")["against"].to_list()
+    ['apollo']
+    >>> foldgauge.report("per-target", chart=True).save("targets.svg")
     """
+    if chart and out is not None:
+        raise UsageError("Give chart=True or out=, which writes the charts too.")
     if name is not None and (name := resolve("report", name, [*ANALYSES, "list"])) == "list":
         rows = [(key, analysis.title, analysis.caption) for key, analysis in ANALYSES.items()]
         return pl.DataFrame(rows, schema=["name", "title", "shows"], orient="row")
@@ -113,7 +126,7 @@ def report(
         studies = _studies(like, datasets, pool, yardstick, classes)
         focus = Focus(
             measure and resolve("measure", measure, MEASURES),
-            method and resolve("method", method, known),
+            method and resolve("method", method, {*known, *_swept(source, name)}),
             against and resolve("method", against, known),
             target,
             model,
@@ -124,10 +137,17 @@ def report(
         if name is not None or out is None:
             _check_options(name or "leaderboard", focus)
         if out is None:
-            return _tables(name or "leaderboard", studies, focus)
+            table, exhibits = _tables(name or "leaderboard", studies, focus)
+            return shown_charts(table, exhibits) if chart else table
         from foldgauge.output.report.folder import write_report
 
         return write_report({name: ANALYSES[name]} if name else ANALYSES, studies, focus, Path(out))
+
+
+def _swept(source: StoreReader, name: str | None) -> list[str]:
+    """Return the names that a sweep goes by, which need not have been run themselves."""
+    query = "SELECT variant_of FROM method_versions"
+    return source.query(query)["variant_of"].to_list() if name == "sweep" else []
 
 
 def _check_options(name: str, focus: Focus) -> None:
@@ -207,8 +227,10 @@ def _studies(
     return [study for study in studies if study.kept_targets()] or studies
 
 
-def _tables(name: str, studies: Sequence[Study], focus: Focus) -> pl.DataFrame:
-    analysis, tables, notes, missing = ANALYSES[name], [], [], {}
+def _tables(
+    name: str, studies: Sequence[Study], focus: Focus
+) -> tuple[pl.DataFrame, list[Exhibit]]:
+    analysis, exhibits, tables, notes, missing = ANALYSES[name], [], [], [], {}
     is_mixed = len({study.judged_type for study in studies}) > 1
     for study, _ in wanted({name: analysis}, studies):
         try:
@@ -216,6 +238,7 @@ def _tables(name: str, studies: Sequence[Study], focus: Focus) -> pl.DataFrame:
         except NotAvailable as error:
             missing[scope(study)] = str(error)
             continue
+        exhibits.append(exhibit)
         table = exhibit.table
         keys = {"dataset": study.dataset} | ({} if analysis.whole_dataset else {"pool": study.pool})
         keys |= {"target_type": study.judged_type} if is_mixed else {}
@@ -227,4 +250,4 @@ def _tables(name: str, studies: Sequence[Study], focus: Focus) -> pl.DataFrame:
     notes += [f"Left out {where}. {why}" for where, why in missing.items()]
     for note in filter(None, dict.fromkeys(notes)):
         log.info("%s", note)
-    return pl.concat(tables, how="diagonal_relaxed")
+    return pl.concat(tables, how="diagonal_relaxed"), exhibits

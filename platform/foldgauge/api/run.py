@@ -1,9 +1,12 @@
 """`foldgauge run`, `ingest` and `score`."""
 
+import itertools
 import logging
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
@@ -85,7 +88,14 @@ def run(
     note: str | None = None,
     store: StorePath = None,
 ) -> pl.DataFrame:
-    """`ingest` a path, `score` the datasets that it holds, and return their leaderboard."""
+    """`ingest` a path, `score` the datasets that it holds, and return their leaderboard.
+
+    Examples
+    --------
+    >>> leaderboard = foldgauge.run("my_targets", methods=["pcons"], params={"d0": [2, 4]})
+    >>> sorted(leaderboard["method"])
+    ['pcons[d0=2]', 'pcons[d0=4]']
+    """
     record, datasets = ingest_and_score(
         Path(path),
         scoring,
@@ -141,4 +151,18 @@ def ingest_and_score(
 def _leaderboard(record: Run, datasets: Sequence[str], store: StorePath) -> pl.DataFrame:
     if not record.recorded:
         logging.getLogger("foldgauge").info("Nothing was missing or stale; the store is unchanged.")
+    if record.parameters["params"]:
+        _tell_of_sweep(record, datasets, store)
     return read_frame(store, "FROM method_summary").filter(pl.col("dataset").is_in(datasets))
+
+
+def _tell_of_sweep(record: Run, datasets: Sequence[str], store: StorePath) -> None:
+    """Log the cross-validated figure, since the leaderboard shows only the optimistic one."""
+    from foldgauge.api.report import report
+    from foldgauge.evaluation.reader import NotAvailable
+
+    names = cast(dict[str, str], record.versions["methods"])
+    by_stem = {name.partition("[")[0]: name for name in names if name.endswith("]")}
+    for dataset, variant in itertools.product(datasets, by_stem.values()):
+        with suppress(NotAvailable, UsageError):  # One value, or no natives.
+            report("sweep", dataset=dataset, method=variant, store=store)

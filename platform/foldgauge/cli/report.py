@@ -54,6 +54,8 @@ def report(
     output_format: options.OutputFormat = options.Format.table,
 ) -> None:
     """Print one table of the evaluation, or write all its tables and figures."""
+    import polars as pl
+
     from foldgauge.output.report.presenting import readable
 
     frame = foldgauge.report(
@@ -79,6 +81,7 @@ def report(
         rule=rule,
         store=store,
     )
+    assert isinstance(frame, pl.DataFrame)
     if output_format is options.Format.table:
         if "left_out" in frame.columns:
             frame = frame.drop("files").fill_null("(written)")

@@ -1,14 +1,31 @@
-"""What runs did, and how the leaderboards changed from one to another."""
+"""What runs did, and the leaderboards that they left."""
+
+from dataclasses import dataclass
 
 import polars as pl
 
-from foldgauge.evaluation.measures import FIVE_MEASURES
-from foldgauge.evaluation.reader import StoreReader
+from foldgauge.evaluation.choosing import chosen_targets
+from foldgauge.evaluation.fairness import DEFAULT, OWN
+from foldgauge.evaluation.reader import StoreReader, remembered
+from foldgauge.options import Choice
 from foldgauge_schemas.errors import UsageError
 
-_KEYS = ["dataset", "pool", "target_type", "method"]
-_NOISE = 1e-9
-_NAMED_TARGETS = 3
+BOARD = ["dataset", "pool", "target_type"]
+"""The columns that tell one leaderboard from another."""
+
+_MEANS = ("pearson", "spearman", "kendall", "loss")
+_AS_OF = """
+SELECT dataset, pool, method, origin, kept.* EXCLUDE (run, dataset, pool, method, true_measure),
+    coalesce(true_measure, yardstick) AS yardstick, version_number
+FROM {table} AS kept JOIN (
+    FROM evaluations WHERE run <= $1 AND dataset = coalesce($2, dataset)
+    QUALIFY run = max(run) OVER (PARTITION BY dataset)
+) USING (run, dataset)
+LEFT JOIN method_records USING (method)
+LEFT JOIN (
+    FROM version_spans WHERE $1 BETWEEN from_run AND coalesce(until_run - 1, $1)
+) USING (dataset, method)
+"""
 
 
 def list_runs(source: StoreReader) -> pl.DataFrame:
@@ -27,95 +44,60 @@ def find_run(source: StoreReader, name: int | str) -> int:
     raise UsageError(f"No run has the number or tag {typed!r}. `foldgauge runs` lists them.")
 
 
-def _as_of(source: StoreReader, table: str, run: int, dataset: str | None) -> pl.DataFrame:
-    """Return each dataset's rows from the last run up to `run` that judged it."""
-    return source.query(
-        "SELECT dataset, pool, method, origin, "
-        "kept.* EXCLUDE (run, dataset, pool, method, true_measure), "
-        f"coalesce(true_measure, yardstick) AS yardstick FROM {table} AS kept JOIN ("
-        "  FROM evaluations WHERE run <= $1 AND dataset = coalesce($2, dataset)"
-        "  QUALIFY run = max(run) OVER (PARTITION BY dataset)"
-        ") USING (run, dataset) LEFT JOIN method_records USING (method)",
-        run,
-        dataset,
-    )
+@dataclass(frozen=True)
+class Past:
+    """The figures that runs left, on some of the targets. A dataset has those of its last run."""
 
+    source: StoreReader
+    dataset: str | None = None
+    choice: Choice = Choice()  # noqa: RUF009 (it is frozen)
+    own: bool = False
 
-def leaderboard_at(source: StoreReader, run: int, dataset: str | None = None) -> pl.DataFrame:
-    """Return `method_summary` as it stood when `run` ended."""
-    rows = _as_of(source, "leaderboard_rows", run, dataset)
-    rows = rows.select(source.query("FROM method_summary LIMIT 0").columns)
-    return rows.sort(
-        "dataset", "pool", "target_type", "rank", -pl.col("coverage"), "method", nulls_last=True
-    )
+    @remembered
+    def targets(self, run: int) -> pl.DataFrame:
+        """Return a row a method and target. `is_covered` says that it may be set against others."""
+        rows = self.source.query(_AS_OF.format(table="target_rows"), run, self.dataset)
+        if self.choice != Choice():
+            rows = rows.join(self._chosen(), on=["dataset", "target"], how="semi")
+        least = (OWN if self.own else DEFAULT).kept_share * pl.col("pool_size")
+        return rows.with_columns(is_covered=pl.col("models") >= least)
 
+    @remembered
+    def _chosen(self) -> pl.DataFrame:
+        datasets = [name for name in self.source.pools() if self.dataset in (None, name)]
+        rows = [(d, t) for d in datasets for t in chosen_targets(self.source, d, self.choice)]
+        return pl.DataFrame(rows, {"dataset": pl.String, "target": pl.String}, orient="row")
 
-def _side_by_side(
-    source: StoreReader, table: str, runs: tuple[int, int], dataset: str | None, keys: list[str]
-) -> pl.DataFrame:
-    """Join two runs' rows, and add how each measure changed. Yardsticks are never mixed."""
-    before, after = (_as_of(source, table, run, dataset) for run in runs)
-    measures = [name for name in FIVE_MEASURES if name in before.columns]
-    both = after.with_columns(listed=True).join(
-        before.with_columns(listed=True),
-        on=[*keys, "origin", "yardstick"],
-        how="full",
-        coalesce=True,
-        suffix="_before",
-        nulls_equal=True,
-    )
-    changes = {f"{m}_change": (pl.col(m) - pl.col(f"{m}_before")).round(12) for m in measures}
-    moved = pl.any_horizontal(
-        (change.abs() > _NOISE) | (pl.col(m).is_null() != pl.col(f"{m}_before").is_null())
-        for m, change in zip(measures, changes.values(), strict=True)
-    )
-    status = (
-        pl.when(pl.col("listed_before").is_null())
-        .then(pl.lit("new"))
-        .when(pl.col("listed").is_null())
-        .then(pl.lit("gone"))
-        .when(moved)
-        .then(pl.lit("moved"))
-        .otherwise(pl.lit("same"))
-    )
-    return both.with_columns(status=status, **changes)
+    def leaderboard(self, run: int) -> pl.DataFrame:
+        """Return `method_summary` as it stood when `run` ended, or its means over the choice."""
+        if self.choice == Choice() and not self.own:
+            rows = self.source.query(_AS_OF.format(table="leaderboard_rows"), run, self.dataset)
+        else:
+            rows = self._averaged(self.targets(run))
+        return rows.sort(*BOARD, "rank", -pl.col("coverage"), "method", nulls_last=True)
 
-
-def target_changes(
-    source: StoreReader, before: int, after: int, dataset: str | None = None
-) -> pl.DataFrame:
-    """Return each method and target that is new, gone or moved, the largest moves first."""
-    rows = _side_by_side(source, "target_rows", (before, after), dataset, [*_KEYS, "target"])
-    shown = [f"{m}{end}" for m in ("pearson", "loss") for end in ("_before", "", "_change")]
-    return (
-        rows.filter(pl.col("status") != "same")
-        .sort(*_KEYS, -pl.col("pearson_change").abs(), "target", nulls_last=True)
-        .select(*_KEYS, "origin", "target", "status", "models_before", "models", *shown)
-    )
-
-
-def method_changes(
-    source: StoreReader, before: int, after: int, dataset: str | None = None
-) -> pl.DataFrame:
-    """Return how each method's rank and measures changed, and the targets that moved it most."""
-    how = pl.coalesce(pl.format("r {}", pl.col("pearson_change").round(3)), "status")
-    targets = (
-        target_changes(source, before, after, dataset)
-        .group_by(_KEYS)
-        .agg(
-            targets_changed=pl.len(),
-            most_on=pl.format("{} ({})", "target", how).head(_NAMED_TARGETS).str.join(", "),
+    def _averaged(self, targets: pl.DataFrame) -> pl.DataFrame:
+        """The worst case of a gap was not kept, so a method with gaps is ranked only with `own`."""
+        counts = pl.col("shared") | self.own
+        sizes = pl.col("pool_size").filter(pl.col("target").is_first_distinct()).sum()
+        due = pl.col("pool_size").filter(
+            pl.when(counts).then("target").is_first_distinct() & counts
         )
-    )
-    rows = _side_by_side(source, "leaderboard_rows", (before, after), dataset, _KEYS)
-    shown = ["rank_before", "rank", "targets_before", "targets"]
-    shown += [f"{m}{end}" for m in ("pearson", "loss") for end in ("", "_change")]
-    return (
-        rows.select(*_KEYS, "origin", "status", *shown)
-        .join(targets, on=_KEYS, how="left")
-        .with_columns(pl.col("targets_changed").fill_null(0))
-        .sort(pl.col("status") == "same", "dataset", "pool", "rank", "method", nulls_last=True)
-    )
+        rows = (
+            targets.with_columns(size=sizes.over(BOARD), due=due.sum().over(BOARD))
+            .group_by("dataset", "pool", "method", "origin", "target_type", "yardstick")
+            .agg(
+                targets=pl.len(),
+                shared_targets=counts.sum(),
+                coverage=pl.col("models").sum() / pl.first("size"),
+                **{name: pl.col(name).filter(counts).mean() for name in _MEANS},
+                version_number=pl.first("version_number"),
+                is_whole=(pl.col("models").filter(counts).sum() == pl.first("due")) | self.own,
+            )
+        )
+        merit = pl.when("is_whole").then(pl.col("pearson").round(12))
+        rank = merit.rank("min", descending=True).over(BOARD).cast(pl.Int32)
+        return rows.with_columns(rank=rank).drop("is_whole")
 
 
 def not_run(source: StoreReader) -> pl.DataFrame:

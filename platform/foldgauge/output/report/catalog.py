@@ -19,6 +19,7 @@ from foldgauge.output.report import pair_charts
 from foldgauge.output.report.analysis import Analysis
 from foldgauge.output.report.casp_analyses import CASP_ANALYSES
 from foldgauge.output.report.close_ups import CLOSE_UPS
+from foldgauge.output.report.experiments import EXPERIMENTS
 from foldgauge.output.report.findings import consensus as about_consensus
 from foldgauge.output.report.findings import methods as about
 from foldgauge.output.report.findings import pairs as about_pairs
@@ -276,5 +277,6 @@ ANALYSES = {
         charts.combination,
         truth="gdt_ts",
     ),
+    **EXPERIMENTS,
     **CLOSE_UPS,
 }

@@ -3,6 +3,7 @@
 import polars as pl
 
 from foldgauge.evaluation.fairness import DEFAULT, GapRule
+from foldgauge.evaluation.history import BOARD
 from foldgauge.evaluation.measures import MEASURES
 from foldgauge.evaluation.study import Focus
 from foldgauge.output.report.wording import figure, series
@@ -94,3 +95,15 @@ def readable(table: pl.DataFrame, digits: int = 3) -> pl.DataFrame:
             cells = [" ".join(p).strip() for p in zip(cells, intervals[column.name], strict=True)]
         columns[column.name] = pl.Series(cells, dtype=pl.String)
     return pl.DataFrame(columns)
+
+
+def tests_only(changes: pl.DataFrame) -> pl.DataFrame:
+    """Return the columns of a comparison of runs that fit a page, less those that say nothing."""
+    is_other = pl.col("version_number") != pl.col("version_number_before")
+    version = pl.when(is_other).then(pl.format("{}@{}", "against", "version_number_before"))
+    return changes.select(
+        *(name for name in (*BOARD, "run") if changes[name].n_unique() > 1),
+        *("method", "origin", "status", "rank_before", "rank", "pearson", "loss"),
+        pl.when(pl.col("against") != pl.col("method")).then("against").otherwise(version),
+        *("measure", "^difference.*$", "p", "p_holm", "better", "worse", "most_on"),
+    )

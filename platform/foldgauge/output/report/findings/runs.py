@@ -1,25 +1,34 @@
 """What runs did, in words."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
-from foldgauge.evaluation import history
 from foldgauge.evaluation.activity import scored_between
+from foldgauge.evaluation.changes import target_changes
+from foldgauge.evaluation.history import BOARD, Past
 from foldgauge.evaluation.reader import StoreReader
+from foldgauge.output.report.findings.leads import luck, title_of
 from foldgauge.output.report.wording import counted, figure, series, shown_names
 
 
-def changes(source: StoreReader, before: int, after: int, dataset: str | None = None) -> str:
-    """Say which targets were scored between two runs, and what that did to each leaderboard."""
+def changes(past: Past, before: int, after: int, tests: pl.DataFrame) -> str:
+    """Say which targets were scored between two runs, and what that did to each leaderboard.
+
+    `tests` is from `method_changes`, and may hold other runs too.
+    """
+    source, dataset = past.source, past.dataset
     scored = scored_between(source, *sorted((before, after)))
-    targets = history.target_changes(source, before, after, dataset)
-    methods = history.method_changes(source, before, after, dataset)
+    targets = target_changes(past, before, [after])
+    methods = tests.filter(run=after)
     if dataset is not None:
         scored = scored.filter(dataset=dataset)
     said = []
     for name in sorted({*scored["dataset"], *targets["dataset"]}):
         parts = _of_targets(scored.filter(dataset=name), targets.filter(dataset=name), source)
         said.append(f"In {name}, {'; '.join(parts)}." if parts else f"In {name}, figures changed.")
-        pools = methods.filter(dataset=name).sort("pool", maintain_order=True).partition_by("pool")
+        pools = methods.filter(dataset=name).sort(BOARD, maintain_order=True).partition_by(BOARD)
         said += [_of_leaderboard(rows, source) for rows in pools]
     if not said:
         return f"No score changed between run {before} and run {after}."
@@ -67,12 +76,26 @@ def _of_leaderboard(rows: pl.DataFrame, source: StoreReader) -> str:
     for status, verb in (("new", "joined"), ("gone", "left")):
         if names := rows.filter(status=status)["method"].to_list():
             parts.append(f"{series(names)} {verb} it")
-    moved = rows.filter(pl.col("pearson_change") != 0).sort(-pl.col("pearson_change").abs())
-    if moved.height:
-        most = moved.row(0, named=True)
-        change = f"{'rose' if most['pearson_change'] > 0 else 'fell'} by"
-        parts.append(
-            f"the Pearson r of {most['method']} moved most: it {change} "
-            f"{figure(abs(most['pearson_change']))} to {figure(most['pearson'])}"
-        )
-    return f"The {board} {'; '.join(parts)}."
+    said = f"The {board} {'; '.join(parts)}."
+    moved = rows.filter(pl.col("better") + pl.col("worse") > 0).sort(-pl.col("difference").abs())
+    if moved.is_empty():
+        return said
+    most = moved.row(0, named=True)
+    rival = labels.get(most["against"], most["against"])
+    who = most["method"] + ("" if rival == most["method"] else f", against {rival},")
+    lead = "Of those that moved, " if moved.height > 1 else ""
+    return f"{said} {lead}{who} {'moved most: it ' * bool(lead)}{step(most, most['measure'])}."
+
+
+def step(test: Mapping[str, Any], measure: str) -> str:
+    """Return what a paired test of a change says, to follow a method's name."""
+    if not test["better"] + test["worse"]:
+        return f"has the same {title_of(measure)} on every target"
+    ends = test["difference_low"], test["difference_high"]
+    interval = "" if None in ends else f" (95% interval {figure(ends[0])} to {figure(ends[1])})"
+    return (
+        f"changed its mean {title_of(measure)} by {'+' * (test['difference'] > 0)}"
+        f"{figure(test['difference'])}{interval}, and is better on "
+        f"{counted(test['better'], 'target')} and worse on {test['worse']}. "
+        f"That {luck(test['p'], test['p_holm'])}"
+    )
