@@ -28,7 +28,7 @@ class ReadOnlyArrays:
 
 @dataclass(frozen=True, eq=False)
 class Chain(ReadOnlyArrays):
-    """The amino acids of one chain as a file has them. Each of the n residues has a CA.
+    """One chain as a file has it. Each of the n residues has a CA, or a C3' or P.
 
     Attributes
     ----------

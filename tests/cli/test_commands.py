@@ -32,7 +32,7 @@ def test_compare_scores_the_good_files_and_fails_for_the_bad(cli, pools, tmp_pat
         "model",
         *["gdt_ts", "gdt_ha", "tm_score", "maxsub", "rmsd", "lddt", "lddt_checked"],
     ]
-    assert table.drop("model").rows() == [pytest.approx((1, 1, 1, 1, 0, 1), abs=1e-4)]
+    assert table.drop("model").rows() == [pytest.approx((1, 1, 1, 1, 0, 1, 1), abs=1e-4)]
     assert "bad.pdb: the file is empty" in result.stderr
 
 

@@ -67,7 +67,7 @@ def polymer_chains(table: AtomTable) -> FileChains:
         return FileChains((), "")
     chain_of, residue_of = _residues(table, types, kept, slots)
     sources = _conformers(table, types, kept, slots, residue_of, notes)
-    runs = table.run_of[sources[:, CA]]
+    runs = table.run_of[_anchors(sources)]
     # Where a slot is empty its source is -1, which finds NaN here.
     xyz = np.concatenate([table.xyz, np.full((1, 3), np.nan, np.float32)])
 
@@ -87,13 +87,13 @@ def polymer_chains(table: AtomTable) -> FileChains:
         return FileChains((), "")
     notes[_TER] = any(chain.ends for chain in chains)
     centres = np.concatenate(taken)
-    runs = table.run_of[centres[:, CA]]
+    runs = table.run_of[_anchors(centres)]
     has_cb = (centres[:, CB] >= 0) & (types[runs] <= UNKNOWN)
     return FileChains(
         tuple(chains),
         "; ".join(note for note, applies in notes.items() if applies),
         tokens_of(table, types, runs),
-        table.b_factors[np.where(has_cb, centres[:, CB], centres[:, CA])],
+        table.b_factors[np.where(has_cb, centres[:, CB], _anchors(centres))],
     )
 
 
@@ -175,7 +175,7 @@ def _conformers(
     residue_of: np.ndarray,
     notes: dict[str, object],
 ) -> np.ndarray:
-    """Return the atom that fills each slot of each residue that has a CA, or -1."""
+    """Return the atom that fills each slot of each residue that has a CA or a P, or -1."""
     count = int(residue_of.max()) + 1
     if count > limits.MAX_COMPLEX_RESIDUES:
         raise InputError(
@@ -197,14 +197,21 @@ def _conformers(
         # The highest occupancy wins, and the first on a tie. CA's tells which amino acid it is.
         rising = kept[np.argsort(-table.occupancies[kept], kind="stable")[::-1]]
         atom_types = types[table.run_of]
-        winners = atom_types[filled_by(rising)[:, CA]]
+        winners = atom_types[_anchors(filled_by(rising))]
         sources = filled_by(rising[atom_types[rising] == winners[residues[rising]]])
         apart = np.linalg.norm(table.xyz[first] - table.xyz[sources[:, CA]], axis=1)
         is_one = (apart < _COORDINATE_ERROR) & (first >= 0)
         table.xyz[sources[is_one, CA]] = table.xyz[first[is_one]]
-    has_ca = sources[:, CA] >= 0
+    # A strand often ends in a nucleotide of which only the phosphate is resolved.
+    is_phosphate = (sources[:, _P] >= 0) & (types[table.run_of[sources[:, _P]]] > UNKNOWN)
+    has_ca = (sources[:, CA] >= 0) | is_phosphate
     notes["residues without a CA dropped"] = not has_ca.all()
     return sources.compress(has_ca, axis=0)
+
+
+def _anchors(sources: np.ndarray) -> np.ndarray:
+    """Return the atom that stands for each residue: CA or C3', or else P."""
+    return np.where(sources[:, CA] >= 0, sources[:, CA], sources[:, _P])
 
 
 def _is_ligand(
@@ -232,7 +239,7 @@ def _chain(
     table: AtomTable, types: np.ndarray, sources: np.ndarray, xyz: np.ndarray
 ) -> tuple[Chain, np.ndarray]:
     """Return a chain, and `sources` in its order."""
-    ca = sources[:, CA]
+    ca = _anchors(sources)
     runs, b_factors = table.run_of[ca], table.b_factors[ca]
     if (b_factors == b_factors[0]).all() and np.ptp(table.b_factors[sources[sources >= 0]]) == 0:
         b_factors = np.full_like(b_factors, np.nan)

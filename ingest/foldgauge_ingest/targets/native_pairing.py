@@ -1,10 +1,11 @@
-"""One model against a native, with no pool and no FASTA to say what the target is.
+"""One model against a native, for `compare`.
 
-The model's own chains are the target. This serves true scores alone, so here the native may say
-which of them is meant, and where chains that were run together part.
+As a rule the model's own chains are the target. This serves true scores alone, so here the native
+may say which of them is meant, and where chains that were run together part.
 """
 
 import functools
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -27,17 +28,24 @@ _Placing = tuple[Callable[[FileChains], Paired], Paired]
 
 
 class NativePairing:
-    """Pairs models with one native. Those of the same sequences get the very same native."""
+    """Pairs models with one native. Those of the same sequences get the very same native.
 
-    def __init__(self, native: FileChains, choices: Choices) -> None:
-        self._native, self._choices = native, choices
+    A model that has only some chains of the complex `pool` is placed on that, and so pays for it.
+    """
+
+    def __init__(
+        self, native: FileChains, choices: Choices, pool: TargetSequence | None = None
+    ) -> None:
+        self._native, self._choices, self._pool = native, choices, pool
         self._known: dict[object, _Placing] = {}
 
     def pair(self, model: FileChains) -> tuple[Paired, Paired]:
         """Return the model and the native, both on the model's sequence, or raise InputError."""
         key = tuple((chain.name, *pairing_key(chain)) for chain in model.chains)
         if key not in self._known:
-            self._known[key] = self._as_complex(model) or self._as_chain(model)
+            self._known[key] = (
+                self._as_part(model) or self._as_complex(model) or self._as_chain(model)
+            )
         place, native = self._known[key]
         return place(model), native
 
@@ -46,6 +54,21 @@ class NativePairing:
         """The native's distinct chains, the longest first."""
         chains = sorted(self._native.chains, key=lambda chain: -len(chain.sequence))
         return list(dict.fromkeys(sequence_of_models([chain]) for chain in chains))
+
+    def _as_part(self, model: FileChains) -> _Placing | None:
+        """Return None unless the model lacks a chain that both the pool and the native have."""
+        if self._pool is None or not self._pool.chains:
+            return None
+        filler = SlotFiller(self._pool, self._choices.identity_limit)
+        try:
+            present, native = filler.model(model).as_model().present, filler.native(self._native)
+        except InputError:
+            return None
+        slots = self._pool.chains
+        wanted = Counter(slot.entity for slot in slots if not slot.is_spare)
+        wanted &= Counter(slot.entity for slot in native.chains)
+        lacking = wanted - Counter(slot.entity for slot in slots if present[slot.rows].any())
+        return (filler.model, native) if lacking else None
 
     def _as_complex(self, model: FileChains) -> _Placing | None:
         """Return None if the model is one chain, or just one of its chains can be the native's."""

@@ -1,23 +1,24 @@
 """`foldgauge compare`."""
 
+import functools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from foldgauge.names import listed
+from foldgauge.output.comparison import TABLES, Comparison, Row
 from foldgauge.pipeline.notes import report_layout, report_notes, report_rejections
 from foldgauge.progress import progress_bar
 from foldgauge.truth.judge import judge_of
 from foldgauge.truth.result import Truth
 from foldgauge_ingest.targets.catalogue import Choices
+from foldgauge_ingest.targets.loaded_target import load_files
 from foldgauge_ingest.targets.native_pairing import NativePairing
 from foldgauge_ingest.targets.paired import Paired
 from foldgauge_ingest.targets.reader import find_files, read_native
 from foldgauge_schemas.errors import InputError, UsageError
-from foldgauge_schemas.measures import MONOMER_MEASURES as MEASURES
 from foldgauge_schemas.records import Rejection, Structure
 
 _Path = str | os.PathLike[str]
@@ -29,87 +30,105 @@ def compare(
     *,
     measures: Sequence[str] | None = None,
     residues: bool = False,
+    by: str = "model",
+    whole_native: bool = False,
     chain: str | None = None,
     min_identity: float | None = None,
 ) -> pl.DataFrame:
-    """Return the true scores of models against a native, a row a model.
+    """Return the true scores of models, of one chain or of a complex, against a native.
 
-    A file that cannot be used gets no row, and a warning with the cause.
+    A file that cannot be used gets no row, and a warning with the cause. A complex's `mapping`
+    pairs each chain of the native with one of the model, as in ``A:B B:A``.
 
     Parameters
     ----------
     models
         Files, folders or archives.
     measures
-        Some of gdt_ts, gdt_ha, tm_score, maxsub, lddt (0-1) and rmsd (Å). By default all.
+        The columns to return, such as gdt_ts, lddt or dockq_wave (0-1) and rmsd (Å). By default
+        the usual ones.
     residues
-        Return instead the distance in Å and the lDDT of each residue, by the native's numbers.
+        The same as ``by="residue"``.
+    by
+        A row for each model, chain, interface or residue. The last three are the native's.
+    whole_native
+        Judge a complex on all the native's chains, as OpenStructure does. By default a native with
+        more chains than were modelled is cut to the copies that fit best.
     chain
-        The chain to take from models that have several.
+        Score only this chain of each model.
     min_identity
         Refuse a model with a lower sequence identity to the native. By default 0.9.
     """
     paths = [models] if isinstance(models, str | os.PathLike) else models
-    table, _ = compare_files(paths, native, measures, residues, chain, min_identity)
+    table, _ = compare_files(
+        paths, native, measures, kind_of_row(by, residues), whole_native, chain, min_identity
+    )
     return table
+
+
+def kind_of_row(by: str, residues: bool) -> str:
+    """Return what the table has a row for."""
+    if by not in TABLES:
+        raise UsageError(f"There is no table by {by}. Choose from {', '.join(TABLES)}.")
+    if residues and by not in ("model", "residue"):
+        raise UsageError(f"Give --residues or --by {by}, not both.")
+    return "residue" if residues else by
 
 
 def compare_files(
     models: Sequence[_Path],
     native: _Path,
     measures: Sequence[str] | None,
-    residues: bool,
+    by: str,
+    whole_native: bool,
     chain: str | None,
     min_identity: float | None,
 ) -> tuple[pl.DataFrame, list[Rejection]]:
     """As `compare`, but also return the files that got no score."""
-    chosen = list(dict.fromkeys(m.lower().replace("-", "_") for m in listed(measures or MEASURES)))
-    if unknown := set(chosen) - set(MEASURES):
-        raise UsageError(f"There is no measure {min(unknown)}. Choose from {', '.join(MEASURES)}.")
-    pairing = NativePairing(read_native(Path(native)), Choices(chain, min_identity))
-    found = find_files(list(map(Path, models)), Choices(chain, min_identity), one_pool=True)
-    (files,) = found.layout.targets.values()
+    table, choices = TABLES[by], Choices(chain, min_identity)
+    chosen = list(dict.fromkeys(m.lower().replace("-", "_") for m in listed(measures or ())))
+    if by == "residue" and set(chosen) <= set(TABLES["model"].measures):
+        chosen = []  # Measures of the whole model leave the residues' columns as they are.
+    table.check(chosen)
+    experiment = read_native(Path(native))
+    found = find_files(list(map(Path, models)), choices, one_pool=True)
+    (((_, target), files),) = found.layout.targets.items()
     files.check_size()
     report_layout(found.layout)
-    items = files.models
-    judges: dict[tuple[int | None, bytes], Callable[[Structure], Truth]] = {}
-    rows, rejected, notes = list[tuple[object, ...]](), found.layout.rejected, {}
-    with progress_bar("Comparing", len(items)) as advance:
-        for name, item in items.items():
+    # Only a FASTA, or other models with more chains, can show that a model lacks some.
+    may_lack = "fasta" in files.texts or len({len(f.chains) for f in found.chains.values()}) > 1
+    pool = load_files(target, files, found.chains).placed.sequence if may_lack else None
+    pairing = NativePairing(experiment, choices, pool)
+
+    @functools.lru_cache(maxsize=8)
+    def judge(reference: Paired) -> Callable[[Structure], Truth]:
+        wanted = chosen if by == "model" else None
+        return judge_of(reference.as_native(), wanted, whole_native=whole_native)
+
+    rows, rejected, notes, scored = list[Row](), found.layout.rejected, {}, 0
+    with progress_bar("Comparing", len(files.models)) as advance:
+        for name, item in files.models.items():
             advance()
             try:
                 if item.structure is None:
                     raise InputError(item.problem)
                 model, reference = pairing.pair(found.chains[item.structure])
+                truth = judge(reference)(model.as_model())
             except InputError as error:
                 rejected.append(Rejection(item.path, str(error)))
                 continue
+            scored += 1
             notes[item.path, model.note] = notes[str(native), reference.note] = True
-            key = reference.chain_index, reference.pairing.positions.tobytes()
-            if key not in judges:
-                judges = {key: judge_of(reference.as_native(), chosen)}
-            truth = judges[key](model.as_model())
             rows += (
-                _residue_rows(name, truth, reference)
-                if residues
-                else [(name, *(truth.measures[measure] for measure in chosen))]
+                {"model": name} | row for row in table.rows(Comparison(truth, model, reference))
             )
     report_notes(notes)
     report_rejections(rejected)
-    if not rows:
+    if not scored:
         raise InputError("No model could be scored." if rejected else "No models were found.")
-    columns = (
-        ["model", "residue", "insertion_code", "distance", "lddt"]
-        if residues
-        else ["model", *chosen]
-    )
-    return pl.DataFrame(rows, columns, orient="row").fill_nan(None), rejected
-
-
-def _residue_rows(name: str, truth: Truth, native: Paired) -> Iterator[tuple[object, ...]]:
-    chain = native.chain
-    for number, code, at in zip(
-        chain.numbers.tolist(), chain.insertion_codes, native.pairing.positions, strict=True
-    ):
-        if at >= 0 and np.isfinite(truth.distances[at]):
-            yield name, number, code.strip(), float(truth.distances[at]), float(truth.lddts[at])
+    if not rows:
+        raise InputError(
+            "There is no interface to score: the models are single chains, or no two of their "
+            f"chains touch in {native}."
+        )
+    return table.frame(rows, chosen), rejected

@@ -13,19 +13,29 @@ def compare(
     models: Annotated[list[Path], Argument(help="Files, folders or archives.")],
     native: Annotated[Path, Option(help="The experimental structure.")],
     measures: Annotated[
-        str | None, Option(help="Some of gdt_ts,gdt_ha,tm_score,maxsub,rmsd,lddt.")
+        str | None, Option(help="The columns to print, such as gdt_ts,lddt or dockq_wave,mapping.")
     ] = None,
     residues: Annotated[
         bool, Option("--residues", help="Print each residue's distance and lDDT instead.")
+    ] = False,
+    by: Annotated[str, Option(help="A row for each model, chain, interface or residue.")] = "model",
+    whole_native: Annotated[
+        bool,
+        Option(
+            "--whole-native",
+            help="Judge a complex on all the native's chains, not on the copies that fit best.",
+        ),
     ] = False,
     chain: options.Chain = None,
     min_identity: options.MinIdentity = None,
     output_format: options.OutputFormat = options.Format.table,
 ) -> None:
-    """Score models against a native. No store is used."""
-    from foldgauge.api.compare import compare_files
+    """Score models of a chain or a complex against a native. No store is used."""
+    from foldgauge.api.compare import compare_files, kind_of_row
 
     chosen = options.split_names(measures)
-    table, rejected = compare_files(models, native, chosen, residues, chain, min_identity)
+    table, rejected = compare_files(
+        models, native, chosen, kind_of_row(by, residues), whole_native, chain, min_identity
+    )
     print_frame(table, output_format)
     raise Exit(1 if rejected else 0)

@@ -16,23 +16,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldgauge.geometry.contacts import PreparedComplex
-from foldgauge.geometry.moments import COUNT, MOMENTS, SQUARES, best_fits, pair_moments
+from foldgauge.geometry.moments import COUNT, MOMENTS, best_fits, pair_moments, rmsds
 from foldgauge.geometry.qs_search import grow_mappings, match_interfaces, sum_matches
 
 MOST_MAPPINGS = 40_320  # Up to so many, all are tried.
 MOST_SEEDS = 256  # Beyond, the search starts from at most so many pairs of chains.
 _SAMPLED_POSITIONS = 50
 _REFITS = 4
+# Against a symmetric reference, several mappings differ only by rounding.
+_EQUAL_QS, _EQUAL_RMSD = 1e-6, 1e-5
 
 Groups = list[tuple[list[int], list[int]]]
 
 
 @dataclass(frozen=True, eq=False)
 class QsMapping:
-    """The mapping with the highest QS-global, and that score, on 0-1."""
+    """The mapping with the highest QS-global, that score on 0-1, and the (K, C) that have it."""
 
     mapping: np.ndarray
     qs_global: float
+    equals: np.ndarray
 
 
 def map_by_contacts(
@@ -65,12 +68,12 @@ def map_by_contacts(
         mapped = (mappings >= 0).astype(np.float64)
         weights -= (sizes.sum() - ((mapped @ sizes) * mapped).sum(axis=1)) / 2
     scores = shared / np.maximum(weights, 1e-9)
-    best = _first_best(scores + 1e-10 * (mappings == preferred).sum(axis=1), 1e-13)
+    equals = mappings[scores >= scores.max() - _EQUAL_QS]
+    best, score = equals[(equals == preferred).sum(axis=1).argmax()], min(1.0, float(scores.max()))
     if total == 0:
-        paired = np.count_nonzero(mappings[best] >= 0)
-        same = paired == len(reference.chains_in_order) == len(model.chains_in_order)
-        return QsMapping(mappings[best].copy(), float(same))
-    return QsMapping(mappings[best].copy(), min(1.0, float(scores[best])))
+        paired = np.count_nonzero(best >= 0)
+        score = float(paired == len(reference.chains_in_order) == len(model.chains_in_order))
+    return QsMapping(best.copy(), score, equals)
 
 
 def map_rigidly(reference: PreparedComplex, model: PreparedComplex) -> np.ndarray:
@@ -82,16 +85,8 @@ def map_rigidly(reference: PreparedComplex, model: PreparedComplex) -> np.ndarra
     moments = _chain_moments(reference, model, groups)
     if mappings is None:
         mappings = _refitted_mappings(moments, groups)
-    sums = _summed(moments, mappings)
-    counts = np.maximum(sums[:, COUNT], 1)
-    squares = np.einsum("nk,nk->n", best_fits(sums), sums) / counts
-    rounding = 1e-11 * float((sums[:, SQUARES] / counts).max())
-    best = _first_best(np.where(sums[:, COUNT] > 0, -squares, -np.inf), rounding)
-    return np.array(mappings[best])
-
-
-def _first_best(scores: np.ndarray, rounding: float) -> int:
-    return int(np.argmax(scores >= scores.max() - rounding))
+    deviations = np.nan_to_num(rmsds(_summed(moments, mappings)), nan=np.inf)
+    return np.array(mappings[np.argmax(deviations <= deviations.min() + _EQUAL_RMSD)])
 
 
 def _groups(reference: PreparedComplex, model: PreparedComplex) -> Groups:

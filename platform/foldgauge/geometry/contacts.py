@@ -37,6 +37,7 @@ from foldgauge_schemas.residues import (
 CB_CONTACT = 12.0  # Å between CB atoms, for QS-score
 ATOM_CONTACT = 5.0  # Å between heavy atoms, for ICS, IPS and DockQ
 _LARGEST_PILE = 3000  # Residues; a pile has a contact for each two.
+_P = NUCLEOTIDE_BACKBONE.index("P")  # A strand's last nucleotide may have only its phosphate.
 _SUGAR = [NUCLEOTIDE_BACKBONE.index(name) for name in ("O5'", "C5'", "C4'", "C3'", "O3'")]
 _WITHOUT_CB = np.array([letter in "GX" or letter.islower() for letter in POLYMER_LETTERS])
 
@@ -122,7 +123,8 @@ class PreparedComplex:
         self.positions = np.where(known, positions, -1).astype(np.int64)
 
         self.sizes = self.by_chain(present)
-        placed = np.flatnonzero(known & present)
+        self._placed = known & ~np.isnan(np.fmax(self.atoms[:, CA, 0], self.atoms[:, _P, 0]))
+        placed = np.flatnonzero(self._placed)
         # The last row and the last column answer -1.
         self._row_at = np.full((len(sizes) + 1, self.positions.max() + 2), -1, dtype=np.int32)
         self._row_at[self.chain_of[placed], self.positions[placed]] = placed
@@ -147,7 +149,7 @@ class PreparedComplex:
     def counterparts(self, model: "PreparedComplex", mapping: np.ndarray) -> np.ndarray:
         """Return the row of `model` that answers each residue of this complex, or -1."""
         rows = model.rows_at(mapping[self.chain_of], self.positions)
-        return np.where(self.structure.present, rows, -1).astype(np.int64)
+        return np.where(self._placed, rows, -1).astype(np.int64)
 
     def ca_at(self, rows: np.ndarray) -> np.ndarray:
         """Return the CA positions of `rows`; NaN at -1."""

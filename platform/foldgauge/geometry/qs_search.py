@@ -92,7 +92,8 @@ def grow_mappings(
     own, theirs = _neighbours(matches.own_sides), _neighbours(matches.model_sides)
     promise = _promise(matches, pairs, own, theirs)
     unwanted = preferred[pairs[:, 0]] != pairs[:, 1]
-    pairs = pairs[np.lexsort([unwanted, -promise.round(9)])]
+    # Rounded, so that a symmetric reference's equal pairs keep the order in which they came.
+    pairs = pairs[np.lexsort([unwanted, -promise.round(2)])]
     place = np.full((len(own), len(theirs)), -1)
     place[pairs[:, 0], pairs[:, 1]] = np.arange(len(pairs))
     found = [preferred.copy()] if (preferred >= 0).any() else []

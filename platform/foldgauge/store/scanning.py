@@ -19,7 +19,7 @@ from foldgauge_ingest.targets.reader import files_to_read
 from foldgauge_schemas.store import fetch_frame
 from foldgauge_schemas.writing import StoreWriter
 
-READER_VERSION = 4  # Raise it when files must be read again.
+READER_VERSION = 5  # Raise it when files must be read again.
 _BATCH = 1000
 _ITEM_COLUMNS = pl.Schema(
     [("members", pl.List(pl.String)), ("frame", pl.Int32())]

@@ -21,6 +21,8 @@ from foldgauge_schemas.measures import (
 )
 from foldgauge_schemas.records import Part
 
+_MOST_TIES = 24
+
 
 class ComplexJudge:
     """Scores models against the chains of `native` that have residues.
@@ -43,7 +45,7 @@ class ComplexJudge:
     def truth(self, model: PreparedComplex) -> Truth:
         native = self._native
         rigid = map_rigidly(native, model)
-        pair = MappedPair(native, model, map_by_contacts(native, model, rigid).mapping)
+        pair = self._mapped(model, rigid)
         ca = model.ca_at(pair.rows)
         whole, distances = self._superposed(pair, ca, rigid)
 
@@ -85,6 +87,20 @@ class ComplexJudge:
             patch_dockq=patches[1],
             in_interface=self._in_interface,
         )
+
+    def _mapped(self, model: PreparedComplex, rigid: np.ndarray) -> MappedPair:
+        """Of a few mappings with equal QS-global, take the best by DockQ, as its program does."""
+        found = map_by_contacts(self._native, model, rigid)
+        if not 1 < len(found.equals) <= _MOST_TIES:
+            return MappedPair(self._native, model, found.mapping)
+
+        def docked(pair: MappedPair) -> float:
+            scores = self._dockq.score(pair, self._dockq.backbone_moments(pair))
+            return float(scores["dockq"] @ self._dockq.contacts)
+
+        pairs = [MappedPair(self._native, model, own) for own in (found.mapping, *found.equals)]
+        scores = np.array([docked(pair) for pair in pairs])
+        return pairs[np.argmax(scores >= scores.max() * (1 - 1e-6))]
 
     def _superposed(
         self, pair: MappedPair, ca: np.ndarray, rigid: np.ndarray
