@@ -26,16 +26,20 @@ def resembling_test_targets(sequences: Mapping[str, str], data: Path, cache: Pat
     kept = cache / f"homologues-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}.txt"
     if not kept.exists():
         targets = {sequence for path in archives for sequence in archive_sequences(path)}
-        scores = blosum62()
-        profiles = [np.ascontiguousarray(scores[:, residue_types(t)]) for t in targets]
         names = [
             name
             for name, sequence in sequences.items()
-            if any(_local_score(residue_types(sequence), p) >= HOMOLOGY_SCORE for p in profiles)
+            if any(resemble(sequence, target) for target in targets)
         ]
         cache.mkdir(parents=True, exist_ok=True)
         kept.write_text("\n".join(names))
     return set(kept.read_text().split())
+
+
+def resemble(first: str, second: str) -> bool:
+    """Say whether two sequences align better than by chance."""
+    profile = np.ascontiguousarray(blosum62()[:, residue_types(second)])
+    return _local_score(residue_types(first), profile) >= HOMOLOGY_SCORE
 
 
 def archive_sequences(archive: Path) -> set[str]:

@@ -103,7 +103,8 @@ def test_new_weights_make_only_their_methods_stale(target, store, monkeypatch):
         staleness, "weights_digest", lambda n: digest(n) + "new" * (n == "atomic_potentials")
     )
     assert computed(target, store) == {"scores": 10}
-    used = {name for method in built_in_methods().values() for name in method.weights}
+    methods = [each for m in built_in_methods().values() for each in (m, m.on_complexes or m)]
+    used = {name for method in methods for name in method.weights}
     assert used | {staleness.STEREOCHEMISTRY} == shipped_weights()
 
 

@@ -81,9 +81,9 @@ def protein_targets(target: Target) -> dict[int, Target]:
 
 
 def was_trained_on(method: Method, target: Target) -> bool:
-    """Say whether a method's weights were fitted on the target, or on any protein of it."""
-    proteins = protein_targets(target).values()
-    return callable(method.trained_on) and any(method.trained_on(p.sequence) for p in proteins)
+    """Say whether a method's weights were fitted on a chain, or on all proteins of a complex."""
+    knows, proteins = method.trained_on, protein_targets(target).values()
+    return callable(knows) and bool(proteins) and all(knows(p.sequence) for p in proteins)
 
 
 @shared

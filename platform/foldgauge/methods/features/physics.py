@@ -11,14 +11,14 @@ from foldgauge.methods.features import atom_classes as atom
 _KINDS = np.arange(atom.CLASSES)
 _DONOR = np.isin(_KINDS, [atom.MAIN_N, atom.NH, atom.NH2, atom.HYDROXYL])
 _ACCEPTOR = np.isin(_KINDS, [atom.MAIN_O, atom.ACID_O, atom.AMIDE_O, atom.HYDROXYL])
-_POLAR = _DONOR | _ACCEPTOR
-_APOLAR = np.isin(_KINDS, [atom.METHYL, atom.CARBON, atom.SULFUR])
-_BONDING = np.outer(_DONOR, _ACCEPTOR) | np.outer(_ACCEPTOR, _DONOR)
-_RADII = np.where(_POLAR, 1.55, 1.85)
-_TOUCHING = np.where(_BONDING, 2.7, _RADII[:, None] + _RADII).astype(np.float32)
+POLAR = _DONOR | _ACCEPTOR
+APOLAR = np.isin(_KINDS, [atom.METHYL, atom.CARBON, atom.SULFUR])
+BONDING = np.outer(_DONOR, _ACCEPTOR) | np.outer(_ACCEPTOR, _DONOR)
+_RADII = np.where(POLAR, 1.55, 1.85)
+_TOUCHING = np.where(BONDING, 2.7, _RADII[:, None] + _RADII).astype(np.float32)
 _TOUCHING[atom.SULFUR, atom.SULFUR] = 2.0
-_CHARGES = 0.5 * (_KINDS == atom.NH2) - 0.5 * (_KINDS == atom.ACID_O)
-_LONGEST_BOND = 3.5  # Å between donor and acceptor
+CHARGES = 0.5 * (_KINDS == atom.NH2) - 0.5 * (_KINDS == atom.ACID_O)
+LONGEST_BOND = 3.5  # Å between donor and acceptor
 
 
 class Energies(NamedTuple):
@@ -48,18 +48,18 @@ def energies(model: Model) -> Energies:
     closeness = touching / np.maximum(atoms.distances, touching)
     closeness *= closeness * closeness
     overlap = np.clip(touching - 0.3 - atoms.distances, 0, 1.5)
-    coulomb = np.outer(_CHARGES, _CHARGES).take(kinds) / np.maximum(atoms.distances, 2.7) ** 2
+    coulomb = np.outer(CHARGES, CHARGES).take(kinds) / np.maximum(atoms.distances, 2.7) ** 2
 
-    bonds = np.flatnonzero(_BONDING.take(kinds) & (atoms.distances < _LONGEST_BOND))
+    bonds = np.flatnonzero(BONDING.take(kinds) & (atoms.distances < LONGEST_BOND))
     areas = features.atom_areas(model)[features.neighbours(model).residues, atoms.slots]
-    unbonded = _POLAR[atoms.classes] & (areas < 1)
+    unbonded = POLAR[atoms.classes] & (areas < 1)
     unbonded[atoms.first[bonds]] = unbonded[atoms.second[bonds]] = False
     backbone = atoms.classes <= atom.MAIN_O
     return Energies(
         repulsion=np.log1p(by_residue(overlap * overlap)),
         attraction=-by_residue(closeness * closeness),
         electrostatics=by_residue(coulomb),
-        solvation=np.bincount(atoms.rows, areas * _APOLAR[atoms.classes], size) / 100,
+        solvation=np.bincount(atoms.rows, areas * APOLAR[atoms.classes], size) / 100,
         unbonded_side_chain=np.bincount(atoms.rows, unbonded & ~backbone, size),
         unbonded_backbone=np.bincount(atoms.rows, unbonded & backbone, size),
     )

@@ -1,0 +1,64 @@
+"""How far a predictor believes in each of its interfaces, and whether to believe the predictor."""
+
+import numpy as np
+
+from foldgauge.geometry.interface_scores import faces
+from foldgauge.methods.base import Model
+from foldgauge.methods.features.interfaces import close_contacts, prepared
+from foldgauge.methods.features.pae import CONTACT_SURENESS, aligned_errors
+
+_USUAL_DOUBT = 0.25
+_LEAST_DOUBT = 0.12
+"""Doubt fades out about here, at a pLDDT of 93, so that boasting gains next to nothing."""
+_WEAK_QUANTILE = 0.25
+# No predictor claims this much: a pLDDT at its worst residue, an ipTM, and a PAE of 0.5 Å.
+_TOO_SURE_PLDDT, _TOO_SURE_IPTM, _TOO_SURE_CONTACTS = 97.0, 0.99, 0.9975
+
+
+def _has_pae(model: Model) -> bool:
+    return model.confidence.pae is not None or model.confidence.pae_summary is not None
+
+
+def is_credible(model: Model) -> bool:
+    """Say whether a model's confidence could be a predictor's, and not a placeholder or a boast."""
+    own = model.confidence
+    return not (
+        (own.plddts is not None and np.fmin.reduce(own.plddts) > _TOO_SURE_PLDDT)
+        or (own.iptm or 0) > _TOO_SURE_IPTM
+        or (_has_pae(model) and aligned_errors(model)[CONTACT_SURENESS].max() > _TOO_SURE_CONTACTS)
+    )
+
+
+def interface_beliefs(model: Model, interfaces: np.ndarray) -> np.ndarray:
+    """Return the predictor's belief in each of (I, 2) interfaces; NaN where it states none.
+
+    It is 0 at a pLDDT of 80, about -1 for a guess and 0.7 at most. pLDDT, ipTM and PAE are each
+    turned into a doubt on one scale, and whichever are known are averaged.
+    """
+    own, (first, second) = model.confidence, interfaces.T
+    doubts = np.full((3, len(interfaces)), np.nan)
+    if own.plddts is not None:
+        doubts[0] = 1.05 - _weak_plddts(model, own.plddts, interfaces) / 100
+    iptms = np.full(len(interfaces), np.nan if own.iptm is None else own.iptm)
+    if (pairs := own.chain_pair_iptm) is not None:
+        stated = (pairs[first, second] + pairs[second, first]) / 2
+        iptms = np.where(np.isnan(stated), iptms, stated)
+    doubts[1] = 0.65 * (1.1 - iptms)
+    if _has_pae(model):
+        sureness = aligned_errors(model)[CONTACT_SURENESS]
+        doubts[2] = 0.65 * (1.15 - np.maximum(sureness, sureness.T)[first, second])
+    beliefs = np.log(_USUAL_DOUBT) - np.log(doubts**6 + _LEAST_DOUBT**6) / 6
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(beliefs, axis=0) / np.isfinite(beliefs).sum(axis=0))
+
+
+def _weak_plddts(model: Model, plddts: np.ndarray, interfaces: np.ndarray) -> np.ndarray:
+    """Return each interface's lower quartile of pLDDT: a sure receptor hides no unsure partner."""
+    complex_ = prepared(model)
+    facing = faces(complex_, close_contacts(complex_))[:-1] & np.isfinite(plddts)[:, None]
+    rows = [chain.rows for chain in model.target.chains]
+    sides = (
+        np.r_[plddts[rows[a]][facing[rows[a], b]], plddts[rows[b]][facing[rows[b], a]]]
+        for a, b in interfaces.tolist()
+    )
+    return np.array([np.quantile(own, _WEAK_QUANTILE) if len(own) else np.nan for own in sides])

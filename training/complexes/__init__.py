@@ -1,0 +1,1 @@
+"""Fits `gauge` and `gauge-single` for complexes."""
