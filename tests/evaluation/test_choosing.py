@@ -78,6 +78,7 @@ def test_a_condition_only_reads_the_store(casp12, tmp_path, condition):
         ({"own": True, "shared": True}, UsageError, "Choose one"),
         ({"target_type": "complexes"}, UsageError, "No dataset has the target type"),
         ({"where": "gdt_ts > 1"}, NotAvailable, "No model here meets"),
+        ({"target": "t0865-d1"}, NotAvailable, "has T0865, but no true scores of its domain"),
         ({"by_domain": True}, NotAvailable, "No domain has true scores"),
     ],
 )

@@ -21,6 +21,7 @@ from foldgauge.output.report.credits import provenance, scope
 from foldgauge.output.report.exhibit import Exhibit
 from foldgauge.output.report.shown_charts import ShownCharts, shown_charts
 from foldgauge.selection.consensus import RULES
+from foldgauge_schemas.casp_names import without_domain
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath
 
@@ -174,6 +175,13 @@ def _target(source: StoreReader, datasets: Sequence[str], given: str) -> tuple[s
     inventories = [source.inventory(dataset) for dataset in datasets]
     targets = {target for found in inventories for target in found.targets["target"]}
     domains = {domain for found in inventories for domain in found.domains}
+    typed, known = given.strip().upper(), {name.upper() for name in targets | domains}
+    if typed not in known and (whole := without_domain(typed)) in known:
+        raise NotAvailable(
+            f"The store has {whole}, but no true scores of its domain {typed}. Add that domain's "
+            f"native, as {typed}.pdb or native{typed.removeprefix(whole)}.pdb, and `foldgauge run "
+            "PATH` again; or load CASP's result table with `foldgauge import-scores FILE`."
+        )
     target = resolve("target", given, targets | domains)
     return target, target not in targets
 
