@@ -17,7 +17,7 @@ from foldgauge.output.report.wording import series
 from foldgauge_dashboards.browser import visit
 
 FIRST_PAGE = "Methods"
-_OF_A_MODEL = ("model", "unit", "residue")
+_OF_A_MODEL = ("model", "unit", "chain", "residue")
 RULES = {
     # These follow the user from page to page. Each page remembers its other choices.
     "carried": [*option_names(Study), "target", *_OF_A_MODEL],
@@ -30,6 +30,7 @@ RULES = {
         "by-domain": ["target", "unit", "residue"],
         "target": _OF_A_MODEL,
         "method": ["model", "colour"],
+        "chain": ["residue"],
         "view": ["enlarge"],
     },
 }

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
+from foldgauge.evaluation.inventory import COMPLEXES
+from foldgauge.evaluation.models import chosen_model
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.evaluation.targets import lead_method, methods_on
 from foldgauge.output.report.analysis import advised
@@ -36,6 +38,9 @@ def draw(study: Study) -> None:
     with right:
         focus = choose_ranking(study, focus)
     showing.analysis("top-five", study, focus)
+    if study.judged_type == COMPLEXES:
+        pick = replace(focus, model=chosen_model(study, focus))
+        showing.analysis("model-interfaces", study, pick, rows=12)
     showing.analysis("ranking", study, focus, rows=0)
     showing.analysis("scores", study, focus, rows=15)
     showing.analysis("distribution", study, focus, rows=0)

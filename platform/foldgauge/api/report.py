@@ -49,6 +49,7 @@ def report(
     target: str | None = None,
     model: str | None = None,
     unit: str | None = None,
+    chain: str | None = None,
     residue: int | None = None,
     rule: str | None = None,
     chart: bool = False,
@@ -82,8 +83,8 @@ def report(
     measure, method, against, target, model : str, optional
         What the analysis singles out, where it singles something out. Any other is of `target`
         alone.
-    unit, residue : optional
-        For one model's residues: the native to take, such as a domain's, and a residue's number.
+    unit, chain, residue : optional
+        For one model's residues: the native to take, the chain of a complex, and a number.
     rule : {"average-rank", "mean-score", "mean-z"}, optional
         How `consensus-in-field` merges the methods.
     chart : bool
@@ -132,6 +133,7 @@ def report(
             target,
             model,
             unit,
+            chain,
             residue,
             rule and resolve("rule", rule, RULES),
         )

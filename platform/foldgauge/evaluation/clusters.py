@@ -19,7 +19,7 @@ _NO_PAIRS = (
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """N models clustered by average linkage on 1 - GDT-TS.
+    """N models clustered by average linkage on 1 - `measure`: GDT-TS, or for complexes QS-global.
 
     `merges` is SciPy's linkage matrix. `largest` marks the largest cluster where the tree is cut so
     that it holds about a third of the pool.
@@ -29,10 +29,11 @@ class Tree:
     similarity: np.ndarray
     merges: np.ndarray
     largest: np.ndarray
+    measure: str
 
 
-def cluster(models: list[str], similarity: np.ndarray) -> Tree:
-    """Build the tree from a symmetric matrix of GDT-TS."""
+def cluster(models: list[str], similarity: np.ndarray, measure: str = "gdt_ts") -> Tree:
+    """Build the tree from a symmetric matrix of similarities."""
     from scipy.cluster.hierarchy import linkage
 
     n = len(models)
@@ -47,13 +48,13 @@ def cluster(models: list[str], similarity: np.ndarray) -> Tree:
             largest[node] = True
         else:
             nodes += [int(child) for child in merges[node - n, :2]]
-    return Tree(models, similarity, merges, largest)
+    return Tree(models, similarity, merges, largest, measure)
 
 
 @remembered
 def _shapes(source: StoreReader, dataset: str, pool: str) -> dict[str, pl.DataFrame]:
     models = source.query(
-        "SELECT target, model, shape_key, len(sequence) AS length FROM pools "
+        "SELECT target, model, shape_key, len(sequence) AS length, stoichiometry FROM pools "
         "JOIN models USING (dataset, target, model) JOIN targets USING (dataset, target) "
         "WHERE dataset = ? AND pool = ? AND shape_key IS NOT NULL ORDER BY ALL",
         dataset,
@@ -68,25 +69,29 @@ def _tree(source: StoreReader, dataset: str, pool: str, target: str) -> Tree | N
     if (models := _shapes(source, dataset, pool).get(target)) is None:
         return None
     shapes, shape_of = np.unique(models["shape_key"].to_numpy(), return_inverse=True)
+    measure, stored = "qs_global", "qs_global AS value FROM complex_pairs"
+    if models["stoichiometry"][0] == "A1":
+        measure, stored = (
+            "gdt_ts",
+            f"gdt_residues / {models['length'][0]} AS value FROM pair_searches",
+        )
     pairs = source.query(
-        "SELECT shape, reference, gdt_residues FROM pair_searches WHERE dataset = ? AND target = ?",
-        dataset,
-        target,
-    ).select(
-        pl.col("shape", "reference").replace_strict(shapes, np.arange(len(shapes)), default=None),
-        pl.col("gdt_residues") / models["length"][0],
+        f"SELECT shape, reference, {stored} WHERE dataset = ? AND target = ?", dataset, target
+    ).with_columns(
+        pl.col("shape", "reference").replace_strict(shapes, np.arange(len(shapes)), default=None)
     )
-    row, column, gdt_ts = (values.to_numpy() for values in pairs.drop_nulls())
+    row, column, alike = (values.to_numpy() for values in pairs.drop_nulls())
     references = np.flatnonzero(np.bincount(column, minlength=len(shapes)) >= len(shapes) - 1)
     place = np.full(len(shapes), len(references))
     place[references] = np.arange(len(references))
     square = np.eye(len(references) + 1, dtype=np.float32)
-    square[place[row], place[column]] = gdt_ts
+    square[place[row], place[column]] = np.nan_to_num(alike)
     kept = place[shape_of] < len(references)
     if kept.sum() < MIN_MODELS_TO_CORRELATE or not len(row):
         return None
     at = place[shape_of[kept]]
-    return cluster(models["model"].filter(kept).to_list(), ((square + square.T) / 2)[at][:, at])
+    names = models["model"].filter(kept).to_list()
+    return cluster(names, ((square + square.T) / 2)[at][:, at], measure)
 
 
 def target_tree(study: Study, focus: Focus) -> Tree:

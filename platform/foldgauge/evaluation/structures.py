@@ -1,34 +1,45 @@
 """Analyses that read coordinates: a model over its native, and what combination did to it."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
-from foldgauge.evaluation.models import chosen_model, model_distances, tracks
+from foldgauge.evaluation.models import all_tracks, chosen_model, model_distances, residue_rows
 from foldgauge.evaluation.reader import NotAvailable
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.geometry.superposition import superpose
+from foldgauge.geometry.superposition import COMPLEX_STARTS, superpose
 from foldgauge.selection.combination import SEED_KEPT, combine
-from foldgauge.store.coordinates import load_native, load_natives, load_structures, load_target
-from foldgauge.structure_files import structure_text
+from foldgauge.store.coordinates import load_natives, load_structures, load_target
+from foldgauge.structure_files import FileFormat, structure_text
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.records import Native, Structure
 
+_MAPPING = (
+    "SELECT native_slot, model_slot FROM chain_pairs "
+    "WHERE dataset = ? AND target = ? AND unit = ? AND model = ?"
+)
 
-def native_units(study: Study, target: str) -> list[str]:
-    """Return what the target's natives cover, its own first."""
+
+def native_units(study: Study, focus: Focus) -> list[str]:
+    """Return the target's natives: first its own, or of several the one that suits the model."""
+    target = study.target(focus)
     return study.source.query(
-        "SELECT unit FROM units WHERE dataset = ? AND target = ? AND content_key IS NOT NULL "
-        "ORDER BY unit <> ?, unit",
+        "SELECT unit FROM units LEFT JOIN (FROM native_choices WHERE model = $4) "
+        "USING (dataset, target, unit) WHERE dataset = $1 AND target = $2 "
+        "AND content_key IS NOT NULL ORDER BY is_best DESC NULLS LAST, unit <> $3, unit",
         study.dataset,
         study.stored(target),
         target,
+        focus.model,
     )["unit"].to_list()
 
 
 def overlay(study: Study, focus: Focus, method: str | None) -> tuple[str, str | None]:
-    """Return a model fitted on the native of the unit in focus, and that native, as PDB text.
+    """Return a model fitted on the native of the unit in focus, and that native, as text.
 
     The model's B-factors are the errors that `method` predicts, or without one the true errors.
+    A chain is written as PDB, and a complex as mmCIF.
     """
     key, name = (study.dataset, study.stored(study.target(focus))), chosen_model(study, focus)
     read = study.source.read
@@ -40,18 +51,39 @@ def overlay(study: Study, focus: Focus, method: str | None) -> tuple[str, str | 
             "The store has scores for this model but no coordinates. Add them with "
             "`foldgauge run PATH --dataset NAME`."
         ) from None
-    errors, native_text = np.full(len(model.sequence), np.nan), None
-    if focus.unit is not None and (native := read(load_native, *key, focus.unit)) is not None:
-        fit = superpose(model.ca, native.ca)
-        model = Structure(model.sequence, fit.move(model.atoms).astype(np.float32))
-        native_text = structure_text(native, first_residue=first)
+    file_format: FileFormat = "cif" if model.chains else "pdb"
+    native_text = None
+    if (native := read(load_natives, *key).get(focus.unit or "")) is not None:
+        if model.chains:
+            mapping = study.source.query(_MAPPING, *key, focus.unit, name)
+            model, fixed = _fitted_complex(model, native, dict(mapping.iter_rows()))
+        else:
+            fixed = native.on_target(model.sequence)
+            model = replace(model, atoms=superpose(model.ca, fixed.ca).move(model.atoms))
+        native_text = structure_text(fixed, first_residue=first, file_format=file_format)
     if method is None:
         known = model_distances(study, study.target(focus), name, focus.unit)
     else:
-        known = tracks(study, focus).filter(method=method).select("residue", "error")
-    residues, values = (column.to_numpy() for column in known)
-    errors[residues - first] = values
-    return structure_text(model, b_factors=errors, first_residue=first), native_text
+        known = all_tracks(study, focus).filter(method=method).select("chain", "residue", "error")
+    known = residue_rows(study, key[1], name).join(known, on=["chain", "residue"])
+    errors = np.full(len(model.sequence), np.nan)
+    errors[known["row"].to_numpy()] = known.to_series(-1).to_numpy()
+    text = structure_text(model, b_factors=errors, first_residue=first, file_format=file_format)
+    return text, native_text
+
+
+def _fitted_complex(
+    model: Structure, native: Native, mapping: dict[int, int | None]
+) -> tuple[Structure, Structure]:
+    """Return a model fitted on a native under their mapping, and the native's judged chains."""
+    rows, whole = native.target_rows(model.chains, mapping), native.structure
+    ca = np.where(rows[:, None] >= 0, model.ca[rows], np.nan)
+    fit = superpose(ca, whole.ca, most_starts=COMPLEX_STARTS)
+    judged = np.full_like(whole.atoms, np.nan)
+    for slot in mapping:
+        judged[whole.chains[slot].rows] = whole.atoms[whole.chains[slot].rows]
+    moved = model.atoms if np.isnan(fit.rmsd) else fit.move(model.atoms)
+    return replace(model, atoms=moved), replace(whole, atoms=judged)
 
 
 def _gdt_ts(model: Structure, natives: list[Native], weights: list[int]) -> float:

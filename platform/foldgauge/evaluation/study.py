@@ -45,6 +45,7 @@ class Focus:
     target: str | None = None
     model: str | None = None
     unit: str | None = None
+    chain: str | None = None
     residue: int | None = None
     rule: str | None = None
 

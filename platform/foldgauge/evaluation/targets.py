@@ -1,17 +1,21 @@
 """One pool, close up. Only what names a true score needs a native."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
+from foldgauge.evaluation.accuracy import of_interfaces
 from foldgauge.evaluation.clusters import target_tree
+from foldgauge.evaluation.inventory import COMPLEXES
 from foldgauge.evaluation.reader import NotAvailable
-from foldgauge.evaluation.scores import PoolScores, direction, positions
+from foldgauge.evaluation.scores import PoolScores, direction, is_of_interface, positions
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.selection.ranks import mean_ranks
 
 _NO_TRUTH = "There is no true score here. Add the native and `foldgauge run PATH` again."
 _BINS = 20
-_LEADS = ("gauge", "multicom", "consensus-14", "apollo")
+_LEADS = ("gauge", "multicom", "consensus-14", "apollo", "consensus-qs")
 
 
 def _with_truth(pool: PoolScores) -> pl.DataFrame:
@@ -78,6 +82,39 @@ def target_scores(study: Study, focus: Focus) -> pl.DataFrame:
     return rows.sort("method", "place", "model")
 
 
+def of_folds(study: Study) -> Study:
+    """Return a study against a measure of the fold, so that its scores are those that rank."""
+    if not is_of_interface(study.yardstick):
+        return study
+    return replace(
+        study, yardstick=next((y for y in study.yardsticks() if not is_of_interface(y)), "")
+    )
+
+
+def both_scores(study: Study, focus: Focus) -> pl.DataFrame:
+    """Return `target_scores` of the fold; for complexes, with the interface's score and truth."""
+    rows = target_scores(of_folds(study), focus)
+    if study.judged_type != COMPLEXES:
+        return rows
+    pool, keys = _one_target(study, focus), ["model", "method"]
+    given = [
+        pool.models.select("model", method=pl.lit(method), interface_score=pl.Series(scores))
+        for method, scores in pool.interface_scores.items()
+    ]
+    if given:
+        rows = rows.join(
+            pl.concat(given).fill_nan(None), on=keys, how="left", maintain_order="left"
+        )
+    try:
+        judged = of_interfaces(of_folds(study))
+    except NotAvailable:
+        return rows
+    true = _with_truth(_one_target(judged, focus)).select(
+        "model", pl.col("true").alias(f"true:{judged.yardstick}")
+    )
+    return rows.join(true, on="model", how="left", maintain_order="left")
+
+
 def ranking(study: Study, focus: Focus) -> pl.DataFrame:
     """Return a target's models in one method's order."""
     return target_scores(study, focus).filter(method=lead_method(study, focus))
@@ -126,13 +163,13 @@ def dendrogram(study: Study, focus: Focus) -> pl.DataFrame:
 
 
 def similarity(study: Study, focus: Focus) -> pl.DataFrame:
-    """Return the GDT-TS of each two models, the mean of both directions, in the tree's order."""
+    """Return how alike each two models are, averaged over both ways, in the tree's order."""
     tree, leaves = target_tree(study, focus), dendrogram(study, focus)["model"]
     order = positions(leaves, tree.models)
     row, column = np.divmod(np.arange(len(order) ** 2), len(order))
     pairs = {"model": leaves.gather(row), "other": leaves.gather(column)}
     values = tree.similarity[order[row], order[column]]
-    return pl.DataFrame({"target": study.target(focus), **pairs, "gdt_ts": values})
+    return pl.DataFrame({"target": study.target(focus), **pairs, tree.measure: values})
 
 
 def models_of(study: Study, focus: Focus) -> list[str]:

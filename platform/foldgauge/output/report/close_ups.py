@@ -1,10 +1,11 @@
 """The analyses of pools and models, which `catalog` lists with the rest. Few need a native."""
 
-from foldgauge.evaluation import models, targets
+from foldgauge.evaluation import models, parts, targets
 from foldgauge.evaluation.residues import CA_DISTANCE
 from foldgauge.output.report import shortlist
 from foldgauge.output.report import target_charts as charts
 from foldgauge.output.report.analysis import Analysis
+from foldgauge.output.report.findings import parts as about_parts
 from foldgauge.output.report.findings import targets as about
 
 CLOSE_UPS = {
@@ -21,6 +22,7 @@ CLOSE_UPS = {
         "Up to five good models that differ from each other, as `foldgauge rank` chooses them.",
         shortlist.top_five,
         about.pick,
+        turn=targets.of_folds,
         close_up=True,
         takes="method",
     ),
@@ -70,7 +72,7 @@ CLOSE_UPS = {
     ),
     "similarity": Analysis(
         "Similarity",
-        "GDT-TS between each two models. Bright squares are clusters.",
+        "GDT-TS, or for complexes QS-global, between each two models. Bright squares are clusters.",
         targets.similarity,
         about.similarity,
         charts.similarity,
@@ -82,8 +84,31 @@ CLOSE_UPS = {
         "Its score and place under each method. Models that tie share their mean place.",
         models.model_scores,
         about.model,
+        turn=targets.of_folds,
         close_up=True,
         takes="model",
+    ),
+    "model-interfaces": Analysis(
+        "A model's interfaces",
+        "Each pair of chains that touch, as the model names them, and each method's score.",
+        parts.interfaces,
+        about_parts.interfaces,
+        close_up=True,
+        takes="method model unit",
+        lead=targets.lead_method,
+        truth="dockq",
+        with_truth="Contacts are the native's. DockQ, its class, fnat and RMSD are true values.",
+    ),
+    "model-chains": Analysis(
+        "A model's chains",
+        "Each chain by itself, and each method's score.",
+        parts.chains,
+        about_parts.chains,
+        close_up=True,
+        takes="method model unit",
+        lead=targets.lead_method,
+        truth="tm_score",
+        with_truth="TM-score and lDDT are true values.",
     ),
     "tracks": Analysis(
         "Per-residue error",
@@ -92,7 +117,7 @@ CLOSE_UPS = {
         about.tracks,
         charts.tracks,
         close_up=True,
-        takes="model unit residue",
+        takes="model unit chain residue",
         truth=CA_DISTANCE,
         with_truth="The true error is in grey.",
     ),
@@ -102,7 +127,7 @@ CLOSE_UPS = {
         models.one_residue,
         about.residue,
         close_up=True,
-        takes="model unit residue",
+        takes="model unit chain residue",
         truth=CA_DISTANCE,
     ),
 }

@@ -11,6 +11,7 @@ import polars as pl
 
 from foldgauge.evaluation.measures import MEASURES, RESIDUE_MEASURES
 from foldgauge.evaluation.residues import LOCAL_LDDT, residue_truth
+from foldgauge.evaluation.scores import is_of_interface
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.export.files import safe_name
 from foldgauge.output.report.analysis import YARDSTICK
@@ -26,7 +27,8 @@ from foldgauge_schemas.imported import IMPORTED
 
 _LATEX_ROWS, _NAMED_TARGETS = 2000, 120
 _NAMED_OPTIONS = {"dataset", "pool", "class", "yardstick"}
-_NAMES = ("method", "against", "target", "model", "residue", "rule")
+_NAMES = ("method", "against", "target", "model", "chain", "residue", "rule")
+_INTERFACE_SCORES = "The scores are those of the interface, where a method has them."
 _AS_LDDT = (
     "A predicted error d is set against local lDDT as its S-score, 1 / (1 + (d / 5)^2). A residue "
     "is wrong under an lDDT of 0.63, the S-score of 3.8 Å."
@@ -95,6 +97,7 @@ class Exhibit:
             focus.target,
             focus.model,
             focus.unit not in (None, focus.target) and f"on the native of {focus.unit}",
+            focus.chain and f"chain {focus.chain}",
             focus.residue is not None and f"residue {focus.residue}",
         ]
         return ": ".join(
@@ -104,12 +107,14 @@ class Exhibit:
     @property
     def notes(self) -> list[str]:
         """How to read it."""
-        with_truth = self.analysis.with_truth if self.truth else ""
-        as_lddt = _AS_LDDT if self.truth == LOCAL_LDDT else ""
-        return [
-            *filter(None, [self.analysis.caption, with_truth, as_lddt]),
-            *self.gap_notes,
-        ]
+        analysis, of_interface = self.analysis, is_of_interface(self.study.yardstick)
+        holding = {
+            analysis.caption: True,
+            analysis.with_truth: self.truth is not None,
+            _AS_LDDT: self.truth == LOCAL_LDDT,
+            _INTERFACE_SCORES: of_interface and analysis.close_up and analysis.truth == YARDSTICK,
+        }
+        return [note for note, holds in holding.items() if note and holds] + self.gap_notes
 
     @property
     def gap_notes(self) -> list[str]:

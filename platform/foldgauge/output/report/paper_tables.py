@@ -141,6 +141,8 @@ def paper_table(
         ranges = intervals.get(name, [""] * shown.height)
         cells = list(map(Cell, texts, ranges, best))
         title = relabelled.get(name) or heading(name)
+        if name == "true" and yardstick:
+            title = heading(f"true:{yardstick}")
         if name in _VALUES_OF and _VALUES_OF[name] in table:
             title = labels[table[_VALUES_OF[name]][0]]
         meaning = MEASURES[name].meaning if name in MEASURES else ""

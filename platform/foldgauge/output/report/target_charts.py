@@ -5,6 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
+from foldgauge.evaluation.clusters import target_tree
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.drawing import (
     BLUE,
@@ -24,7 +25,7 @@ from foldgauge.output.report.drawing import (
     panels,
     tips,
 )
-from foldgauge.output.report.wording import shown, true_title
+from foldgauge.output.report.wording import shown, true_title, truth_name
 
 _HEAT_MAP_CELLS = 60
 _NAMED_LEAVES = 40
@@ -124,7 +125,8 @@ def dendrogram(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         text=pl.concat_str("model", true, separator="   ", ignore_nulls=True),
     )
     data = pl.concat([leaves, _branches(table["joins_next_at"][:-1].to_list())], how="diagonal")
-    x = number("x", "Distance (1 - GDT-TS)", scale={"reverse": True}, axis={"grid": False})
+    distance = f"Distance (1 - {truth_name(target_tree(study, focus).measure)})"
+    x = number("x", distance, scale={"reverse": True}, axis={"grid": False})
     y = number(
         "y", None, axis=None, scale={"domain": [-1, table.height], "reverse": True, "nice": False}
     )
@@ -161,13 +163,13 @@ def dendrogram(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
 
 
 def similarity(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
-    n = math.isqrt(table.height)
+    n, measure = math.isqrt(table.height), table.columns[-1]
     block, index = math.ceil(n / _HEAT_MAP_CELLS), pl.int_range(pl.len())
     data = (
         table.group_by(
             row=index // n // block * block, column=index % n // block * block, maintain_order=True
         )
-        .agg(pl.col("target", "model", "other").first(), pl.col("gdt_ts").mean())
+        .agg(pl.col("target", "model", "other").first(), pl.col(measure).mean())
         .with_columns((pl.col("row", "column") + block).clip(0, n).name.suffix("_to"))
     )
     title = "Models in the tree's order" + (f", averaged in blocks of {block}" if block > 1 else "")
@@ -178,8 +180,10 @@ def similarity(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         x2={"field": "column_to"},
         y=number("row", "Models in the same order", scale=scale | {"reverse": True}, axis=COUNTS),
         y2={"field": "row_to"},
-        color=number("gdt_ts", "GDT-TS, 0-1", scale={"scheme": "viridis", "domain": [0, 1]}),
-        tooltip=tips(data, "model", "other", "gdt_ts"),
+        color=number(
+            measure, f"{truth_name(measure)}, 0-1", scale={"scheme": "viridis", "domain": [0, 1]}
+        ),
+        tooltip=tips(data, "model", "other", measure),
     )
     return Chart(data, clickable(cells) | {"height": "square"}, ("target", "model"))
 
@@ -194,7 +198,9 @@ def tracks(table: pl.DataFrame, study: Study, focus: Focus) -> Chart:
         "label", "residue"
     )
     residue = pl.col("residue")
-    data = data.drop("target", "model").with_columns(start=residue - 0.5, end=residue + 0.5)
+    data = data.drop("target", "model", "^chain$").with_columns(
+        start=residue - 0.5, end=residue + 0.5
+    )
     along: Spec = {"scale": {"nice": False, "zero": False}, "axis": COUNTS | {"tickCount": 10}}
     x = number("residue", "Residue", **along)
 

@@ -45,6 +45,7 @@ _HEADINGS = {
     "ms_per_model": "CPU ms a model",
     "with_truth": "With a true score",
     "trained_on": "Trained on",
+    "capri": "CAPRI class",
     "would_rank": "Would rank",
     "interface_rank": "Rank, interface",
     "interface_lowered_by_skipping": "Lowered by skipping, interface",
@@ -102,6 +103,8 @@ def in_sentence(title: str) -> str:
 def heading(column: str) -> str:
     """Return the plain heading of a column. That of `MEASURE:YARDSTICK` is the yardstick."""
     measure, _, yardstick = column.partition(":")
+    if measure == "true" and yardstick:
+        return f"True {truth_name(yardstick)}"
     if measure in MEASURES:
         return truth_name(yardstick) if yardstick else MEASURES[measure].title
     for (start, end), form in _AROUND_A_MEASURE.items():

@@ -10,7 +10,15 @@ from foldgauge.evaluation.local_measures import WRONG_BEYOND
 from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.report.findings.leads import labels
-from foldgauge.output.report.wording import counted, figure, series, shown, truth_name
+from foldgauge.output.report.wording import (
+    counted,
+    figure,
+    heading,
+    in_sentence,
+    series,
+    shown,
+    truth_name,
+)
 
 
 def pools(table: pl.DataFrame, study: Study, focus: Focus) -> str:
@@ -27,14 +35,31 @@ def pools(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     )
 
 
+def _of_interface(table: pl.DataFrame, column: str, words: str) -> str:
+    """Return `words` about the first row's value of a column that only complexes have."""
+    value = table[column][0] if column in table else None
+    return "" if value is None else words.format(figure(value))
+
+
+def _true_interface(table: pl.DataFrame) -> str:
+    column = next((name for name in table.columns if name.startswith("true:")), "true:")
+    return _of_interface(
+        table, column, f" Its interfaces have a {in_sentence(heading(column))} of {{}}."
+    )
+
+
 def pick(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     """Name the model to trust: the first by the method in focus."""
     ranking = targets.ranking(study, focus)
-    top, method = ranking.row(0, named=True), labels(ranking[:1], study)[0]
+    top, method = (
+        ranking.filter(model=table["model"][0]).row(0, named=True),
+        labels(table, study)[0],
+    )
     tied = (ranking["score"] == top["score"]).sum() - 1
     said = (
         f"The model to trust for {top['target']} is {top['model']}: {method} ranks it first of "
         f"{ranking.height:,}, with a score of {figure(top['score'])}"
+        + _of_interface(table, "interface_score", " and an interface score of {}")
         + (f", level with {counted(tied, 'other')}." if tied else ".")
     )
     if top["true"] is None:
@@ -42,6 +67,7 @@ def pick(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     best = ranking.sort(-direction(study.yardstick) * pl.col("true"), nulls_last=True)["true"][0]
     said += f" Its true {truth_name(study.yardstick)} is {figure(top['true'])}"
     said += ", the best of the pool." if best == top["true"] else f"; the best is {figure(best)}."
+    said += _true_interface(table)
     return said + (f" {method} was trained on this protein." if top["trained_on"] else "")
 
 
@@ -94,9 +120,10 @@ def dendrogram(table: pl.DataFrame, study: Study, focus: Focus) -> str:
 
 
 def similarity(table: pl.DataFrame, study: Study, focus: Focus) -> str:
-    pairs = table.filter(pl.col("model") != pl.col("other"))["gdt_ts"].to_numpy()
+    pairs = table.filter(pl.col("model") != pl.col("other")).to_series(-1).to_numpy()
     return (
-        f"Among the {math.isqrt(table.height)} models of {focus.target}, the GDT-TS of a pair runs "
+        f"Among the {math.isqrt(table.height)} models of {focus.target}, the "
+        f"{truth_name(table.columns[-1])} of a pair runs "
         f"from {pairs.min():.2f} to {pairs.max():.2f}, with a median of {np.median(pairs):.2f}."
     )
 
@@ -124,21 +151,28 @@ def model(table: pl.DataFrame, study: Study, focus: Focus) -> str:
         said = f"All {rows.height} methods put {focus.model} in place {places[0]:g} of {size:,}"
     if (true := rows["true"][0]) is None:
         return f"{said}."
-    return f"{said}; its true {truth_name(study.yardstick)} is {figure(true)}."
+    return (
+        f"{said}; its true {truth_name(study.yardstick)} is {figure(true)}.{_true_interface(rows)}"
+    )
+
+
+def _chain_of_model(focus: Focus) -> str:
+    return f"chain {focus.chain} of {focus.model}" if focus.chain else str(focus.model)
 
 
 def tracks(table: pl.DataFrame, study: Study, focus: Focus) -> str:
+    whose = _chain_of_model(focus)
     residues = table.group_by("residue").agg(pl.col("error", "true_distance").median())
     known = table.drop_nulls("true_distance")
     if known.is_empty():
         return (
             f"By the median of {counted(table['method'].n_unique(), 'method')}, "
             f"{(residues['error'] > WRONG_BEYOND).sum()} of the {residues.height} residues of "
-            f"{focus.model} are predicted to be more than {WRONG_BEYOND} Å out."
+            f"{whose} are predicted to be more than {WRONG_BEYOND} Å out."
         )
     true = residues["true_distance"].drop_nulls()
     said = (
-        f"{(true > WRONG_BEYOND).sum()} of the {len(true)} residues of {focus.model} that the "
+        f"{(true > WRONG_BEYOND).sum()} of the {len(true)} residues of {whose} that the "
         f"native has are more than {WRONG_BEYOND} Å out"
     )
     found = known.group_by("method").agg(r=pl.corr("error", "true_distance")).drop_nans()
@@ -153,7 +187,7 @@ def residue(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     names = labels(rows, study)
     ends = dict.fromkeys(f"{rows['error'][at]:.2f} Å ({names[at]})" for at in (0, -1))
     predicted = f"{'between ' * (len(ends) > 1)}{series(list(ends))}"
-    which = f"Residue {rows['residue'][0]} of {focus.model}"
+    which = f"Residue {rows['residue'][0]} of {_chain_of_model(focus)}"
     if (true := rows["true_distance"][0]) is None:
         return f"{which} is predicted to be out by {predicted}."
     return (

@@ -72,6 +72,7 @@ const viewer = (() => {
   function show(scene) {
     if (!canvas) return;
     canvas.clear();
+    if (!shown) byId("by-chain").checked = Boolean(scene.byChain);
     const model = add(scene.model), atoms = model.selectedAtoms({}), chains = chainsOf(model);
     const several = chains.length > 1, byChain = several && byId("by-chain").checked;
     drawChains(model, index => byChain ? {color: chainColour(index)} : {colorfunc: atom => colour(atom.b)});
