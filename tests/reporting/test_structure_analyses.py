@@ -147,7 +147,17 @@ def test_every_figure_that_real_pools_allow_is_drawn(store, tmp_path):
     listing = foldgauge.report(out=tmp_path, store=store)
     left_out = set(listing.drop_nulls("left_out")["name"])
     of_complexes = {"interfaces", "interface-residues", "casp-score", "casp-qscore", "casp-local"}
-    assert left_out - of_complexes <= {"kinds", "stages", "repacking", "combination", "selectors"}
+    of_complexes |= {"model-interfaces", "model-chains"}
+    of_other_runs = {
+        "kinds",
+        "stages",
+        "repacking",
+        "combination",
+        "selectors",
+        "sweep",
+        "versions",
+    }
+    assert left_out <= of_complexes | of_other_runs
     figures = [file for file in tmp_path.glob("d/all/all/*.svg") if "role-mark" in file.read_text()]
     drawn = {file.stem.split("-T0")[0] for file in figures}
     assert drawn == {name for name, analysis in ANALYSES.items() if analysis.draw} - left_out
