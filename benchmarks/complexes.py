@@ -16,10 +16,10 @@ import numpy as np
 import foldgauge
 from benchmarks.harness import Row, cpu_seconds, run_foldgauge
 from benchmarks.support import references
-from benchmarks.support.shell import assembled, shaken, symmetric_copies
 from foldgauge.geometry.chain_mapping import map_rigidly
 from foldgauge.geometry.contacts import PreparedComplex
 from foldgauge.geometry.superposition import COMPLEX_STARTS, superpose
+from foldgauge.simulation.complexes import assembled, shaken, symmetric_copies
 from foldgauge.structure_files import structure_text
 from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.measures import COMPLEX_MEASURES

@@ -98,7 +98,8 @@ class ComplexJudge:
             scores = self._dockq.score(pair, self._dockq.backbone_moments(pair))
             return float(scores["dockq"] @ self._dockq.contacts)
 
-        pairs = [MappedPair(self._native, model, own) for own in (found.mapping, *found.equals)]
+        best_first = sorted(found.equals, key=lambda own: (own != found.mapping).any())
+        pairs = [MappedPair(self._native, model, own) for own in best_first]
         scores = np.array([docked(pair) for pair in pairs])
         return pairs[np.argmax(scores >= scores.max() * (1 - 1e-6))]
 
