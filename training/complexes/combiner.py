@@ -23,12 +23,13 @@ Lines = dict[str, np.ndarray]
 MEASURES = {"interface": "dockq_wave", "fold": "tm_score"}
 
 _INTERFACE_PRIORS = {
-    "physics": (0.25, 0.1),
+    "physics": (0.35, 0.1),
+    "physics_beside_belief": (0.2, 0.05),
     "clashes": (-2.0, 0.7),
     "smallness": (-0.5, 0.3),
     "asymmetry": (-1.5, 0.5),
     "chain_error": (-0.5, 0.3),
-    "belief": (1.3, 0.4),
+    "belief": (2.6, 0.25),  # About the slope of pDockQ2's own curve
     "nucleic": (0.0, 0.3),
     "basic": (1.5, 0.5),
 }

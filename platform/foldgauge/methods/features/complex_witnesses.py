@@ -18,8 +18,8 @@ from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.features.complex_combiner import log_odds
 from foldgauge_schemas.records import Structure
 
-SHARPNESS = 3.0
-"""A model whose odds are thought twice as high counts 2^3 times as much as a witness."""
+SHARPNESS = 5.0
+"""A model whose odds are thought twice as high counts 2^5 times as much as a witness."""
 CROWDING = 0.5
 """A binding mode that n models share counts as n^0.5 models."""
 LOCAL_WITNESSES = 8

@@ -1,11 +1,14 @@
 """How far a predictor believes in each of its interfaces, and whether to believe the predictor."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from foldgauge.geometry.interface_scores import faces
 from foldgauge.methods.base import Model
 from foldgauge.methods.features.interfaces import close_contacts, prepared
 from foldgauge.methods.features.pae import CONTACT_SURENESS, aligned_errors
+from foldgauge_schemas.records import Confidence
 
 _USUAL_DOUBT = 0.25
 _LEAST_DOUBT = 0.12
@@ -13,20 +16,28 @@ _LEAST_DOUBT = 0.12
 _WEAK_QUANTILE = 0.25
 # No predictor claims this much: a pLDDT at its worst residue, an ipTM, and a PAE of 0.5 Å.
 _TOO_SURE_PLDDT, _TOO_SURE_IPTM, _TOO_SURE_CONTACTS = 97.0, 0.99, 0.9975
+_FLAT_PLDDT, _SURE_PLDDT = 0.5, 85.0  # Nor is it ever this even, when it is high.
 
 
-def _has_pae(model: Model) -> bool:
-    return model.confidence.pae is not None or model.confidence.pae_summary is not None
+def believable(model: Model) -> Confidence:
+    """Return a model's confidence without what no predictor states: a placeholder, or a boast.
 
-
-def is_credible(model: Model) -> bool:
-    """Say whether a model's confidence could be a predictor's, and not a placeholder or a boast."""
+    A pLDDT like that discredits the rest too. If all is believable, it is the same object.
+    """
     own = model.confidence
-    return not (
-        (own.plddts is not None and np.fmin.reduce(own.plddts) > _TOO_SURE_PLDDT)
-        or (own.iptm or 0) > _TOO_SURE_IPTM
-        or (_has_pae(model) and aligned_errors(model)[CONTACT_SURENESS].max() > _TOO_SURE_CONTACTS)
-    )
+    if own.plddts is not None and len(known := own.plddts[np.isfinite(own.plddts)]):
+        is_flat = known.std() < _FLAT_PLDDT and known.mean() > _SURE_PLDDT
+        if is_flat or known.min() > _TOO_SURE_PLDDT:
+            return Confidence(own.predictor)
+    if (own.iptm or 0) >= _TOO_SURE_IPTM:
+        own = replace(own, iptm=None, chain_pair_iptm=None)
+    if _has_pae(own) and aligned_errors(model)[CONTACT_SURENESS].max() > _TOO_SURE_CONTACTS:
+        own = replace(own, pae=None, pae_summary=None)
+    return own
+
+
+def _has_pae(confidence: Confidence) -> bool:
+    return confidence.pae is not None or confidence.pae_summary is not None
 
 
 def interface_beliefs(model: Model, interfaces: np.ndarray) -> np.ndarray:
@@ -44,7 +55,7 @@ def interface_beliefs(model: Model, interfaces: np.ndarray) -> np.ndarray:
         stated = (pairs[first, second] + pairs[second, first]) / 2
         iptms = np.where(np.isnan(stated), iptms, stated)
     doubts[1] = 0.65 * (1.1 - iptms)
-    if _has_pae(model):
+    if _has_pae(own):
         sureness = aligned_errors(model)[CONTACT_SURENESS]
         doubts[2] = 0.65 * (1.15 - np.maximum(sureness, sureness.T)[first, second])
     beliefs = np.log(_USUAL_DOUBT) - np.log(doubts**6 + _LEAST_DOUBT**6) / 6

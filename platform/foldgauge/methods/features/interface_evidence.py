@@ -13,13 +13,14 @@ from foldgauge.methods import features
 from foldgauge.methods.applying import chain_models, score_chains
 from foldgauge.methods.base import Model
 from foldgauge.methods.features import interface_physics
-from foldgauge.methods.features.interface_confidence import interface_beliefs, is_credible
+from foldgauge.methods.features.interface_confidence import believable, interface_beliefs
 from foldgauge.methods.features.interfaces import close_contacts, interface_means, prepared
 from foldgauge.methods.single import gauge_single
-from foldgauge_schemas.records import Confidence, Estimate, Target
+from foldgauge_schemas.records import Estimate, Target
 
 COLUMNS = (
     "physics",
+    "physics_beside_belief",
     "clashes",
     "smallness",
     "asymmetry",
@@ -75,7 +76,7 @@ class ComplexEvidence:
         Each residue's error in its own chain, in Å; its distance from the centre, over the mean;
         and the summed weight of its contacts with other chains. The first two are NaN for gaps.
     is_credible : bool
-        Whether its predictor's confidence, if any, was believed.
+        Whether its predictor's confidence, if any, was believed in full.
     """
 
     layout: Layout
@@ -112,9 +113,9 @@ def layout_of(model: PreparedComplex, target: Target) -> Layout:
 
 def complex_evidence(model: Model) -> ComplexEvidence:
     """Gather the evidence. A confidence that no predictor would state is left out of all of it."""
-    complex_, credible = prepared(model), is_credible(model)
-    if not credible:
-        model = replace(model, confidence=Confidence(), memo={})
+    complex_, confidence = prepared(model), believable(model)
+    if not (credible := confidence is model.confidence):
+        model = replace(model, confidence=confidence, memo={})
     layout, present = layout_of(complex_, model.target), model.structure.present
     chains, quality = Estimate(_UNJUDGED_SCORE), _UNJUDGED_SCORE
     if proteins := chain_models(model):
@@ -149,14 +150,18 @@ def _columns(model: Model, interfaces: np.ndarray, errors: np.ndarray) -> np.nda
     )
     letters = np.array(list(model.target.sequence))
     charges = np.isin(letters, ["K", "R"]) * 1.0 - np.isin(letters, ["D", "E"])
+    # Chains that pass through each other earn nothing by the many contacts that this makes.
+    physics = np.minimum(odds, odds * np.exp(-8 * clashes)) * ~nucleic
+    beliefs = interface_beliefs(model, interfaces)
     columns = {
-        # Chains that pass through each other earn nothing by the many contacts that this makes.
-        "physics": np.minimum(odds, odds * np.exp(-8 * clashes)) * ~nucleic,
+        # A predictor's belief already holds much of the physics, which then has a smaller weight.
+        "physics": physics * np.isnan(beliefs),
+        "physics_beside_belief": physics * np.isfinite(beliefs),
         "clashes": np.sqrt(np.minimum(clashes, 1)),
         "smallness": np.log1p(_USUAL_CONTACTS / (contacts + 5)) - np.log(2),
         "asymmetry": _asymmetries(complex_, interfaces),
         "chain_error": interface_means(complex_, np.log1p(errors))[at] - np.log1p(_USUAL_ERROR),
-        "belief": interface_beliefs(model, interfaces),
+        "belief": beliefs,
         "nucleic": nucleic,
         "basic": interface_means(complex_, charges)[at] * nucleic,
     }
