@@ -190,3 +190,10 @@ def test_a_method_is_not_judged_on_its_training_targets(lab, targets):
     assert trained("size") == ["S1", "S3", "S4"]
     query = "SELECT targets, trained_on FROM method_summary WHERE method = 'size'"
     assert lab.rows(query) == [(3, 3)]
+
+
+def test_a_shared_purification_tag_is_not_a_shared_protein(lab, pools):
+    for target in ("T0871-D1", "T0922-D1"):
+        foldgauge.ingest(pools / target, dataset="tagged")
+    lab.score(dataset="tagged", trained_on="T0871")
+    assert lab.rows("SELECT DISTINCT target FROM model_scores WHERE trained_on") == [("T0871-D1",)]

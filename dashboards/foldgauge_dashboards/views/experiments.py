@@ -34,7 +34,7 @@ def _two_versions(study: Study, focus: Focus) -> None:
     showing.analysis("differences", versions, pair, rows=0, opener=lambda names: None)
     showing.heading("What changed in the code")
     if changes := code_changes(study.source, before, after):
-        st.html(f"<pre style='overflow-x: auto'>{html.escape(changes)}</pre>")
+        st.html(f"<pre style='overflow-x: auto; font-size: 0.8rem'>{html.escape(changes)}</pre>")
     else:
         showing.caption("The kept source is the same. Data, weights or another method changed.")
 

@@ -51,7 +51,8 @@ def sweeps(study: Study) -> list[Sweep]:
     rows = rows.filter(pl.col("method").is_in(study.scores().methods)).reverse()
     found = []
     for variants in rows.partition_by("family", "code"):
-        distinct = variants.unique("parameters", keep="first", maintain_order=True)
+        by_name = variants.sort(~pl.col("method").str.ends_with("]"), maintain_order=True)
+        distinct = by_name.unique("parameters", keep="first")
         if distinct.height > 1:
             found.append(Sweep(variants["family"][0], _settings(distinct)))
     return found
@@ -76,11 +77,18 @@ def sweep_in_focus(study: Study, focus: Focus) -> Sweep:
     for found in sweeps(study):
         if focus.method in (None, found.family, *found.methods):
             return found
-    what = f"{focus.method} has" if focus.method else "No method has"
+    what = f"{focus.method} does not have" if focus.method else "No method has"
     raise NotAvailable(
-        f"{what} {'no ' * bool(focus.method)}two variants of the same code here. Sweep one with "
+        f"{what} two variants of the same code here. Sweep one with "
         "`foldgauge score --methods pcons --param d0=1,2,3,5`, or give your own with --plugin."
     )
+
+
+def name_in_focus(study: Study, focus: Focus) -> str:
+    """Return the name that finds the sweep in focus: its method's, unless a later one has that."""
+    sweep = sweep_in_focus(study, focus)
+    is_latest = sweep is sweep_in_focus(study, Focus(method=sweep.family))
+    return sweep.family if is_latest else sweep.methods[0]
 
 
 @remembered

@@ -10,6 +10,7 @@ from pathlib import Path
 from foldgauge.evaluation.filters import matches
 from foldgauge.methods.base import Method
 from foldgauge.methods.features.training_record import is_among, sketches
+from foldgauge.methods.recipe import recipe_of
 from foldgauge.store.runs import Run
 from foldgauge.store.staleness import digest
 from foldgauge_ingest.targets.sequences import fasta_records
@@ -17,6 +18,8 @@ from foldgauge_schemas.casp_names import protein_of
 from foldgauge_schemas.errors import UsageError
 
 _SEQUENCE = re.compile(r"[A-Z]{20,}")
+# A purification tag with its linker would make two small proteins look alike.
+_TAG = re.compile(r"^.{0,12}H{5,}.{0,25}|.{0,15}H{5,}.{0,3}$")
 _FILE = re.compile(r".*(?:[/\\].*|\.(?:fa|fasta|faa|txt))", re.I)
 
 
@@ -31,10 +34,13 @@ def with_training_targets(run: Run, methods: Sequence[Method]) -> list[Method]:
         if not method.trained_on or callable(method.trained_on):
             return method
         mark, sequences = look_up(tuple(method.trained_on))
-        test = functools.partial(_is_part_of, sequences)
-        version, adapted = f"{method.version}.{mark}", method.on_complexes
+        recipe = recipe_of(method)
         return replace(
-            method, version=version, trained_on=test, on_complexes=adapted and resolved(adapted)
+            method,
+            version=f"{method.version}.{mark}",
+            recipe=replace(recipe, code=f"{recipe.code}.{mark}"),
+            trained_on=functools.partial(_is_part_of, sequences),
+            on_complexes=method.on_complexes and resolved(method.on_complexes),
         )
 
     return [resolved(method) for method in methods]
@@ -58,7 +64,7 @@ def _look_up(run: Run, entries: Sequence[str]) -> tuple[str, list[str]]:
     stored = run.query("SELECT DISTINCT target, sequence FROM targets WHERE sequence NOT NULL")
     proteins = [protein_of(name.upper()) for name in names]
     named = {s for target, s in stored.rows() if matches(protein_of(target.upper()), proteins)}
-    record = sketches(sorted(sequences | named))
+    record = sketches([_TAG.sub("", sequence) for sequence in sequences | named])
     covered = [s for s in stored["sequence"].unique() if s in named or is_among(record, s)]
     if not covered:
         logging.getLogger("foldgauge").warning(

@@ -98,7 +98,7 @@ EXPERIMENTS = {
         _tuned,
         _against_parameter,
         takes="measure method",
-        lead=lambda study, focus: focus.method or sweeps.sweep_in_focus(study, focus).family,
+        lead=sweeps.name_in_focus,
         uses=sweeps.shared_targets,
     ),
     "versions": Analysis(
