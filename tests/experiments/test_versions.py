@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 import foldgauge
@@ -39,6 +40,8 @@ def test_earlier_versions_are_kept_compared_brought_back_and_pruned(lab):
     (before,), (after,) = lab.rows(f"{means} GROUP BY version_number ORDER BY version_number")
     test = foldgauge.report("significance", method="compact", against="Compact@1")
     assert test["difference"].item() == pytest.approx(after - before)
+
+    assert foldgauge.export("qa", out="qa", methods=["compact@1"]).height == 6
 
     assert lab.score((), ["compact@1"]) == {"scores brought back": 30}
     assert lab.scores("compact") == first
@@ -142,13 +145,16 @@ def test_the_commit_and_whether_the_tree_was_clean(lab):
 
 
 CELLS = """
-import numpy as np, foldgauge
+import functools, numpy as np, foldgauge
 from foldgauge.options import Scoring
 from foldgauge.pipeline.requests import methods_of
 KINDS, SCALE = {"a", "b", "c", "d"}, 2
+@functools.cache
+def scale():
+    return SCALE
 class Scaler:
     def apply(self, x):
-        return x * SCALE
+        return x * scale()
 def size(ca, depth=1):
     return size(ca, 0) if depth else float(np.nanstd(ca)) * ("a" in {"a", "e", "i"} & KINDS)
 def mine(model):
@@ -167,7 +173,7 @@ def test_a_function_keeps_its_version_until_something_that_it_uses_changes(lab):
     assert (
         subprocess.check_output([sys.executable, "-c", "\n" + script], text=True).strip() == version
     )
-    for old, new in (("}, 2", "}, 3"), ("nanstd", "nanvar"), ("x * SCALE", "x / SCALE")):
+    for old, new in (("}, 2", "}, 3"), ("nanstd", "nanvar"), ("x * s", "x / s")):
         assert version_of(made(CELLS.replace(old, new))) != version
 
 
@@ -197,3 +203,11 @@ def test_a_shared_purification_tag_is_not_a_shared_protein(lab, pools):
         foldgauge.ingest(pools / target, dataset="tagged")
     lab.score(dataset="tagged", trained_on="T0871")
     assert lab.rows("SELECT DISTINCT target FROM model_scores WHERE trained_on") == [("T0871-D1",)]
+
+
+def test_no_process_is_left_behind_in_a_long_session(lab):
+    lab.score()
+    before = set(psutil.Process().children())
+    assert lab.score() == {}
+    foldgauge.list_methods(plugins=lab.plugin)
+    assert set(psutil.Process().children()) <= before

@@ -58,6 +58,12 @@ def compare(
         Score only this chain of each model.
     min_identity
         Refuse a model with a lower sequence identity to the native. By default 0.9.
+
+    Examples
+    --------
+    >>> truth = foldgauge.compare("my_targets/T0759/models", "my_targets/T0759/native.pdb")
+    >>> truth.height, round(truth["gdt_ts"].max(), 2)
+    (20, 0.41)
     """
     paths = [models] if isinstance(models, str | os.PathLike) else models
     table, _ = compare_files(

@@ -7,12 +7,14 @@ from typing import Literal
 
 import polars as pl
 
+from foldgauge.names import listed
 from foldgauge.output.export.parquet import write_parquet_files
 from foldgauge.output.export.qa import QaFormat, write_qa_files
 from foldgauge.output.export.scope import scope_of
 from foldgauge.output.export.structures import write_structures
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.store import StorePath, read_store
+from foldgauge_schemas.versions import names_a_version, with_versions
 
 
 def export(
@@ -49,7 +51,8 @@ def export(
     qa_format = QaFormat(author, qmode)
     if kind != "qa" and qa_format != QaFormat():
         raise UsageError("--author and --qmode go with qa.")
-    with read_store(store) as connection:
+    versions = filter(names_a_version, listed(methods or ()))
+    with read_store(store) as stored, with_versions(stored, versions) as connection:
         scope = scope_of(
             connection,
             dataset=[dataset] if dataset else None,

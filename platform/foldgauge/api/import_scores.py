@@ -81,6 +81,14 @@ def import_scores(
     ------
     InputError
         If one of `paths` gave nothing. The others are imported first.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> scores = {"model": ["a", "b", "c"], "mine": [0.2, 0.4, 0.6], "gdt_ts": [0.3, 0.5, 0.7]}
+    >>> _ = foldgauge.import_scores(pl.DataFrame(scores), target="T1", dataset="trial")
+    >>> foldgauge.report(dataset="trial")["method", "loss"].row(0)
+    ('imported/mine', 0.0)
     """
     arguments, frames = _paths_and_frames(paths)
     options = ReadOptions(

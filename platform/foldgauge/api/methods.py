@@ -10,6 +10,7 @@ from foldgauge.methods.base import Method
 from foldgauge.methods.recipe import recipe_of, spelt
 from foldgauge.options import DEFAULT_TIMEOUT, plugin_list
 from foldgauge.pipeline.choosing import choose_methods
+from foldgauge.pipeline.plugins.isolation import stop_children
 from foldgauge.pipeline.plugins.loading import installed_plugins, load_plugins
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.query import run_query
@@ -45,6 +46,7 @@ def list_methods(
         (m.name, m.kind, m.origin, m.title, m.citation, _parameters(m))
         for m in choose_methods(users=installed_plugins(DEFAULT_TIMEOUT) | given)
     ]
+    stop_children()
     columns = ["method", "kind", "origin", "title", "citation"]
     frame = pl.DataFrame(rows, [*columns, "parameters"], orient="row")
     if store is not None and store_path(store).exists():

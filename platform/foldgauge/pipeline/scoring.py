@@ -12,7 +12,7 @@ from foldgauge.options import Scoring
 from foldgauge.pipeline.collecting import collect
 from foldgauge.pipeline.graph import Job, build_graph, model_seconds, pair_seconds
 from foldgauge.pipeline.jobs import load_job
-from foldgauge.pipeline.plugins.isolation import isolated_call, sent_together
+from foldgauge.pipeline.plugins.isolation import isolated_call, sent_together, stop_children
 from foldgauge.pipeline.predictions import Predictions
 from foldgauge.pipeline.training_targets import with_training_targets
 from foldgauge.pipeline.workers import Compute, core_count, start_workers
@@ -66,6 +66,7 @@ def score_store(
                 _score_window(run, window, predictions, compute, advance)
         _report_failures(run)
     check_directions(run)
+    stop_children()  # Those that loaded a plug-in, if there was nothing to score.
     refresh_consensus(run)
     if outdated := run.read(judged_by_older_rules) & set(datasets):
         run.touched |= outdated

@@ -8,9 +8,9 @@ import pickle
 import sys
 import time
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +68,11 @@ class Declared:
     sources: dict[str, Source]
     other_files: dict[str, str]
     imports: set[str]
+
+
+def cached(function: Callable[..., object], settings: Mapping[str, Any]) -> object:
+    """Put back the cache that a function had before it was pickled."""
+    return lru_cache(**settings)(function)
 
 
 def _load(code: Code) -> tuple[Method, Declared]:

@@ -8,17 +8,18 @@ import sys
 import textwrap
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
-from foldgauge.pipeline.plugins.child import Code
+from foldgauge.pipeline.plugins.child import Code, cached
 from foldgauge.pipeline.plugins.local_code import imports_of, is_local, nested_code
 from foldgauge_schemas.errors import UsageError
 
+_CACHED = type(cache(len))
 _OF_A_CLASS = (FunctionType, staticmethod, classmethod, property)
 
 
@@ -47,15 +48,16 @@ def pack(plugin: object) -> Packed:
     function = getattr(plugin, "score", plugin)
     function = function.func if isinstance(function, partial) else function
     home = sys.modules.get(getattr(function, "__module__", None) or "__main__")
-    describer = _Describer({"__main__"})
+    homes = {"__main__"}
+    packer, describer = _Packer(homes), _Describer(homes)
     with ExitStack() as stack:
         if home and is_local(getattr(home, "__file__", None) or "."):
-            describer.homes.add(home.__name__)
+            homes.add(home.__name__)
             if home.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(home)
                 stack.callback(cloudpickle.unregister_pickle_by_value, home)
         try:
-            pickled = cloudpickle.dumps(plugin)
+            packer.dump(plugin)
             describer.dump(plugin)
         except Exception as error:  # Each type refuses in its own way.
             raise UsageError(
@@ -63,18 +65,31 @@ def pack(plugin: object) -> Packed:
                 f"own: {error}. Make that object inside the function, or give FILE.py:FUNCTION."
             ) from None
     folders = [str(Path(folder).absolute()) for folder in sys.path]
-    code = Code(pickled=pickled, folders=folders, imports=sorted(describer.imports))
+    code = Code(
+        pickled=packer.output.getvalue(), folders=folders, imports=sorted(describer.imports)
+    )
     digest = hashlib.sha256(describer.output.getvalue()).hexdigest()
     return Packed(code, digest, describer.sources, sorted(describer.files))
 
 
-class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Also sends a function under `functools.cache` by value, if it is defined in `homes`."""
+
+    def __init__(self, homes: set[str]) -> None:
+        self.output, self.homes = io.BytesIO(), homes
+        super().__init__(self.output)
+
+    def reducer_override(self, value: Any) -> object:
+        if isinstance(value, _CACHED) and value.__module__ in self.homes:
+            return cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+class _Describer(_Packer):
     """Pickles without what differs by chance: file names, line numbers, and the order of sets."""
 
     def __init__(self, homes: set[str]) -> None:
-        self.output = io.BytesIO()
-        super().__init__(self.output)
-        self.homes = homes
+        super().__init__(homes)
         self.imports: set[str] = set()
         self.files: set[str] = set()
         self.sources: dict[str, str] = {}
