@@ -19,7 +19,7 @@ _TRUTH, _CHAIN, _PLAIN = "true error", "chain", "nothing"
 
 
 def _choose_model(study: Study) -> Focus:
-    left, middle, right = st.columns(3)
+    left, middle, right = st.columns([2, 3, 5])
     with left:
         focus = Focus(target=choose_target(study))
     pick = None

@@ -17,6 +17,7 @@ from foldgauge.names import listed, with_variants
 from foldgauge.options import Choice, with_shared_options
 from foldgauge.output.report.analysis import wanted
 from foldgauge.output.report.catalog import ANALYSES
+from foldgauge.output.report.commands import with_store
 from foldgauge.output.report.credits import provenance, scope
 from foldgauge.output.report.exhibit import Exhibit
 from foldgauge.output.report.shown_charts import ShownCharts, shown_charts
@@ -166,9 +167,8 @@ def _check_options(name: str, focus: Focus) -> None:
 
 def _datasets(source: StoreReader, dataset: str | None) -> list[str]:
     if not (pools := source.pools()):
-        raise NotAvailable(
-            "The store has no models. Run `foldgauge run PATH` or `foldgauge import-scores FILE`."
-        )
+        advice = "Run `foldgauge run PATH` or `foldgauge import-scores FILE`."
+        raise NotAvailable(f"The store has no models. {with_store(advice, source.path)}")
     return list(pools) if dataset is None else [resolve("dataset", dataset, pools)]
 
 

@@ -177,7 +177,11 @@ def models_of(study: Study, focus: Focus) -> list[str]:
 
 
 def predicted_against_true(study: Study, focus: Focus) -> pl.DataFrame:
-    rows = target_scores(study, focus).drop_nulls("true").filter(~pl.col("trained_on"))
+    rows = target_scores(study, focus).drop_nulls("true")
     if rows.is_empty():
         raise NotAvailable(_NO_TRUTH)
-    return rows.drop("trained_on")
+    if rows["trained_on"].all():
+        raise NotAvailable(
+            f"Every method here was trained on {rows['target'][0]}, so none is judged."
+        )
+    return rows.filter(~pl.col("trained_on")).drop("trained_on")

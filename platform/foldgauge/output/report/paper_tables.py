@@ -129,6 +129,8 @@ def paper_table(
     labels = shown_names(source)
     # A column of one method's scores, and a list of members, have its name as `Study` labels it.
     relabelled = {method_label(m, origin): labels[m] for m, origin in source.origins().items()}
+    if "coverage" in table and (table["coverage"] == 1).all():
+        table = table.drop("models", strict=False)
     shown, columns = table[:most_rows], []
     intervals = interval_texts(shown)
     for values in without_intervals(without_idle_columns(table)):

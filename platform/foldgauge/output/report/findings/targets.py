@@ -148,7 +148,8 @@ def model(table: pl.DataFrame, study: Study, focus: Focus) -> str:
     if places[0] != places[-1]:
         said += f", and {names[-1]}, which doubts it most, in place {places[-1]:g}"
     elif names[1:]:
-        said = f"All {rows.height} methods put {focus.model} in place {places[0]:g} of {size:,}"
+        every = "Both" if rows.height == 2 else f"All {rows.height}"
+        said = f"{every} methods put {focus.model} in place {places[0]:g} of {size:,}"
     if (true := rows["true"][0]) is None:
         return f"{said}."
     return (
