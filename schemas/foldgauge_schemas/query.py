@@ -24,6 +24,7 @@ def run_query(
 ) -> pl.DataFrame:
     """Return the result of one read-only query, cut to `max_rows`."""
     with read_store(store) as connection:
+        show_quoted_versions(connection, query)
         return confined_query(connection, query, max_rows=max_rows, max_seconds=max_seconds)
 
 
@@ -40,7 +41,6 @@ def confined_query(
     The query can also read `frames`, by their names.
     """
     if not fetch_frame(connection, "SELECT current_setting('lock_configuration')").item():
-        show_quoted_versions(connection, query)
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
     for name, given in (frames or {}).items():
         connection.register(name, given.to_arrow())

@@ -9,17 +9,19 @@ from dataclasses import dataclass
 from duckdb import DuckDBPyConnection
 
 from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.imported import IMPORTED
 from foldgauge_schemas.scripts import own_tables
 from foldgauge_schemas.user_objects import literal
 
 EARLIER = "earlier_"
 """Starts the name of the table that holds another's rows for versions that are not current."""
 
-_NAME = re.compile(r"(?!imported/)(.+)@([^@\[\]]+)")
-_VERSIONS = """
+_NAME = re.compile(r"(.+)@([^@\[\]]+)")
+_VERSIONS = f"""
 SELECT method, version_number, bool_or(tagged BETWEEN from_run AND coalesce(until_run - 1, tagged))
 FROM version_spans, (SELECT max(run) AS tagged FROM run_records WHERE tag = $2)
-WHERE lower(method) = lower($1) GROUP BY ALL ORDER BY max(from_run)
+WHERE lower($1) IN (lower(method), lower(replace(method, '{IMPORTED}', '')))
+GROUP BY method, version_number ORDER BY lower(method) = lower($1), max(from_run)
 """
 
 
@@ -42,6 +44,15 @@ def names_a_version(name: str) -> bool:
     return _NAME.fullmatch(name.strip()) is not None
 
 
+def versions_among(connection: DuckDBPyConnection, names: Iterable[str]) -> list[str]:
+    """Return those of `names` that mean a version. An imported method's own name may hold `@`."""
+    if not (likely := list(filter(names_a_version, names))):
+        return []
+    rows = connection.execute("SELECT lower(method) FROM method_records").fetchall()
+    taken = {method.removeprefix(IMPORTED) for (method,) in rows}
+    return [name for name in likely if name.lower().removeprefix(IMPORTED) not in taken]
+
+
 def find_version(connection: DuckDBPyConnection, name: str) -> Version:
     """Return the version that `METHOD@NUMBER` or `METHOD@TAG` means."""
     parts = _NAME.fullmatch(name.strip())
@@ -60,14 +71,14 @@ def with_versions(connection: DuckDBPyConnection, names: Iterable[str]) -> DuckD
     ((search_path,),) = connection.execute("SELECT current_setting('search_path')").fetchall()
     other = connection.cursor()
     other.execute(f"SET search_path = {literal(search_path)}")
-    _show(other, [find_version(connection, name) for name in names])
+    _show(other, [find_version(connection, name) for name in versions_among(connection, names)])
     return other
 
 
 def show_quoted_versions(connection: DuckDBPyConnection, query: str) -> None:
     """Make a method of each version that a query names, as in `method = 'compact@2'`."""
     versions = []
-    for text in filter(names_a_version, re.findall(r"'([^']*)'", query)):
+    for text in versions_among(connection, re.findall(r"'([^']*)'", query)):
         with suppress(UsageError):  # It is some other text.
             versions.append(find_version(connection, text))
     _show(connection, versions)

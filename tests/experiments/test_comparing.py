@@ -4,6 +4,10 @@ import pytest
 from scipy import stats
 
 import foldgauge
+from foldgauge.evaluation.reader import open_reader
+from foldgauge.evaluation.study import Focus, Study
+from foldgauge.evaluation.versions import progress
+from foldgauge.options import Choice
 from foldgauge_schemas.errors import UsageError
 
 
@@ -72,3 +76,13 @@ def test_the_best_value_is_cross_validated(lab, caplog, tmp_path):
     assert "cross-validated" in (tmp_path / "sweep.svg").read_text()
     with pytest.raises(UsageError, match="no chart"):
         foldgauge.report("yardsticks", chart=True)
+
+
+def test_versions_can_be_shown_after_a_condition_has_confined_the_reader(lab):
+    lab.score()
+    lab.edit("cutoff=10", "cutoff=6")
+    lab.score()
+    with open_reader() as source:
+        study = Study(source, "data", "all", "gdt_ts", choice=Choice(where="target < 'S4'"))
+        assert len(study.targets()) == 4
+        assert progress(study, Focus())["targets"].to_list() == [4, 4]

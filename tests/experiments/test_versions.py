@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
 import psutil
 import pytest
 
@@ -17,6 +18,14 @@ from foldgauge_schemas.store import read_store
 from foldgauge_schemas.versions import EARLIER, versioned_tables
 
 ERRORS = "SELECT sum(error::DECIMAL(9, 3)) FROM residue_scores WHERE method = '{}'"
+
+
+def replace_a_model(targets, tmp_path):
+    first, second, *_ = sorted((targets / "S0/models").iterdir())
+    folder = tmp_path / "again/S0/models"
+    folder.mkdir(parents=True)
+    (folder / first.name).write_bytes(second.read_bytes())
+    foldgauge.ingest(folder.parent, dataset="data")
 
 
 def version_of(plugin):
@@ -63,11 +72,7 @@ def test_an_earlier_score_goes_with_its_models_coordinates(lab, targets, tmp_pat
     lab.score()
     lab.edit("cutoff=10", "cutoff=6")
     lab.score()
-    first, second, *_ = sorted((targets / "S0/models").iterdir())
-    folder = tmp_path / "again/S0/models"
-    folder.mkdir(parents=True)
-    (folder / first.name).write_bytes(second.read_bytes())
-    foldgauge.ingest(folder.parent, dataset="data")
+    replace_a_model(targets, tmp_path)
     assert len(lab.scores("compact@1")) == 29
 
 
@@ -211,3 +216,25 @@ def test_no_process_is_left_behind_in_a_long_session(lab):
     assert lab.score() == {}
     foldgauge.list_methods(plugins=lab.plugin)
     assert set(psutil.Process().children()) <= before
+
+
+def test_an_import_that_changes_scores_keeps_the_earlier_ones(lab, targets, tmp_path):
+    table = foldgauge.sql("SELECT target, model, score AS Mine FROM model_scores ORDER BY ALL")
+    for rows in (table.head(10), table, table.with_columns(Mine=1 - pl.col("Mine") ** 2)):
+        rows.with_columns(pl.col("Mine").alias("QA@2")).write_csv("mine.csv")
+        foldgauge.import_scores("mine.csv", higher_is_better=["Mine", "QA@2"])
+    assert foldgauge.list_methods("Mine")["version_number"].to_list() == [1, 2]
+    assert lab.scores("imported/Mine@1") == pytest.approx(table["Mine"].to_list())
+    test = foldgauge.report("significance", method="mine", against="Mine@1")["difference"].item()
+    assert test < -1
+    assert foldgauge.report("versions", method="Mine")["difference"][1] == pytest.approx(test)
+    assert foldgauge.report(methods=["QA@2"])["method"].to_list() == ["imported/QA@2"]
+
+    replace_a_model(targets, tmp_path)
+    assert len(lab.scores("imported/Mine@1")) == 29
+    foldgauge.remove(methods="imported/QA@2")
+    foldgauge.remove(methods="Mine@1")
+    assert sorted(lab.rows("SELECT DISTINCT method, version_number FROM version_scores")) == [
+        ("apollo", 1),
+        ("imported/Mine", 2),
+    ]

@@ -14,7 +14,7 @@ from foldgauge.output.export.scope import scope_of
 from foldgauge.output.export.structures import write_structures
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.store import StorePath, read_store
-from foldgauge_schemas.versions import names_a_version, with_versions
+from foldgauge_schemas.versions import with_versions
 
 
 def export(
@@ -51,8 +51,7 @@ def export(
     qa_format = QaFormat(author, qmode)
     if kind != "qa" and qa_format != QaFormat():
         raise UsageError("--author and --qmode go with qa.")
-    versions = filter(names_a_version, listed(methods or ()))
-    with read_store(store) as stored, with_versions(stored, versions) as connection:
+    with read_store(store) as stored, with_versions(stored, listed(methods or ())) as connection:
         scope = scope_of(
             connection,
             dataset=[dataset] if dataset else None,

@@ -14,7 +14,7 @@ from foldgauge.store.removal import (
 )
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.store import StorePath, existing_store
-from foldgauge_schemas.versions import names_a_version
+from foldgauge_schemas.versions import versions_among
 
 
 def remove(
@@ -45,12 +45,6 @@ def remove(
     methods = listed(methods)
     if (models or natives) and (target is None or methods):
         raise UsageError("Models and natives are removed with --target, and without --method.")
-    versions = [names_a_version(method) for method in methods]
-    if any(versions) and not (earlier or all(versions)):
-        raise UsageError("Remove versions and whole methods in two commands.")
-    earlier = earlier or any(versions)
-    if earlier and target is not None:
-        raise UsageError("Earlier versions are removed whole, without --target.")
     if dataset is None and (target is not None or not (methods or earlier)):
         raise UsageError(
             "Say what to remove: --dataset, with --target if any; --method; --earlier."
@@ -62,7 +56,12 @@ def remove(
         parameters=parameters | {"methods": methods, "earlier": earlier},
     ) as run:
         methods = with_variants(methods, run.query("FROM method_records")["method"])
-        if earlier:
+        versions = run.read(versions_among, methods)
+        if versions and versions != methods and not earlier:
+            raise UsageError("Remove versions and whole methods in two commands.")
+        if earlier or versions:
+            if target is not None:
+                raise UsageError("Earlier versions are removed whole, without --target.")
             removed = remove_earlier(run, dataset, methods)
         elif dataset is None:
             removed = remove_methods(run, methods)

@@ -52,7 +52,8 @@ def histories(study: Study) -> dict[str, list[int]]:
     query = """SELECT method, list_sort(list(DISTINCT version_number)) AS numbers
         FROM version_spans JOIN version_records USING (method, version_number) WHERE dataset = ?
         GROUP BY method HAVING len(numbers) > 1
-        ORDER BY bool_or(origin = 'user') DESC, max(from_run) DESC, length(method), method"""
+        ORDER BY bool_or(origin IN ('user', 'imported')) DESC, max(from_run) DESC,
+            length(method), method"""
     rows = study.source.query(query, study.dataset).rows()
     return {name: numbers for name, numbers in rows if name in (study.methods or [name])}
 

@@ -132,7 +132,7 @@ def remove_earlier(run: Run, dataset: str | None, methods: Sequence[str]) -> Cou
                 f"{given} is no earlier version, and has none. To delete a method with all its "
                 "versions, give its plain name without --earlier. Nothing was removed."
             )
-        names += own["name"]
+        names += own["name"].to_list()
     return prune(run, dataset, names) if names else Counter()
 
 

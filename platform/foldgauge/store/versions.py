@@ -11,6 +11,7 @@ from foldgauge.methods.recipe import recipe_of, spelt
 from foldgauge.store.runs import Run
 from foldgauge.store.staleness import digest
 from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.imported import IMPORTED
 from foldgauge_schemas.versions import EARLIER, find_version, versioned_tables
 
 _PARAMETERS = pl.List(pl.Struct({"parameter": pl.String, "value": pl.String}))
@@ -40,6 +41,8 @@ def bring_back(
     Return its `version` by its method's name. `beside` are the run's other methods.
     """
     version = run.read(find_version, name)
+    if version.method.startswith(IMPORTED):
+        raise UsageError(f"To go back to {version.name}, import its file again.")
     if version.method in beside:
         raise UsageError(f"Only one version of {version.method} can be current. Name just one.")
     which = "WHERE method = ? AND version_number = ?", version.method, version.number

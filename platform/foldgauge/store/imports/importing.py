@@ -10,6 +10,7 @@ from foldgauge.store.imports.datasets import choose_datasets
 from foldgauge.store.imports.directions import check_directions
 from foldgauge.store.imports.linking import link_imports
 from foldgauge.store.imports.staging import rows_by_table, stage
+from foldgauge.store.imports.versions import keeping_replaced
 from foldgauge.store.runs import Run
 from foldgauge.store.user_consensus import refresh_consensus
 from foldgauge_ingest.scores.files import ScoreFile
@@ -43,7 +44,8 @@ def import_files(
         if not dataset:
             writer.append("guessed_datasets", names)
         with run.step("link"):
-            link_imports(run, changed)
+            with keeping_replaced(run, changed, values):
+                link_imports(run, changed)
             check_directions(run, values)
             refresh_consensus(run)
     else:

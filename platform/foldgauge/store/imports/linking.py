@@ -76,6 +76,7 @@ def outdate_imports(run: Run, replaced: Iterable[tuple[str, str, str]]) -> None:
     with_imports = fetch_frame(
         run.writer.connection, "SELECT DISTINCT dataset FROM imported_values"
     )
+    run.writer.delete("earlier_predicted_scores", models)
     stale = []
     for (dataset,), own in models.join(with_imports, "dataset", "semi").group_by("dataset"):
         with _store_names(run.writer.edit(), str(dataset)) as connection:
