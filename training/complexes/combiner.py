@@ -122,7 +122,7 @@ def fit_single(pools: Sequence[RealPool]) -> Lines:
 
 def _no_bounds(stage: str) -> Lines:
     names = "interface", "fold", "error"
-    return {f"{stage}-{name}-bounds": np.array([[1.0, 0], [1, 0]]) for name in names}
+    return {f"{stage}-{name}-bounds": np.zeros((3, 1)) for name in names}
 
 
 def _with_subpools(pool: RealPool, weight: float) -> Iterator[tuple[list[int], float]]:
@@ -162,7 +162,11 @@ def fit_lines(pools: Sequence[RealPool]) -> Lines:
             singles.append([gauge_single.estimate(lines, seen) for seen in pool.evidence])
             heard.append(
                 [
-                    (gauge.Hearing(part.pairs, [singles[-1][row] for row in rows]), part, share)
+                    (
+                        gauge.Hearing(lines, part.pairs, [singles[-1][row] for row in rows]),
+                        part,
+                        share,
+                    )
                     for rows, share in _with_subpools(pool, weight)
                     for part in [pool.only(rows)]
                 ]

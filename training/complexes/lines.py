@@ -8,7 +8,9 @@ from scipy.optimize import minimize
 
 from foldgauge.network import sigmoid
 
-TAILS = 0.05, 0.95
+TAILS = 0.04, 0.96
+"""A little past 5% and 95%, since the few families here show less than all that can happen."""
+_LEVELS, _RANK_REACH = np.linspace(0.1, 0.9, 5), 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,16 +75,20 @@ def fit_line(
 
 
 def fit_bounds(values: np.ndarray, truths: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return the slope and intercept of the truth's 5% and 95% points, shape (2, 2)."""
-    known = np.isfinite(values + truths)
-    values, truths, weights = values[known], truths[known], weights[known]
+    """Return some levels of the values, and how far off the truth's `TAILS` are at each.
 
-    def bound(tail: float) -> tuple[float, float, float]:
-        fits = []
-        for slope in np.linspace(0.3, 1.5, 13):
-            misses = truths - slope * values
-            shift = np.quantile(misses, tail, weights=weights, method="inverted_cdf")
-            fits.append((weights @ ((misses - shift) * (tail - (misses < shift))), slope, shift))
-        return min(fits)
-
-    return np.array([bound(tail)[1:] for tail in TAILS])
+    The shape is (3, levels). Each level learns from the examples whose rank is near its own.
+    """
+    order = np.argsort(values)
+    order = order[np.isfinite(values + truths)[order]]
+    values, misses, weights = values[order], (truths - values)[order], weights[order]
+    ranks = weights.cumsum() / weights.sum()
+    nearness = np.exp(-(((ranks - _LEVELS[:, None]) / _RANK_REACH) ** 2) / 2)
+    offsets = [
+        np.quantile(misses, TAILS, weights=weights * n, method="inverted_cdf") for n in nearness
+    ]
+    levels = np.interp(_LEVELS, ranks, values)
+    # A higher value never has a lower bound.
+    low, high = levels + np.transpose(offsets)
+    low, high = np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
+    return np.array([levels, low - levels, high - levels])

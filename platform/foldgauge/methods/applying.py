@@ -18,6 +18,10 @@ from foldgauge_schemas.records import Confidence, Estimate, Target
 
 CHAINS_ALONE = "chains_alone"
 """A detail of each estimate that says nothing of how the chains bind."""
+BY_CHAINS_ALONE = (
+    "made for single chains. The score of a complex is the mean over its protein chains, each "
+    "taken alone, and says nothing of how they bind."
+)
 
 
 def methods_for(target: Target, methods: Iterable[Method]) -> list[Method]:
@@ -47,10 +51,7 @@ def caution(method: Method, target: Target) -> str | None:
     """Say so if a method scores this target through `chain_by_chain`."""
     if not (target.chains and method.judges == "chains" and method.on_complexes):
         return None
-    return (
-        f"{method.name} judges single chains. Its score of a complex is the mean over the protein "
-        "chains, each taken alone, and says nothing of how they bind."
-    )
+    return f"{method.name}: {BY_CHAINS_ALONE}"
 
 
 def chain_by_chain(method: Method) -> Method:
@@ -150,6 +151,7 @@ def score_chains(score: Callable[[Model], Estimate], model: Model) -> Estimate:
         total / sum(lengths.values()),
         errors=joined([each.errors for each in estimates.values()]),
         error_bounds=joined([each.error_bounds for each in estimates.values()]),
+        lddts=joined([each.lddts for each in estimates.values()]),
         details={CHAINS_ALONE: 1.0},
         parts={(slot, None): each.score for slot, each in estimates.items()},
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from foldgauge.geometry.pairs import reference_limits
-from foldgauge.methods.applying import caution, misfit
+from foldgauge.methods.applying import BY_CHAINS_ALONE, caution, misfit
 from foldgauge.methods.base import Method
 from foldgauge.options import Scoring
 from foldgauge.pipeline.collecting import collect
@@ -140,13 +140,16 @@ def _score_window(
 
 
 def _report_misfits(plans: Sequence[Plan], methods: Sequence[Method], named: Sequence[str]) -> None:
-    """Say which of the methods that the user chose are not made for some of the targets."""
-    for target in {bool(plan.target.chains): plan.target for plan in plans}.values():
-        for method in methods:
-            if method.name in map(str.lower, named) and (reason := misfit(method, target)):
-                log.warning("Not run on targets such as %s: %s", target.name, reason)
-            elif warning := caution(method, target):
-                log.warning("%s", warning)
+    """Say which methods that the user chose fit no target, and which judge only the chains."""
+    targets = list({bool(plan.target.chains): plan.target for plan in plans}.values())
+    for method in methods:
+        if method.name in map(str.lower, named) and all(misfit(method, t) for t in targets):
+            log.warning(
+                "Not run on %s and its like: %s", targets[0].name, misfit(method, targets[0])
+            )
+    for target in targets:
+        if alone := [method.name for method in methods if caution(method, target)]:
+            log.warning("%s: %s", ", ".join(alone), BY_CHAINS_ALONE)
 
 
 def _with_variants_together(job: Job) -> Job:

@@ -7,7 +7,8 @@ SELECT dataset, target, pool, model, method, score, coalesce(raw_score, score) A
     (details ->> 'lddt_high')::DOUBLE AS predicted_lddt_high,
     trained_on, interface_score,
     (details ->> 'interface_score_low')::DOUBLE AS interface_score_low,
-    (details ->> 'interface_score_high')::DOUBLE AS interface_score_high
+    (details ->> 'interface_score_high')::DOUBLE AS interface_score_high,
+    (details ->> 'chains_alone') IS NOT NULL AS chains_alone
 FROM predicted_scores WHERE score IS NOT NULL OR interface_score IS NOT NULL;
 COMMENT ON VIEW model_scores IS 'What each method predicts for each model';
 COMMENT ON COLUMN model_scores.score IS 'Higher is always better; on 0-1 for built-in methods. NULL if a QA file gives only interface_score';
@@ -21,6 +22,7 @@ COMMENT ON COLUMN model_scores.trained_on IS 'The weights of the method were fit
 COMMENT ON COLUMN model_scores.interface_score IS 'Of a complex: its interfaces together, which CASP calls QSCORE';
 COMMENT ON COLUMN model_scores.interface_score_low IS 'Lower end of its 90% interval';
 COMMENT ON COLUMN model_scores.interface_score_high IS 'Upper end of its 90% interval';
+COMMENT ON COLUMN model_scores.chains_alone IS 'A method for single chains scored each chain of this complex alone, and ignored how they bind';
 
 CREATE OR REPLACE VIEW residue_scores AS
 FROM (

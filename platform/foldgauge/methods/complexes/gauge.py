@@ -10,7 +10,7 @@ from foldgauge.geometry.complex_pairs import ComplexPairs
 from foldgauge.geometry.contacts import PreparedComplex
 from foldgauge.methods.base import Outcome, Pool, PoolResult
 from foldgauge.methods.combined import gauge as of_chains
-from foldgauge.methods.complexes.gauge_single import COVERAGE, JOINED, LARGEST
+from foldgauge.methods.complexes.gauge_single import BELIEF, COVERAGE, IF_ORDINARY, JOINED, LARGEST
 from foldgauge.methods.features.complex_combiner import (
     WEIGHTS_FILE,
     Arrays,
@@ -22,7 +22,7 @@ from foldgauge.methods.features.complex_combiner import (
 )
 from foldgauge.methods.features.complex_record import trained_on
 from foldgauge.methods.features.complex_witnesses import Jury, Testimony, count_votes
-from foldgauge.methods.features.interface_evidence import layout_of
+from foldgauge.methods.features.interface_evidence import COLUMNS, layout_of
 from foldgauge.network import logit, sigmoid
 from foldgauge_schemas.records import Estimate
 
@@ -37,17 +37,36 @@ class Hearing:
     So copies of one model are judged as that model alone is.
     """
 
-    def __init__(self, pairs: ComplexPairs, singles: Sequence[Outcome]) -> None:
-        rows = [
-            (s.score, s.interface_score, *(s.details[name] for name in (JOINED, LARGEST, COVERAGE)))
+    def __init__(self, arrays: Arrays, pairs: ComplexPairs, singles: Sequence[Outcome]) -> None:
+        known = [
+            {"fold": s.score, "interface": s.interface_score, **s.details}
             if isinstance(s, Estimate)
-            else (np.nan,) * 5
+            else {}
             for s in singles
         ]
-        self.fold, self.interface, self.joined, self._largest, self.coverage = np.array(
-            rows, float
-        ).T
+
+        def column(name: str) -> np.ndarray:
+            return np.array([each.get(name) for each in known], dtype=float)
+
+        self.fold, self.joined, self.coverage = map(column, ("fold", JOINED, COVERAGE))
+        self._alone, self._largest = column("interface"), column(LARGEST)
+        self.interface = self._with_silence_doubted(arrays, column(BELIEF), column(IF_ORDINARY))
         self._pairs, self.votes = pairs, count_votes(pairs, self.interface)
+
+    def _with_silence_doubted(
+        self, arrays: Arrays, beliefs: np.ndarray, if_ordinary: np.ndarray
+    ) -> np.ndarray:
+        """Give a model that states no confidence the pool's usual one, where that lowers it.
+
+        Otherwise, among models that admit their doubt, the silent and the boastful would win.
+        """
+        if not (stating := np.isfinite(beliefs)).any():
+            return self._alone
+        worth = arrays["single-interface"][COLUMNS.index("belief")]
+        doubt = worth * min(float(np.median(beliefs[stating])), 0)
+        odds = log_odds(if_ordinary / np.maximum(self.joined, 1e-9)) + doubt
+        lowered = np.fmin(self._alone, self.joined * sigmoid(odds))
+        return np.asarray(self._alone + min(3 * stating.mean(), 1) * (lowered - self._alone))
 
     def _vouched(self, scores: np.ndarray, alike: np.ndarray) -> np.ndarray:
         """A model is one of its own witnesses, so a good one among bad ones keeps its place."""
@@ -62,7 +81,7 @@ class Hearing:
 
     def fold_inputs(self, combiner: Combiner) -> np.ndarray:
         """Return the same for TM-score, which follows the corrected interface scores."""
-        alike, scores = self._pairs.tm_score, (self.interface, self._interfaces(combiner))
+        alike, scores = self._pairs.tm_score, (self._alone, self._interfaces(combiner))
         vouched = logit(self._vouched(self.fold, alike)) - logit(self.fold)
         before, after = (logit(assembly(self._largest, each)) for each in scores)
         return np.asarray(np.c_[vouched, after - before, self._agreement(alike) - 0.7])
@@ -124,7 +143,7 @@ def score_with(arrays: Arrays, pool: Pool) -> PoolResult:
     scored = {row: each for row, each in enumerate(outcomes) if isinstance(each, Estimate)}
     if len(scored) < 2:
         return PoolResult(outcomes)
-    combiner, hearing = Combiner(arrays, "pool"), Hearing(pool.complex_pairs, outcomes)
+    combiner, hearing = Combiner(arrays, "pool"), Hearing(arrays, pool.complex_pairs, outcomes)
     scores, lone = hearing.scores(combiner), Combiner(arrays, "single")
     jury, variety = Jury(pool.complex_pairs, hearing.votes, pool.structures), hearing.votes.variety
 

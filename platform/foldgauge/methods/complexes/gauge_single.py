@@ -19,12 +19,19 @@ from foldgauge.methods.features.complex_combiner import (
     interval_details,
 )
 from foldgauge.methods.features.complex_record import trained_on
-from foldgauge.methods.features.interface_evidence import ComplexEvidence, complex_evidence
+from foldgauge.methods.features.interface_evidence import (
+    COLUMNS,
+    ComplexEvidence,
+    complex_evidence,
+    with_beliefs,
+)
 from foldgauge.methods.single import gauge_single as of_chains
 from foldgauge.network import logit, sigmoid
 from foldgauge_schemas.records import Estimate
 
 JOINED, LARGEST, COVERAGE = "joined", "largest_chain_share", "covered"
+BELIEF, IF_ORDINARY = "belief", "interface_score_if_believed"
+"""The predictor's belief; without one, the interface score that a belief of 0 would give."""
 DISBELIEVED = "confidence_ignored"
 """A detail of each model whose confidence is higher than any predictor states."""
 
@@ -65,6 +72,15 @@ def chance_inputs(combiner: Combiner, seen: ComplexEvidence) -> np.ndarray:
     return np.where(facing.any(axis=1, keepdims=True), np.c_[best, np.log1p(seen.burials)], np.nan)
 
 
+def _belief_details(combiner: Combiner, seen: ComplexEvidence) -> dict[str, float]:
+    """Return the model's `BELIEF`, or else its `IF_ORDINARY`."""
+    beliefs = seen.columns[:, COLUMNS.index("belief")]
+    if seen.has_belief:
+        return {BELIEF: float(seen.layout.shares @ beliefs)}
+    stated = replace(seen, columns=with_beliefs(seen.columns, np.zeros(len(beliefs))))
+    return {IF_ORDINARY: _interfaces(combiner, stated)[1]}
+
+
 def estimate(arrays: Arrays, seen: ComplexEvidence) -> Estimate:
     """Weigh a model's evidence with the given lines."""
     combiner, layout = Combiner(arrays, "single"), seen.layout
@@ -78,7 +94,7 @@ def estimate(arrays: Arrays, seen: ComplexEvidence) -> Estimate:
         float(fold[0]),
         errors=errors[0],
         error_bounds=errors[1:],
-        details=details | interval_details(fold, interface),
+        details=details | _belief_details(combiner, seen) | interval_details(fold, interface),
         interface_score=float(interface[0]),
         parts={**seen.chains.parts, **as_parts(layout.interfaces, parts)},
         interface_chances=sigmoid(combiner.line("chance", chance_inputs(combiner, seen))),

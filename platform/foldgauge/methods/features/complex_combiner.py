@@ -30,7 +30,8 @@ class Combiner:
 
     def bounded(self, name: str, values: np.ndarray | float) -> np.ndarray:
         """Return values on a line's scale, and their 90% intervals' two ends, shape (3, ...)."""
-        low, high = (a * values + b for a, b in self.arrays[f"{self.stage}-{name}-bounds"])
+        levels, *offsets = self.arrays[f"{self.stage}-{name}-bounds"]
+        low, high = (values + np.interp(values, levels, offset) for offset in offsets)
         return np.array([values, np.minimum(low, values), np.maximum(high, values)])
 
     def scores(self, name: str, score: float) -> np.ndarray:

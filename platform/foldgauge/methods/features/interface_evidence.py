@@ -75,8 +75,8 @@ class ComplexEvidence:
     errors, reaches, burials : ndarray, shape (L,)
         Each residue's error in its own chain, in Å; its distance from the centre, over the mean;
         and the summed weight of its contacts with other chains. The first two are NaN for gaps.
-    is_credible : bool
-        Whether its predictor's confidence, if any, was believed in full.
+    has_belief, is_credible : bool
+        Whether a confidence was used, and whether all that the predictor stated was.
     """
 
     layout: Layout
@@ -87,6 +87,7 @@ class ComplexEvidence:
     errors: np.ndarray
     reaches: np.ndarray
     burials: np.ndarray
+    has_belief: bool
     is_credible: bool
 
 
@@ -127,15 +128,17 @@ def complex_evidence(model: Model) -> ComplexEvidence:
     errors = np.full(len(present), np.nan) if chains.errors is None else chains.errors
     errors = np.where(present & complex_.nucleic, _UNJUDGED_ERROR, errors)
     reaches = lengths(model.structure.ca - model.structure.ca[present].mean(axis=0))
+    beliefs = interface_beliefs(model, layout.interfaces)
     return ComplexEvidence(
         layout,
-        _columns(model, layout.interfaces, errors),
+        with_beliefs(_columns(model, layout.interfaces, errors), beliefs),
         chains,
         quality,
         coverage=min(1.0, present.sum() / model.target.modelled.sum()),
         errors=errors,
         reaches=reaches / max(reaches[present].mean(), 1e-9),
         burials=_burials(complex_, complex_.cb_contacts, complex_.cb_weights),
+        has_belief=bool(np.isfinite(beliefs).any()),
         is_credible=credible,
     )
 
@@ -152,20 +155,28 @@ def _columns(model: Model, interfaces: np.ndarray, errors: np.ndarray) -> np.nda
     charges = np.isin(letters, ["K", "R"]) * 1.0 - np.isin(letters, ["D", "E"])
     # Chains that pass through each other earn nothing by the many contacts that this makes.
     physics = np.minimum(odds, odds * np.exp(-8 * clashes)) * ~nucleic
-    beliefs = interface_beliefs(model, interfaces)
-    columns = {
-        # A predictor's belief already holds much of the physics, which then has a smaller weight.
-        "physics": physics * np.isnan(beliefs),
-        "physics_beside_belief": physics * np.isfinite(beliefs),
+    columns = dict.fromkeys(COLUMNS, np.zeros(len(interfaces))) | {
+        "physics": physics,
         "clashes": np.sqrt(np.minimum(clashes, 1)),
         "smallness": np.log1p(_USUAL_CONTACTS / (contacts + 5)) - np.log(2),
         "asymmetry": _asymmetries(complex_, interfaces),
         "chain_error": interface_means(complex_, np.log1p(errors))[at] - np.log1p(_USUAL_ERROR),
-        "belief": beliefs,
         "nucleic": nucleic,
         "basic": interface_means(complex_, charges)[at] * nucleic,
     }
     return np.asarray(np.nan_to_num(np.column_stack([columns[name] for name in COLUMNS])))
+
+
+def with_beliefs(columns: np.ndarray, beliefs: np.ndarray) -> np.ndarray:
+    """Add the beliefs that are not NaN to columns that have none.
+
+    A predictor's belief already holds much of the physics, which then has a weight of its own.
+    """
+    alone, beside, belief = map(COLUMNS.index, ("physics", "physics_beside_belief", "belief"))
+    known, added = np.isfinite(beliefs), columns.copy()
+    added[known, beside], added[known, belief] = columns[known, alone], beliefs[known]
+    added[known, alone] = 0
+    return added
 
 
 def _burials(model: PreparedComplex, contacts: NearPairs, weights: np.ndarray) -> np.ndarray:
