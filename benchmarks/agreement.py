@@ -8,8 +8,8 @@ import polars as pl
 
 import foldgauge
 from benchmarks.harness import Row
-from training.corpus import unpacked
 from training.data import data_folder
+from training.families import unpacked
 
 _PAIRS = """SELECT target, model AS model_a, reference AS model_b, tm_score,
     gdt_ts * len(sequence) / length AS gdt_ts

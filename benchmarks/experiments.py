@@ -15,7 +15,7 @@ from pathlib import Path
 import foldgauge
 from benchmarks.harness import Row, cpu_seconds, run_foldgauge
 from foldgauge.evaluation.measures import PER_TARGET
-from training.corpus import unpacked
+from training.families import unpacked
 
 CHEAP = """
 import numpy as np

@@ -7,7 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.harness import Row, run_foldgauge
-from training.corpus import unpacked
+from training.families import unpacked
 
 
 def measure() -> Iterator[Row]:

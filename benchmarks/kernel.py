@@ -11,7 +11,7 @@ from foldgauge.geometry.pair_search import search_pairs
 from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Structure, shape_key
 from foldgauge_schemas.residues import ATOM_NAMES, residue_types
-from training.corpus import unpacked
+from training.families import unpacked
 
 POOLS = {72: "T0953s1", 166: "T0644", 276: "T0951", 462: "T0873-D1"}
 PAIRS = 100

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import foldgauge
 from benchmarks.harness import Row, run_command, run_foldgauge, tmscore_seconds
-from training.corpus import unpacked
+from training.families import unpacked
 
 PAIRWISE = "apollo,davis,pcons,modfoldclust,modfoldclustq,modfoldclust2,multicom-refine"
 

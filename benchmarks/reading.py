@@ -13,7 +13,7 @@ import gemmi
 from benchmarks.harness import Row, cpu_seconds
 from foldgauge_ingest import limits
 from foldgauge_ingest.structures.parsing import read_structure
-from training.corpus import unpacked
+from training.families import unpacked
 
 TARGETS, MODELS = ("T1187o", "H1233", "H1171"), 10
 

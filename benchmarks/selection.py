@@ -16,7 +16,7 @@ from foldgauge.selection.consensus import best_first
 from foldgauge.selection.shortlist import make_shortlist
 from foldgauge.selection.soundness import count_faults
 from foldgauge_ingest.targets.reader import read_targets
-from training.corpus import unpacked
+from training.families import unpacked
 
 METHODS = ("multicom", "consensus-6", "consensus-14", "mean-score", "mean-z", "proq2-apollo")
 

@@ -12,12 +12,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import Row, cpu_seconds, program, run_command, tmscore_seconds
 from foldgauge.geometry.pairs import compare_pool
 from foldgauge.methods.base import Model, Pool, PoolMethod, SingleMethod
-from foldgauge.methods.features.sequence.prediction import predict_sequence
+from foldgauge.methods.features.sequence.prediction import predict_afresh
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.structure_files import structure_text
 from foldgauge_ingest.targets.reader import read_targets
-from training.corpus import unpacked
+from training.families import unpacked
 
 MODELS, PEER_MODELS = 20, 3
 
@@ -34,7 +34,7 @@ def measure() -> Iterator[Row]:
 def _rows() -> Iterator[Row]:
     folder = unpacked("pools") / "T0644"
     (loaded,) = read_targets(folder)
-    target, prediction = loaded.target, predict_sequence(loaded.target)
+    target, prediction = loaded.target, predict_afresh(loaded.target)
     structures = [structure for structure in loaded.structures if structure.present.all()][:MODELS]
     singles = [m for m in built_in_methods().values() if isinstance(m, SingleMethod)]
 
@@ -55,7 +55,7 @@ def _rows() -> Iterator[Row]:
             peer += 1000 * run_command([voromqa, "--input", path]).cpu / PEER_MODELS
 
     ours = milliseconds([m for m in singles if m.name == "gauge-single"])
-    once = 1000 * cpu_seconds(lambda: predict_sequence(target), repeats=1)
+    once = 1000 * cpu_seconds(lambda: predict_afresh(target), repeats=1)
     pair = 1000 * tmscore_seconds(folder / "models")
     yield Row(
         "All single-model methods, a model",

@@ -3,32 +3,22 @@
 import argparse
 import functools
 import time
-from collections.abc import Mapping
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from foldgauge.fitted import load_weights
 from foldgauge.geometry import stereochemistry
-from foldgauge.methods.features import calibration, held_out, learnt
+from foldgauge.methods.features import calibration, inverse_folding, learnt, training_record
 from foldgauge.methods.features.sequence import prediction
 from foldgauge_schemas.errors import FoldgaugeError
 from training import potentials
-from training.calibrations import fit_calibrations
-from training.corpus import KnownPool, held_out_record, real_pools, simulated_pools
-from training.data import WEIGHTS, split_by_family, training_chains
+from training.corpus import KnownPool, real_pools, simulated_pools, trained_proteins
+from training.cross_validation import fold_folder
+from training.data import save_weights, split_by_family, training_chains
 from training.embeddings import embed_all, fit_projection
-from training.gauge import fit_judges
+from training.families import CASP
 from training.learnt import fit_machines, fit_qprob
 from training.sequence_heads import fit_heads, head_accuracy
 from training.stereochemistry import fit_tables
-
-
-def _save(name: str, arrays: Mapping[str, np.ndarray]) -> None:
-    partial = WEIGHTS / f"{name}.partial.npz"
-    np.savez_compressed(partial, allow_pickle=False, **arrays)
-    partial.replace(WEIGHTS / f"{name}.npz")
-    load_weights.cache_clear()
 
 
 def _heads() -> None:
@@ -36,40 +26,51 @@ def _heads() -> None:
     projection = fit_projection(training)
     embed_all([*training, *validation], projection)
     weights = fit_heads(training, projection)
-    _save(prediction.WEIGHTS_FILE, weights)
+    save_weights(prediction.WEIGHTS_FILE, weights)
     for measure, value in head_accuracy(validation, weights).items():
         print(f"  {measure}: {value:.3f}")
 
 
+def _inverse_folding() -> None:
+    from training.inverse_folding import fit_inverse_folding, recovery
+
+    training, validation = ([chain.structure for chain in side] for side in split_by_family())
+    save_weights(inverse_folding.WEIGHTS_FILE, fit_inverse_folding(training))
+    print(f"  residue types guessed: {recovery(validation):.3f}")
+
+
 @functools.cache
 def _pools() -> list[KnownPool]:
-    real = real_pools()
-    _save(held_out.WEIGHTS_FILE, held_out_record(real))
-    return simulated_pools(load_weights(prediction.WEIGHTS_FILE)["projection"]) + real
+    pools = real_pools() + simulated_pools()
+    save_weights(training_record.WEIGHTS_FILE, trained_proteins(pools))
+    return pools
 
 
 def _learnt() -> None:
-    machines = fit_machines(_pools())
-    _save(learnt.WEIGHTS_FILE, machines)  # Qprob reads ModelEvaluator's score.
-    _save(learnt.WEIGHTS_FILE, machines | {"qprob": fit_qprob(_pools(), machines)})
+    pools = [pool for pool in _pools() if pool.kind != CASP]
+    machines = fit_machines(pools)
+    save_weights(learnt.WEIGHTS_FILE, machines)  # Qprob reads ModelEvaluator's score.
+    save_weights(learnt.WEIGHTS_FILE, machines | {"qprob": fit_qprob(pools)})
 
 
 def _gauge() -> None:
-    networks = fit_judges([pool for pool in _pools() if pool.protein is None])
-    arrays = fit_calibrations(_pools(), networks)
-    for member, network in enumerate(networks):
-        arrays |= network.arrays(f"judge{member}")
-    _save(calibration.WEIGHTS_FILE, arrays)
+    from training.gauge import fit_gauge
+
+    shipped, by_fold = fit_gauge(_pools())
+    save_weights(calibration.WEIGHTS_FILE, shipped)
+    for fold, arrays in enumerate(by_fold):
+        save_weights(calibration.WEIGHTS_FILE, arrays, fold_folder(fold))
 
 
 def _stereochemistry() -> None:
     structures = [chain.structure for chain in training_chains()]
-    _save(stereochemistry.WEIGHTS_FILE, fit_tables(structures))
+    save_weights(stereochemistry.WEIGHTS_FILE, fit_tables(structures))
 
 
 STAGES = {
     "potentials": potentials.train,
     "heads": _heads,
+    "inverse-folding": _inverse_folding,
     "learnt": _learnt,
     "gauge": _gauge,
     "stereochemistry": _stereochemistry,

@@ -1,135 +1,182 @@
-"""Fit the calibrations of `gauge-single` and `gauge`, once without each real target."""
+"""Fit the corrections and intervals of `gauge-single` and `gauge`.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+They learn from verdicts on pools that the judging network had not seen, so they know how far it can
+be trusted on a new protein.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
+from torch.nn import functional
 
 from foldgauge.geometry.pairs import PairTable, compare_pool
-from foldgauge.methods.combined import gauge
-from foldgauge.methods.features.calibration import FLATTENING, Calibration
-from foldgauge.methods.features.evidence import evidence
-from foldgauge.methods.single.gauge_single import NetworkOutputs, judge, pairs_given
-from foldgauge.network import Network, logit
+from foldgauge.methods.combined.gauge import singles_of
+from foldgauge.methods.features import witnesses
+from foldgauge.methods.features.calibration import corrected, error_share
+from foldgauge.methods.features.witnesses import Testimony
+from foldgauge.methods.single import gauge_single
+from foldgauge.methods.single.gauge_single import Verdict
+from foldgauge.network import soft_clip
 from training.corpus import KnownPool
 from training.data import SEED
-from training.margins import Examples, fit_calibration, model_examples, residue_examples
-from training.ridge import pool_weights
+from training.tensors import Parameters, descend, new_networks, picking_loss, sorting_loss
 
-REAL_SHARE = 0.8
-PART_SIZES = (2, 2, 3, 3, 5, 5, 8, 12)
-BEST_SIMULATED = 8
-TAIL = 0.05
-TAILS = {"pool-lddt": 0.04}
-"""The lDDT of a large pool's models is off by one amount, which few such pools show."""
+Arrays = dict[str, np.ndarray]
+LAYOUTS = gauge_single.LAYOUTS | witnesses.LAYOUTS
+PART_SIZES, LARGEST_PART = (2, 2, 3, 3, 5, 8), 40
+RESIDUES_A_PART = 60
+HIDDEN, STEPS, PARTS_A_STEP = 16, 600, 24
+RATE, DECAY, PICKING_WORTH, BETA = 1e-2, 0.1, 5.0, 0.02
+SORTING_WORTH = 1.0
+TAIL, COVER = 0.05, 0.93
+"""`COVER` is over 90%, since a new target is off by a little more than a fitted one."""
 
 
 @dataclass(frozen=True, eq=False)
 class Judged:
-    """A pool with the networks' verdicts, and the true lDDT as if no atom were missing."""
+    """A pool, and each model's verdicts: without the predictor's confidence, and with it."""
 
     pool: KnownPool
-    verdicts: list[NetworkOutputs]
-    lddt: np.ndarray
-    present: np.ndarray
+    weight: float
+    verdicts: Sequence[Sequence[Verdict]]
+    pairs: PairTable
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Some models of pool number `source`, scored together. `share` is of that pool's weight."""
+    """Rows of a calibration's inputs that were made together, and their two true values."""
 
-    source: int
-    rows: np.ndarray
-    pairs: PairTable
-    share: float
-
-
-def fit_calibrations(
-    pools: Sequence[KnownPool], networks: Sequence[Network]
-) -> dict[str, np.ndarray]:
-    """Return the coefficients and margins of the six calibrations, with a row for each variant."""
-    judged = [_judged(pool, networks) for pool in pools]
-    single_examples = [_single_examples(each) for each in judged]
-    parts = [part for source, pool in enumerate(pools) for part in _parts(source, pool)]
-    variants = []
-    for shares in pool_weights(pools, REAL_SHARE):
-        fitted = _fit_all(single_examples, shares, [pool.protein for pool in pools])
-        fitted |= _fit_all(
-            [_pool_examples(judged[part.source], part, fitted) for part in parts],
-            np.array([shares[part.source] * part.share for part in parts]),
-            [pools[part.source].protein for part in parts],
-        )
-        variants.append(fitted)
-    return {
-        f"{name}.{field}": np.array([getattr(v[name], field) for v in variants], dtype=np.float32)
-        for name in variants[0]
-        for field in ("coefficients", "margins")
-    }
+    fold: int | None
+    weight: float
+    inputs: np.ndarray
+    truth: np.ndarray
 
 
-def _judged(pool: KnownPool, networks: Sequence[Network]) -> Judged:
-    rows = ((judge(networks, evidence(m)), pairs_given(m)) for m in pool.models())
-    verdicts, given = zip(*rows, strict=True)
-    present = np.array([structure.present for structure in pool.structures])
-    return Judged(pool, list(verdicts), np.minimum(pool.lddt / np.array(given), 1), present)
+def pairs_of(pool: KnownPool) -> PairTable:
+    """Compare a pool's models over the judged range."""
+    ca = np.array([example.structure.ca for example in pool.examples])
+    return compare_pool(np.where(pool.target.modelled[:, None], ca, np.float32(np.nan)))
 
 
-def _parts(source: int, pool: KnownPool) -> list[Part]:
-    """Return a real pool whole and in random parts, since users' pools may be small or all bad.
+def single_parts(pools: Sequence[Judged]) -> dict[str, list[Part]]:
+    """Return the examples for `gauge-single`'s two calibrations."""
+    random, whole, residues = np.random.default_rng(SEED), [], []
+    for judged in pools:
+        rows = random.permutation(len(judged.verdicts))[:LARGEST_PART]
+        for shown in (0, 1):
+            verdicts = [judged.verdicts[row][shown] for row in rows]
+            local = np.full(
+                (len(rows), len(judged.pool.target.modelled), verdicts[0].residues.shape[1]), np.nan
+            )
+            for table, verdict in zip(local, verdicts, strict=True):
+                table[verdict.positions] = verdict.residues
+            parts = _parts(judged, rows, np.array([v.whole for v in verdicts]), local, 1, random)
+            whole.append(parts[0])
+            residues.append(parts[1])
+    return {"single-whole": whole, "single-residues": residues}
 
-    A simulated pool gives a few of its best models, as a deep-learning predictor would.
-    """
-    random, size = np.random.default_rng([SEED, source]), len(pool.names)
-    if pool.protein is None:
-        best = np.argsort(-pool.gdt_ts)[:BEST_SIMULATED]
-        choices = [(random.choice(best, random.integers(2, 6), replace=False), 1.0)]
-    else:
-        choices = [(np.arange(size), 0.5)]
-        choices += [
-            (random.choice(size, n, replace=False), 0.5 / len(PART_SIZES)) for n in PART_SIZES
+
+def pool_parts(pools: Sequence[Judged], single: Mapping[str, np.ndarray]) -> dict[str, list[Part]]:
+    """Return the examples for `gauge`: each pool whole, and in pieces as small as users'."""
+    random, whole, residues = np.random.default_rng(SEED), [], []
+    for judged in pools:
+        size, modelled = len(judged.verdicts), judged.pool.target.modelled
+        if size < 2:
+            continue
+        estimates = [
+            [verdict.estimate(single, modelled) for verdict in two] for two in judged.verdicts
         ]
-    ca = np.array([structure.ca for structure in pool.structures])
-    return [Part(source, rows, compare_pool(ca[rows]), share) for rows, share in choices]
+        draws = [(size, share, 3.0) for share in (0, 1)]
+        draws += [(min(n, size), random.choice([0, 0.5, 1]), 1.0) for n in PART_SIZES]
+        for count, confident, weight in draws:
+            rows = random.permutation(size)[:count]
+            chosen = [estimates[row][int(random.random() < confident)] for row in rows]
+            pairs = PairTable(
+                judged.pairs.ca[rows], np.arange(count), judged.pairs.values[rows][:, rows]
+            )
+            structures = [judged.pool.examples[row].structure for row in rows]
+            heard = Testimony(pairs, structures, singles_of(chosen, modelled))
+            kept = np.arange(min(count, LARGEST_PART))
+            local = np.array([heard.residues(row) for row in kept])
+            parts = _parts(judged, rows[kept], heard.whole[kept], local, weight, random)
+            whole.append(parts[0])
+            residues.append(parts[1])
+    return {"pool-whole": whole, "pool-residues": residues}
 
 
-def _single_examples(judged: Judged) -> dict[str, Examples]:
-    pool, whole = judged.pool, np.array([verdict.whole for verdict in judged.verdicts])
-    present = judged.present[:, pool.target.modelled]
-    lddt = np.minimum(judged.lddt / np.maximum(pool.coverage, 0.01), 1)
-    residues = np.zeros((*present.shape, judged.verdicts[0].residues.shape[1]))
-    residues[present] = np.vstack([verdict.residues for verdict in judged.verdicts])
-    return {
-        "single-gdt": model_examples(whole, logit(pool.gdt_ts_present)),
-        "single-lddt": model_examples(whole, logit(lddt)),
-        "single-error": residue_examples(residues, pool.distances),
-    }
+def _parts(
+    judged: Judged,
+    rows: np.ndarray,
+    whole: np.ndarray,
+    local: np.ndarray,
+    weight: float,
+    random: np.random.Generator,
+) -> tuple[Part, Part]:
+    """Join the inputs for some models, (N, k), and for their residues, (N, L, k), to the truth."""
+    examples = [judged.pool.examples[row] for row in rows]
+    scores = np.array([(example.gdt_ts, example.lddt) for example in examples])
+    truth = np.array([np.c_[error_share(e.distances), e.local_lddt] for e in examples])
+    cells = np.argwhere(np.isfinite(truth).all(axis=2))
+    model, residue = cells[random.integers(len(cells), size=RESIDUES_A_PART)].T
+    inputs = local[model, np.flatnonzero(judged.pool.target.modelled)[residue]]
+    part = Part(judged.pool.fold, judged.weight * weight, whole, scores)
+    return part, replace(part, inputs=inputs, truth=truth[model, residue])
 
 
-def _pool_examples(
-    judged: Judged, part: Part, fitted: dict[str, Calibration]
-) -> dict[str, Examples]:
-    pool, modelled, present = judged.pool, judged.pool.target.modelled, judged.present[part.rows]
-    gdt_ts, lddt = np.zeros((2, len(present)))
-    errors = np.full(present.shape, np.nan)
-    for k, (row, has) in enumerate(zip(part.rows, present, strict=True)):
-        results = judged.verdicts[row].calibrated(fitted.__getitem__, has.sum() / modelled.sum())
-        gdt_ts[k], lddt[k], errors[k, has] = (result[0] for result in results)
-    singles = gauge.Singles(gdt_ts, lddt, errors)
-    votes = gauge.count_votes(part.pairs, modelled, singles)
-    residues = gauge.residue_inputs(part.pairs, singles, votes)[:, modelled]
-    return {
-        "pool-gdt": model_examples(votes.whole, pool.gdt_ts[part.rows]),
-        "pool-lddt": model_examples(votes.whole, judged.lddt[part.rows]),
-        "pool-error": residue_examples(residues, pool.distances[part.rows]),
-    }
+def fit_calibration(name: str, parts: Sequence[Part]) -> Arrays:
+    """Return the arrays that `calibrate` needs under `name`."""
+    weights = np.array([part.weight for part in parts])
+    weights /= weights.sum()
+    inputs, truth = np.vstack([p.inputs for p in parts]), np.vstack([p.truth for p in parts])
+    sizes = np.array([len(part.inputs) for part in parts])
+    shares = np.repeat(weights / sizes, sizes)
+    centre = shares @ inputs
+    arrays = _fit_networks(name, parts, weights, centre, np.sqrt(shares @ (inputs - centre) ** 2))
+    value, below, above = corrected(arrays, name, inputs)
+    misses = truth - soft_clip(value)
+    needed = np.maximum(-misses / below, misses / above)
+    widening = np.quantile(needed, COVER, axis=0, weights=shares, method="inverted_cdf")
+    return arrays | {f"{name}-widening": widening.astype(np.float32)}
 
 
-def _fit_all(
-    pools: Sequence[dict[str, Examples]], shares: np.ndarray, proteins: Sequence[str | None]
-) -> dict[str, Calibration]:
-    return {
-        name: fit_calibration(
-            [p[name] for p in pools], shares, proteins, TAILS.get(name, TAIL), name in FLATTENING
-        )
-        for name in pools[0]
-    }
+def _fit_networks(
+    name: str, parts: Sequence[Part], weights: np.ndarray, centre: np.ndarray, spread: np.ndarray
+) -> Arrays:
+    random, (context, merits) = np.random.default_rng(SEED), LAYOUTS[name]
+    reach = f"{name}-reach"
+    widths = {name: (context, HIDDEN, 2 + 2 * merits), reach: (len(centre), HIDDEN, 4)}
+    parameters = new_networks(widths, SEED)
+    for network in widths:
+        parameters[f"{network}.1"] *= 0.1
+    middle, width = torch.tensor(centre).float(), torch.tensor(spread + 0.01).float()
+
+    def unscaled() -> Parameters:
+        """Return networks for the inputs as they come; `parameters` take standardised ones."""
+        arrays = dict(parameters)
+        for key, columns in ((f"{name}.0", slice(2, 2 + context)), (f"{reach}.0", slice(None))):
+            layer = arrays[key][:-1] / width[columns, None]
+            arrays[key] = torch.vstack([layer, arrays[key][-1] - middle[columns] @ layer])
+        return arrays
+
+    def losses() -> Iterator[torch.Tensor]:
+        while True:
+            drawn = [parts[k] for k in random.choice(len(parts), PARTS_A_STEP, p=weights)]
+            sizes = np.array([len(part.inputs) for part in drawn])
+            owners = np.repeat(np.arange(len(drawn)), sizes)
+            inputs = torch.tensor(np.vstack([part.inputs for part in drawn])).float()
+            truth = torch.tensor(np.vstack([part.truth for part in drawn])).float()
+            value, below, above = corrected(unscaled(), name, inputs)
+            misses = functional.smooth_l1_loss(value, truth, reduction="none", beta=BETA)
+            fixed = value.detach()
+            for tail, bound in ((TAIL, fixed - below), (1 - TAIL, fixed + above)):
+                misses = misses + (truth - bound) * (tail - (truth < bound).float())
+            loss = (torch.tensor(1 / sizes[owners] / len(drawn)).float() @ misses).mean()
+            if merits:
+                loss = loss + PICKING_WORTH * picking_loss(value, truth, torch.tensor(owners))
+                loss = loss + SORTING_WORTH * sorting_loss(value, truth, torch.tensor(owners))
+            yield loss
+
+    descend(parameters, losses, STEPS, RATE, DECAY)
+    return {key: tensor.detach().numpy() for key, tensor in unscaled().items()}

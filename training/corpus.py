@@ -1,154 +1,170 @@
-"""Pools of models with their true scores: simulated from held-out chains, or real from CASP."""
+"""Pools of models with their true scores: from CASP, from today's predictors, or simulated."""
 
-import tarfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import gemmi
 import numpy as np
+import polars as pl
 
 from foldgauge.geometry.lddt import LddtReference
+from foldgauge.geometry.side_chains import complete
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import Model
-from foldgauge.methods.features.sequence.prediction import (
-    PredictionBuilder,
-    SequencePrediction,
-    predict_sequence,
-)
-from foldgauge.methods.features.training_record import sketch
+from foldgauge.methods.features.sequence.prediction import SequencePrediction, predict_sequence
+from foldgauge.methods.features.training_record import sketches
 from foldgauge_ingest.targets.reader import read_targets
-from foldgauge_schemas.records import Structure, Target
-from training.data import CACHE, SEED, TrainingChain, data_folder, split_by_family
+from foldgauge_schemas.records import Confidence, Structure, Target
+from training.data import SEED, TrainingChain, split_by_family, usable_chains
 from training.decoys import make_decoy
-from training.embeddings import LONGEST, embedding_of
+from training.embeddings import LONGEST
+from training.families import CASP, Source, modern_table, resembles_set_aside, sources
 
-DECOYS_PER_CHAIN, NEAR_NATIVES_PER_CHAIN = 40, 4
+SIMULATED = "simulated"
+DECOYS_PER_CHAIN = 16
+NOT_TO_FIT_ON = "af3"
+"""The terms of AlphaFold 3's server forbid training on its models."""
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A model, and the truth about it over the residues that it shares with the native.
+
+    Attributes
+    ----------
+    lddt : float
+        With its missing atoms built.
+    distances, local_lddt : ndarray, shape (n,)
+        For the judged range; NaN where the model or the native lacks the residue.
+    """
+
+    structure: Structure
+    confidence: Confidence
+    gdt_ts: float
+    lddt: float
+    distances: np.ndarray
+    local_lddt: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class KnownPool:
-    """N models of one target, and the truth about them and their n modelled residues.
+    """The models of one target. `kind` is its set; `fold` is None if it is never held out."""
 
-    Attributes
-    ----------
-    protein : str or None
-        The CASP target, which its domains share; None if the pool is simulated.
-    gdt_ts, lddt : ndarray, shape (N,)
-    distances, local_lddt : ndarray, shape (N, n)
-        NaN where the model or the native lacks the residue.
-    """
-
+    kind: str
+    family: str
+    fold: int | None
     target: Target
-    protein: str | None
     prediction: SequencePrediction
-    names: Sequence[str]
-    structures: Sequence[Structure]
-    gdt_ts: np.ndarray
-    lddt: np.ndarray
-    distances: np.ndarray
-    local_lddt: np.ndarray
+    native: Structure
+    examples: Sequence[Example]
 
-    @property
-    def coverage(self) -> np.ndarray:
-        """The share of the native's residues that each model has, of those that any has."""
-        compared = np.isfinite(self.distances)
-        return np.asarray(compared.sum(axis=1) / compared.any(axis=0).sum())
-
-    @property
-    def gdt_ts_present(self) -> np.ndarray:
-        """GDT-TS over the residues that each model has."""
-        return np.asarray(np.minimum(self.gdt_ts / np.maximum(self.coverage, 0.01), 1))
+    def model(self, example: Example) -> Model:
+        """Return an example as methods see it."""
+        return Model(
+            target=self.target,
+            prediction=self.prediction,
+            name="model",
+            structure=example.structure,
+            confidence=example.confidence,
+        )
 
     def models(self) -> Iterator[Model]:
-        """Yield the models as methods see them."""
-        for name, structure in zip(self.names, self.structures, strict=True):
-            yield Model(
-                target=self.target, prediction=self.prediction, name=name, structure=structure
-            )
+        return map(self.model, self.examples)
 
 
-def known_pool(
-    target: Target,
-    protein: str | None,
-    prediction: SequencePrediction,
-    models: dict[str, Structure],
-    native: Structure,
-) -> KnownPool:
-    """Compare models with their native."""
-    fits = [superpose(model.ca, native.ca) for model in models.values()]
-    lddt, local = zip(*map(LddtReference(native).score, models.values()), strict=True)
-    distances = np.array([fit.distances for fit in fits])[:, target.modelled]
-    return KnownPool(
-        target,
-        protein,
-        prediction,
-        list(models),
-        list(models.values()),
-        gdt_ts=np.array([fit.gdt_ts for fit in fits]),
-        lddt=np.array(lddt),
-        distances=distances,
-        local_lddt=np.where(np.isnan(distances), np.nan, np.array(local)[:, target.modelled]),
-    )
+def example(
+    structure: Structure, confidence: Confidence, native: Structure, target: Target
+) -> Example:
+    """Compare a model with its native."""
+    shared = structure.present & target.modelled
+    part = Structure(native.sequence, np.where(shared[:, None, None], native.atoms, np.nan))
+    fit = superpose(structure.ca, part.ca)
+    lddt, local = LddtReference(part).score(complete(structure))
+    distances, local = fit.distances[target.modelled], local[target.modelled]
+    return Example(structure, confidence, fit.gdt_ts, lddt, distances, local)
 
 
-def simulated_pools(projection: np.ndarray) -> list[KnownPool]:
-    """Make a pool for each chain that the sequence heads were not fitted on."""
-    chains = [c for c in split_by_family()[1] if len(c.structure.sequence) <= LONGEST]
-    return [_simulate(chain, number, projection) for number, chain in enumerate(chains)]
-
-
-def _simulate(chain: TrainingChain, number: int, projection: np.ndarray) -> KnownPool:
-    native, random = chain.structure, np.random.default_rng([SEED, number])
-    target = Target(chain.name, native.sequence, native.present)
-    builder = PredictionBuilder(np.arange(len(native.sequence)))
-    builder.add(0, embedding_of(chain, projection))
-    decoys = (make_decoy(chain, random) for _ in range(DECOYS_PER_CHAIN))
-    models = {f"{k:02}-{decoy.kind}": decoy.structure for k, decoy in enumerate(decoys)}
-    models |= {f"near-native-{k}": _bent(native, random) for k in range(NEAR_NATIVES_PER_CHAIN)}
-    return known_pool(target, None, builder.finish(), models, native)
-
-
-def _bent(native: Structure, random: np.random.Generator) -> Structure:
-    """Imitate a deep-learning model: the crystal's packing, in a slightly different shape."""
-    waves = np.sin(native.atoms @ random.normal(0, 0.06, (3, 8)) + random.uniform(0, 7, 8))
-    shifts = waves @ random.normal(0, random.uniform(0.1, 0.6), (8, 3))
-    return Structure(native.sequence, (native.atoms + shifts).astype(np.float32))
-
-
-def unpacked(name: str) -> Path:
-    """Return the folder in the data's ``<name>.tar.xz``."""
-    if not (CACHE / name).exists():
-        with tarfile.open(data_folder() / f"{name}.tar.xz") as archive:
-            archive.extractall(CACHE / "unpacking", filter="data")
-        (CACHE / "unpacking" / name).rename(CACHE / name)
-    return CACHE / name
-
-
-def real_pool(folder: Path) -> KnownPool:
-    """Read a target's folder that has a native."""
-    (loaded,) = read_targets(folder)
+def real_pool(source: Source, predictors_left_out: Sequence[str] = (NOT_TO_FIT_ON,)) -> KnownPool:
+    """Read a target's folder. The data's own table says what each B-factor column holds."""
+    (loaded,) = read_targets(source.folder)
     if loaded.native is None:
-        raise ValueError(f"{folder} has no native.")
-    models = dict(zip(loaded.names, loaded.structures, strict=True))
-    protein = folder.name.partition("-")[0]
-    return known_pool(
-        loaded.target, protein, predict_sequence(loaded.target), models, loaded.native
+        raise ValueError(f"{source.folder} has no native.")
+    rows = modern_table("models").filter(set=source.kind, target=source.folder.name)
+    rows = rows.with_columns(name=pl.col("model").str.strip_suffix(".pdb"))
+    about, examples = rows.rows_by_key("name", named=True, unique=True), []
+    for name, structure in zip(loaded.names, loaded.structures, strict=True):
+        confidence = Confidence()
+        if source.kind != CASP:
+            row = about[name]
+            if row["predictor"] in predictors_left_out:
+                continue
+            file = source.folder / "models" / row["model"]
+            confidence = _confidence(file, row, len(structure.sequence))
+        if (structure.present & loaded.target.modelled & loaded.native.present).sum() > 20:
+            examples.append(example(structure, confidence, loaded.native, loaded.target))
+    prediction = predict_sequence(loaded.target)
+    return KnownPool(
+        source.kind, source.family, source.fold, loaded.target, prediction, loaded.native, examples
     )
+
+
+def _confidence(file: Path, row: dict[str, str], length: int) -> Confidence:
+    values = np.full(length, np.nan)
+    for residue in gemmi.read_structure(str(file))[0][0]:
+        if atom := residue.get_ca():
+            values[residue.seqid.num - 1] = atom.b_iso
+    meanings = {
+        "none": {},
+        "plddt": {"plddts": values},
+        "plddt_0_1": {"plddts": 100 * values},
+        "error": {"own_errors": values},
+    }
+    return Confidence(predictor=row["predictor"], **meanings[row["b_column"]])
 
 
 def real_pools() -> list[KnownPool]:
-    """Return the 20 CASP pools."""
-    return [real_pool(folder) for folder in sorted(unpacked("pools").iterdir())]
+    """Return the pools that may be fitted on."""
+    pools = [real_pool(source) for source in sources() if source.fold is not None]
+    return [pool for pool in pools if pool.examples]
 
 
-def real_proteins(pools: Sequence[KnownPool]) -> list[str]:
-    """Return the CASP targets, in the order of the variants that hold them out."""
-    return sorted({pool.protein for pool in pools if pool.protein})
+def simulated_pools() -> list[KnownPool]:
+    """Make a pool for each chain that the sequence heads were not fitted on."""
+    chains = [c for c in split_by_family()[1] if len(c.structure.sequence) <= LONGEST]
+    chains = [chain for chain in chains if not resembles_set_aside(chain.structure.sequence)]
+    return [_simulate(chain, number) for number, chain in enumerate(chains)]
 
 
-def held_out_record(pools: Sequence[KnownPool]) -> dict[str, np.ndarray]:
-    """Return the sketches by which `held_out.variant` knows the CASP targets."""
-    sequences = {pool.protein: pool.target.sequence for pool in pools}
-    sketches = [sketch(sequences[protein]) for protein in real_proteins(pools)]
-    owners = np.repeat(np.arange(len(sketches)), [len(words) for words in sketches])
-    return {"words": np.concatenate(sketches), "owners": owners}
+def _simulate(chain: TrainingChain, number: int) -> KnownPool:
+    native, random = chain.structure, np.random.default_rng([SEED, number])
+    target = Target(chain.name, native.sequence, native.present)
+    decoys = [make_decoy(chain, random).structure for _ in range(DECOYS_PER_CHAIN)]
+    examples = [example(decoy, Confidence(), native, target) for decoy in decoys]
+    family = f"chain {chain.family}"
+    return KnownPool(SIMULATED, family, None, target, predict_sequence(target), native, examples)
+
+
+def pool_weights(pools: Sequence[KnownPool], worth: dict[str, float]) -> np.ndarray:
+    """Return weights that add up to 1. A pool counts 1, unless `worth` names its kind.
+
+    A family of k pools counts as √k, so that 66 nanobodies teach more than one but drown nothing.
+    """
+    sizes = Counter(pool.family for pool in pools)
+    weights = np.array([worth.get(pool.kind, 1) / np.sqrt(sizes[pool.family]) for pool in pools])
+    return np.asarray(weights / weights.sum())
+
+
+def trained_proteins(pools: Sequence[KnownPool]) -> dict[str, np.ndarray]:
+    """Return the sketches by which `training_record` knows each group of proteins."""
+    groups = {
+        "chains": [chain.structure.sequence for chain in usable_chains()],
+        "modern": [p.target.sequence for p in pools if p.kind not in (CASP, SIMULATED)],
+        "casp": [pool.target.sequence for pool in pools if pool.kind == CASP],
+    }
+    return {
+        f"{group}.{part}": array
+        for group, sequences in groups.items()
+        for part, array in zip(("words", "sizes"), sketches(sequences), strict=True)
+    }

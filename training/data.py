@@ -2,13 +2,14 @@
 
 import functools
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from foldgauge.methods.features import training_record
+from foldgauge.fitted import load_weights
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import ATOM_NAMES, CA, LETTERS, RESIDUE_NAMES, SLOTS
@@ -130,14 +131,14 @@ def split_by_family() -> tuple[list[TrainingChain], list[TrainingChain]]:
     )
 
 
-def write_training_record() -> None:
-    """Write the sketches by which `trained_on` knows these proteins."""
-    sketches = [training_record.sketch(chain.structure.sequence) for chain in usable_chains()]
-    np.savez_compressed(
-        WEIGHTS / "trained_proteins.npz",
-        words=np.concatenate(sketches),
-        sizes=np.array([len(words) for words in sketches], dtype=np.uint16),
-    )
+def save_weights(name: str, arrays: Mapping[str, np.ndarray], folder: Path = WEIGHTS) -> None:
+    """Write a file of weights, which this process then loads anew."""
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = folder / f"{name}.partial"
+    with partial.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+    partial.replace(folder / f"{name}.npz")
+    load_weights.cache_clear()
 
 
 @functools.cache

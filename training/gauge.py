@@ -1,44 +1,92 @@
-"""Fit `gauge-single`'s networks on simulated pools, then both methods' calibrations."""
+"""Fit `gauge-single` and `gauge`, fold by fold.
+
+Each judging network leaves one fold of families out. The calibrations learn from its verdicts on
+that fold, and what ships is the mean of all the networks.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from foldgauge.methods.features.evidence import evidence
-from foldgauge.methods.single.gauge_single import CUTOFFS, MEMBERS
-from foldgauge.network import Network, sigmoid
-from training.corpus import KnownPool
+from foldgauge.methods import features
+from foldgauge.methods.single.gauge_single import verdict
+from foldgauge_schemas.records import Confidence
+from training import calibrations
+from training.calibrations import Arrays, Judged, Part, fit_calibration
+from training.corpus import SIMULATED, KnownPool, example, pool_weights
 from training.data import SEED
-from training.fitting import fit_network
+from training.families import CASP, FOLDS
+from training.judge import Case, case, fit_judge
+from training.variants import variants
 
-RESIDUES_PER_MODEL = 60
+NETWORKS_A_FOLD = 2
+ROSETTA = "af3_robetta"
+WORTH = {SIMULATED: 0.4, CASP: 3.0, ROSETTA: 2.0}
+NATIVE_COPIES = 2
 
 
-def fit_judges(pools: Sequence[KnownPool]) -> list[Network]:
-    """Return networks that differ in their seed, fitted on a sample of residues of each model."""
-    random, inputs, labels = np.random.default_rng(SEED), [], []
-    for pool in pools:
-        for number, model in enumerate(pool.models()):
-            has = model.structure.present[pool.target.modelled]
-            distances = pool.distances[number, has]
-            whole = np.full(len(distances), pool.gdt_ts_present[number])
-            truth = np.c_[distances[:, None] < CUTOFFS, pool.local_lddt[number, has], whole]
-            chosen = random.choice(
-                np.flatnonzero(np.isfinite(truth).all(axis=1)), RESIDUES_PER_MODEL
-            )
-            inputs.append(evidence(model)[chosen])
-            labels.append(truth[chosen])
-    rows, truths = np.vstack(inputs), np.vstack(labels)
-    emphasis = np.r_[np.ones(len(CUTOFFS)), 3, 3]
-    return [
-        fit_network(
-            rows,
-            (64, 32, truths.shape[1]),
-            lambda logits, batch: (sigmoid(logits) - truths[batch]) * emphasis,
-            epochs=3,
-            decay=0.3,
-            dropout=0.25,
-            seed=SEED + member,
-        )
-        for member in range(MEMBERS)
+def fit_gauge(pools: Sequence[KnownPool]) -> tuple[Arrays, list[Arrays]]:
+    """Return the weights to ship, and for each fold weights that were fitted without it."""
+    random, weights = np.random.default_rng(SEED), pool_weights(pools, WORTH)
+    cases = [[case(pool, each) for each in pool.examples] for pool in pools]
+    lessons = [
+        ([*own, *_natives(pool)], [case(pool, each) for each in variants(pool, random)])
+        for pool, own in zip(pools, cases, strict=True)
     ]
+    networks = []
+    for fold in range(FOLDS):
+        kept = np.flatnonzero([pool.fold != fold for pool in pools])
+        seeds = range(fold * NETWORKS_A_FOLD, (fold + 1) * NETWORKS_A_FOLD)
+        networks.append([fit_judge([lessons[k] for k in kept], weights[kept], s) for s in seeds])
+
+    judged = [
+        _judged(pool, weight, own, networks[pool.fold])
+        for pool, weight, own in zip(pools, weights, cases, strict=True)
+        if pool.fold is not None
+    ]
+    parts = calibrations.single_parts(judged)
+    parts |= calibrations.pool_parts(judged, _calibrations(parts, None))
+    shipped = _named([network for fold in networks for network in fold]) | _calibrations(
+        parts, None
+    )
+    return shipped, [_named(networks[k]) | _calibrations(parts, k) for k in range(FOLDS)]
+
+
+def _natives(pool: KnownPool) -> list[Case]:
+    """Set the crystal structure against models that Rosetta relaxed, whose energies are as good.
+
+    Other pools hold better models to learn that from; here those are AlphaFold 3's.
+    """
+    if pool.kind != ROSETTA:
+        return []
+    return [
+        case(pool, example(pool.native, Confidence(), pool.native, pool.target))
+    ] * NATIVE_COPIES
+
+
+def _judged(
+    pool: KnownPool, weight: float, cases: Sequence[Case], networks: Sequence[Arrays]
+) -> Judged:
+    verdicts = []
+    for model, each in zip(pool.models(), cases, strict=True):
+        built = features.built_share(model)
+        verdicts.append(
+            [verdict(networks, each.evidence, c, built) for c in (Confidence(), model.confidence)]
+        )
+    return Judged(pool, weight, verdicts, calibrations.pairs_of(pool))
+
+
+def _calibrations(parts: dict[str, list[Part]], without_fold: int | None) -> Arrays:
+    return {
+        key: array
+        for name, examples in parts.items()
+        for key, array in fit_calibration(
+            name, [p for p in examples if p.fold != without_fold]
+        ).items()
+    }
+
+
+def _named(networks: Sequence[Arrays]) -> Arrays:
+    return {
+        f"judge{k}/{key}": a for k, network in enumerate(networks) for key, a in network.items()
+    }

@@ -1,4 +1,7 @@
-"""Fit the papers' learnt methods on simulated and real pools, half and half."""
+"""Fit the papers' learnt methods on simulated pools and on those of today's predictors.
+
+They never see the CASP pools, so those stay a fair test of the papers' claims.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -9,31 +12,32 @@ from foldgauge.geometry.superposition import s_score
 from foldgauge.methods.features import smoq
 from foldgauge.methods.features.learnt import FARTHEST, Machine
 from foldgauge.methods.single import modelcheck2, modelevaluator, proq2, qprob, selectpro
-from foldgauge.network import from_logit, logit
-from training.corpus import KnownPool
+from foldgauge.network import logit
+from training.corpus import SIMULATED, Example, KnownPool, pool_weights
 from training.data import SEED
-from training.ridge import moments, pool_weights, solve
+from training.ridge import moments, solve
 
-REAL_SHARE, EMPHASIS, PENALTY = 0.5, 4.0, 0.03
+WORTH = {SIMULATED: 3.0}
+EMPHASIS, PENALTY = 4.0, 0.1
 LEAST_PULL = 0.05
 """Every feature of Qprob has a say; least squares would keep little but ModelEvaluator."""
 RESIDUE_STEP = 5
 """Neighbouring residues have nearly the same inputs, so every fifth is enough."""
 
 
-def _global_truth(pool: KnownPool) -> np.ndarray:
-    return logit(pool.gdt_ts_present)[:, None]
+def _global_truth(example: Example) -> np.ndarray:
+    return logit(np.array([example.gdt_ts]))
 
 
-def _log_distance(pool: KnownPool) -> np.ndarray:
-    return np.asarray(np.log1p(np.minimum(pool.distances, FARTHEST)))
+def _log_distance(example: Example) -> np.ndarray:
+    return np.asarray(np.log1p(np.minimum(example.distances, FARTHEST)))
 
 
-MACHINES: dict[Machine, tuple[Callable[[KnownPool], np.ndarray], int]] = {
+MACHINES: dict[Machine, tuple[Callable[[Example], np.ndarray], int]] = {
     modelevaluator.MACHINE: (_global_truth, 64),
     modelcheck2.MACHINE: (_global_truth, 64),
     selectpro.MACHINE: (_global_truth, 0),
-    proq2.MACHINE: (lambda pool: s_score(pool.distances, proq2.D0), 0),
+    proq2.MACHINE: (lambda example: s_score(example.distances, proq2.D0), 0),
     proq2.DISTANCES: (_log_distance, 0),
     smoq.BASIC: (_log_distance, 96),
     smoq.PROFILE: (_log_distance, 96),
@@ -43,20 +47,20 @@ MACHINES: dict[Machine, tuple[Callable[[KnownPool], np.ndarray], int]] = {
 
 
 def fit_machines(pools: Sequence[KnownPool]) -> dict[str, np.ndarray]:
-    """Return every machine's arrays. Scales and supports come from simulated pools only."""
-    weights = _bases([pool for pool in pools if pool.protein is None])
-    by_pool = [_pool_moments(pool, weights) for pool in pools]
-    shares = pool_weights(pools, REAL_SHARE)
-    for machine in MACHINES:
-        totals = np.tensordot(shares, np.array([pool[machine] for pool in by_pool]), axes=1)
-        coefficients = [solve(total, PENALTY) for total in totals]
-        weights[f"{machine.name}.coefficients"] = np.array(coefficients, dtype=np.float32)
+    """Return every machine's arrays."""
+    weights, totals = _bases(pools), dict.fromkeys(MACHINES, np.zeros(1))
+    for pool, share in zip(pools, pool_weights(pools, WORTH), strict=True):
+        found = _pool_moments(pool, weights)
+        totals = {machine: total + share * found[machine] for machine, total in totals.items()}
+    for machine, total in totals.items():
+        weights[f"{machine.name}.coefficients"] = solve(total, PENALTY).astype(np.float32)
     return weights
 
 
 def _bases(pools: Sequence[KnownPool]) -> dict[str, np.ndarray]:
     random = np.random.default_rng(SEED)
-    models = [model for pool in pools for model in list(pool.models())[:3]]
+    drawn = random.choice(len(pools), 200, p=pool_weights(pools, WORTH))
+    models = [pools[k].model(random.choice(pools[k].examples)) for k in drawn]
     weights = {}
     for machine, (_, supports) in MACHINES.items():
         rows = np.vstack([machine.inputs(model) for model in models]).astype(np.float32)
@@ -68,12 +72,12 @@ def _bases(pools: Sequence[KnownPool]) -> dict[str, np.ndarray]:
 
 
 def _pool_moments(pool: KnownPool, weights: dict[str, np.ndarray]) -> dict[Machine, np.ndarray]:
-    truths = {machine: truth(pool) for machine, (truth, _) in MACHINES.items()}
     samples: dict[Machine, list[tuple[np.ndarray, np.ndarray]]] = {m: [] for m in MACHINES}
-    for number, model in enumerate(pool.models()):
-        for machine, truth in truths.items():
+    for number, (example, model) in enumerate(zip(pool.examples, pool.models(), strict=True)):
+        for machine, (truth_of, _) in MACHINES.items():
+            truth = truth_of(example)
             basis = machine.basis(np.atleast_2d(machine.inputs(model)), weights)
-            rows = np.c_[basis, truth[number].astype(np.float32)][np.isfinite(truth[number])]
+            rows = np.c_[basis, truth.astype(np.float32)][np.isfinite(truth)]
             sample = rows[number % min(RESIDUE_STEP, len(rows)) :: RESIDUE_STEP].copy()
             samples[machine].append((sample, rows.mean(axis=0)))
     return {machine: _moments(models) for machine, models in samples.items()}
@@ -86,21 +90,13 @@ def _moments(models: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     return moments(rows, means - means.mean(axis=0), within_models, emphasis=EMPHASIS)
 
 
-def fit_qprob(pools: Sequence[KnownPool], machines: dict[str, np.ndarray]) -> np.ndarray:
-    """Return slopes, intercepts, spreads and weights, shape (variants, 4, 11)."""
-    evaluator, tables, bases = modelevaluator.MACHINE, [], []
-    for pool in pools:
-        models = list(pool.models())
-        tables.append(np.c_[[qprob.inputs(model) for model in models], pool.gdt_ts_present])
-        bases.append(evaluator.basis(np.array([evaluator.inputs(m) for m in models]), machines))
-    variants = []
-    for variant, shares in enumerate(pool_weights(pools, REAL_SHARE)):
-        coefficients = machines[f"{evaluator.name}.coefficients"][variant]
-        for table, basis in zip(tables, bases, strict=True):
-            # This input must not have seen the held-out target either.
-            table[:, qprob.MODELEVALUATOR] = from_logit(basis @ coefficients)
-        variants.append(_densities(tables, shares))
-    return np.array(variants, dtype=np.float32)
+def fit_qprob(pools: Sequence[KnownPool]) -> np.ndarray:
+    """Return slopes, intercepts, spreads and weights, shape (4, 11)."""
+    tables = [
+        np.c_[[*map(qprob.inputs, pool.models())], [example.gdt_ts for example in pool.examples]]
+        for pool in pools
+    ]
+    return _densities(tables, pool_weights(pools, WORTH)).astype(np.float32)
 
 
 def _densities(tables: list[np.ndarray], shares: np.ndarray) -> np.ndarray:

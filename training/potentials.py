@@ -5,12 +5,13 @@ from scipy.optimize import least_squares
 
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import Model
-from foldgauge.methods.features.energies import POTENTIALS, make_up, residue_energies, squash
+from foldgauge.methods.features.energies import POTENTIALS, make_up, squash
 from foldgauge_schemas.records import Structure, Target
 from training import building
+from training.area_potential import area_tables
 from training.atomic_potentials import atomic_tables
 from training.contact_potentials import contact_tables
-from training.data import SEED, WEIGHTS, TrainingChain, split_by_family, write_training_record
+from training.data import SEED, TrainingChain, save_weights, split_by_family
 from training.decoys import make_decoy
 
 DECOYS_PER_CHAIN, LONGEST_CHAIN = 14, 400
@@ -21,7 +22,6 @@ def train() -> None:
 
     Each step reads the files of those before it, so nothing may have been scored in this process.
     """
-    write_training_record()
     building.train()
     train_tables()
     train_scales()
@@ -36,11 +36,9 @@ def as_model(structure: Structure) -> Model:
 def train_tables() -> None:
     """Count the training families. The validation families stay unseen."""
     structures = [chain.structure for chain in split_by_family()[0]]
-    np.savez_compressed(
-        WEIGHTS / "atomic_potentials.npz", allow_pickle=False, **atomic_tables(structures)
-    )
-    tables = contact_tables([as_model(structure) for structure in structures])
-    np.savez_compressed(WEIGHTS / "contact_potentials.npz", allow_pickle=False, **tables)
+    save_weights("atomic_potentials", atomic_tables(structures))
+    save_weights("contact_potentials", contact_tables([*map(as_model, structures)]))
+    save_weights("area_potential", area_tables(structures))
 
 
 def train_scales() -> None:
@@ -53,7 +51,7 @@ def train_scales() -> None:
     scales = {
         name: _fit_scale(energies[:, :, k], make_ups, truths) for k, name in enumerate(POTENTIALS)
     }
-    np.savez_compressed(WEIGHTS / "energy_scales.npz", allow_pickle=False, **scales)
+    save_weights("energy_scales", scales)
 
 
 def _examples(
@@ -65,7 +63,8 @@ def _examples(
     while len(truths) < DECOYS_PER_CHAIN:
         decoy = make_decoy(chain, rng).structure
         if decoy.present.all():
-            energies.append([e.mean() for e in residue_energies(as_model(decoy)).values()])
+            model = as_model(decoy)
+            energies.append([energy(model).mean() for energy in POTENTIALS.values()])
             truths.append(superpose(decoy.ca, chain.structure.ca).gdt_ts)
     return np.array(energies), make_up(as_model(chain.structure)), np.array(truths)
 

@@ -52,6 +52,9 @@ class Scoring:
     repack: bool = _option(
         False, "Also run the single-model methods on repacked side chains, as METHOD+repack."
     )
+    no_confidence: bool = _option(
+        False, "Let gauge judge the coordinates alone, and ignore the predictors' own confidence."
+    )
     plugins: Sequence[object] = _option(
         (),
         "Your own method: FILE.py:FUNCTION, MODULE:FUNCTION or NAME=COMMAND. In Python also a "

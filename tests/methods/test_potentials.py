@@ -9,7 +9,7 @@ from foldgauge.geometry.backbone import chain_from_torsions
 from foldgauge.geometry.frames import dihedrals, local_frames
 from foldgauge.geometry.neighbours import find_neighbours
 from foldgauge.methods.base import CannotScore, Model
-from foldgauge.methods.features.energies import POTENTIALS, residue_energies
+from foldgauge.methods.features.energies import POTENTIALS
 from foldgauge.methods.features.potentials.atomic import TYPE_COUNT, atom_types, atomic_energies
 from foldgauge.methods.features.potentials.groups import block_contacts
 from foldgauge.methods.features.potentials.orientation import STEP, orientations
@@ -128,7 +128,8 @@ def test_energies_follow_the_original_programs(data):
 def test_energies_ignore_rigid_motion_and_sum_over_residues(pool):
     moved = pool.native.atoms @ Rotation.from_rotvec([1, 2, 3]).as_matrix() - 30
 
-    by_residue = residue_energies(model_of(pool.target, pool.native.atoms))
+    native = model_of(pool.target, pool.native.atoms)
+    by_residue = {name: energies(native) for name, energies in POTENTIALS.items()}
 
     expected = [energies.sum() for energies in by_residue.values()]
     assert [e.raw_score for e in estimates(pool.target, moved)] == pytest.approx(expected, rel=1e-3)

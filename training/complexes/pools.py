@@ -19,7 +19,7 @@ from foldgauge.truth.judge import judge_models
 from foldgauge.truth.result import Truth
 from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Target, shape_key
-from training.corpus import unpacked
+from training.families import unpacked
 
 UNFIT = ("7L1D", "6BJ9", "5GRS")
 """Two natives are not the biological assembly, and the third's models began from its native."""

@@ -45,6 +45,7 @@ def rank(
     out: AnyPath | None = None,
     chain: str | None = None,
     b_factors: str | Sequence[str] | None = None,
+    no_confidence: bool = False,
     profile: AnyPath | None = None,
     min_identity: float | None = None,
     workers: int | None = None,
@@ -66,6 +67,8 @@ def rank(
     b_factors : str or list of str, optional
         What that column holds, in models whose files do not say: "plddt", "plddt-0-1", "error" or
         "none". With a pattern of file names, as in "robetta*=error", it is said of those files.
+    no_confidence : bool
+        Let gauge judge the coordinates alone, and ignore the predictors' own confidence.
     profile : path, optional
         A PSSM or an alignment, for the methods that use a profile.
 
@@ -81,6 +84,7 @@ def rank(
         [Path(models)] if isinstance(models, str | os.PathLike) else list(map(Path, models)),
         Choices(chain, min_identity, b_factors),
         method=method,
+        no_confidence=no_confidence,
         out=None if out is None else Path(out),
         workers=workers,
         sequence=None if sequence is None else Path(sequence),
@@ -95,6 +99,7 @@ def rank_files(
     choices: Choices,
     *,
     method: str,
+    no_confidence: bool,
     out: Path | None,
     workers: int | None,
     sequence: Path | None,
@@ -124,7 +129,13 @@ def rank_files(
     structures = [loaded.structures[model] for model in distinct]
     confidences = [loaded.confidences[model] for model in distinct]
     result = score_pool(
-        target, names, structures, [method], confidences=confidences, workers=workers
+        target,
+        names,
+        structures,
+        [method],
+        confidences=confidences,
+        no_confidence=no_confidence,
+        workers=workers,
     )[needed[-1].name]
     scored = [
         (name, structure, outcome)

@@ -1,18 +1,19 @@
 """Which methods a run uses, and in what order."""
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from foldgauge.methods.applying import chain_by_chain
-from foldgauge.methods.base import Method, Model, PoolMethod, SingleMethod, shared
+from foldgauge.methods.base import Method, Model, Pool, PoolMethod, SingleMethod, shared
 from foldgauge.methods.recipe import recipe_of
 from foldgauge.methods.registry import REPACK, built_in_methods
 from foldgauge.methods.weights import weights_of
 from foldgauge.pipeline.variants import named_variant
 from foldgauge_schemas.errors import UsageError
-from foldgauge_schemas.records import Estimate
+from foldgauge_schemas.records import Confidence, Estimate
 
 _ELSEWHERE = "`foldgauge methods` lists them. One of your own needs --plugin."
 
@@ -22,10 +23,12 @@ def choose_methods(
     *,
     users: Mapping[str, Method] | None = None,
     repack: bool = False,
+    no_confidence: bool = False,
 ) -> list[Method]:
     """Return the named methods, or all, each after those that it needs.
 
-    With `repack`, each single-model method also runs on models with repacked side chains.
+    With `repack`, each single-model method also runs on models with repacked side chains. With
+    `no_confidence`, our own methods are not shown what the predictors say of their models.
     """
     users = users or {}
     chosen: dict[str, Method] = {}
@@ -41,6 +44,8 @@ def choose_methods(
         return method.name
 
     named = [add(name, []) for name in ([*built_in_methods(), *users] if names is None else names)]
+    if no_confidence:
+        chosen |= {name: _blind(m) for name, m in chosen.items() if m.origin == "own"}
     if repack:
         chosen |= {m.name: m for m in map(_repacked, chosen.values()) if m}
     asked = users if names is None else set(named)
@@ -62,6 +67,26 @@ def find_method(name: str, users: Mapping[str, Method]) -> Method:
         hint = f"Did you mean {close[0]}?" if close else _ELSEWHERE
         raise UsageError(f"There is no method {name!r}. {hint}")
     return found
+
+
+def _score_blind(score: Callable[[Any], Any], subject: Model | Pool) -> Any:
+    if isinstance(subject, Model):
+        return score(replace(subject, confidence=Confidence(), memo={}))
+    return score(replace(subject, confidences=[Confidence()] * len(subject.names), memo={}))
+
+
+def _blind(method: Method) -> Method:
+    """Return a method without confidence. It is a version of its own, so its scores are too."""
+    score: Any = partial(_score_blind, method.score)
+    recipe, mark = recipe_of(method), "-no-confidence"
+    return replace(
+        method,
+        version=method.version + mark,
+        recipe=replace(recipe, code=recipe.code + mark),
+        needs_confidence=False,
+        on_complexes=method.on_complexes and _blind(method.on_complexes),
+        score=score,
+    )
 
 
 @shared

@@ -48,6 +48,7 @@ def score_pool(
     methods: Iterable[str] | None = None,
     *,
     confidences: Sequence[Confidence] = (),
+    no_confidence: bool = False,
     workers: int | None = None,
     prediction: "Predicted | None" = None,
 ) -> dict[str, PoolResult]:
@@ -55,7 +56,7 @@ def score_pool(
 
     By default, all that are for this kind of target. Naming one that is not is a `UsageError`.
     """
-    chosen = choose_methods(methods)
+    chosen = choose_methods(methods, no_confidence=no_confidence)
     for method in reversed(chosen) if methods is not None else ():
         if reason := misfit(method, target):
             raise UsageError(reason)

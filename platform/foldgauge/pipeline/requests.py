@@ -1,6 +1,7 @@
 """From the options of a run to its methods."""
 
 from dataclasses import replace
+from functools import partial
 
 from foldgauge.methods.base import Method
 from foldgauge.methods.recipe import recipe_of
@@ -31,10 +32,11 @@ def methods_of(scoring: Scoring) -> list[Method]:
         refuse_unset(method)
         if asked.setdefault(method.name, method).version != method.version:
             raise UsageError(f"Two methods are called {method.name}. Rename one.")
+    choose = partial(choose_methods, repack=scoring.repack, no_confidence=scoring.no_confidence)
     if scoring.methods is None:
         swept = {name: method for name, method in users.items() if name not in given} | asked
-        return choose_methods(users=swept, repack=scoring.repack)
-    return choose_methods(asked, users=users | asked, repack=scoring.repack)
+        return choose(users=swept)
+    return choose(asked, users=users | asked)
 
 
 def _also_trained_on(method: Method, scoring: Scoring) -> Method:

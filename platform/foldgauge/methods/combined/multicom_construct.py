@@ -5,7 +5,7 @@ import numpy as np
 from foldgauge.methods.base import CannotScore, Model, Pool, PoolMethod, PoolResult
 from foldgauge.methods.combined.qapro import weighted_gdt_ts
 from foldgauge.methods.features import smoq
-from foldgauge.methods.features.training_record import trained_on
+from foldgauge.methods.features.training_record import trained_on_modern_pools
 from foldgauge_schemas.records import Estimate, Structure
 
 NAME = "multicom-construct"
@@ -34,10 +34,12 @@ METHOD = PoolMethod(
     title="MULTICOM-CONSTRUCT: QApro, with a per-residue SVM on profile and SOV",
     origin="re-derived",
     citation=smoq.CITATION,
+    version="2",
+    same_score_as="qapro",
     kind="hybrid",
     needs=("modelevaluator",),
     remembers=True,
     needs_sequence=True,
-    trained_on=trained_on,
+    trained_on=trained_on_modern_pools,
     score=score,
 )

@@ -1,13 +1,13 @@
-"""QApro: the mean GDT-TS to the other models, each weighted by its ModelEvaluator score.
+"""QApro: the mean GDT-TS to the models of the pool, each weighted by its ModelEvaluator score.
 
-The paper's sums include the model itself. Here they do not, so equal weights give APOLLO.
+As in the paper's formula, the sums include the model itself.
 """
 
 import numpy as np
 
 from foldgauge.methods.base import CannotScore, Pool, PoolMethod, PoolResult
 from foldgauge.methods.features.smoq import CITATION
-from foldgauge.methods.features.training_record import trained_on
+from foldgauge.methods.features.training_record import trained_on_modern_pools
 from foldgauge_schemas.records import Estimate
 
 
@@ -17,7 +17,12 @@ def weighted_gdt_ts(pool: Pool) -> list[float]:
     if np.isnan(weights).all():
         raise CannotScore(f"modelevaluator could not run ({pool.estimates['modelevaluator'][0]})")
     weights = np.maximum(np.where(np.isnan(weights), np.nanmean(weights), weights), 1e-9)
-    scores: list[float] = pairs.mean(pairs.gdt_ts, weights[pairs.references]).tolist()
+    # Among a sample of references, the model itself stands for no more than one of the pool.
+    own = weights * len(pairs.references) / len(weights)
+    own /= own + pairs.others @ weights[pairs.references]
+    to_itself = np.isfinite(pairs.ca[:, :, 0]).mean(axis=1)
+    to_others = pairs.mean(pairs.gdt_ts, weights[pairs.references])
+    scores: list[float] = (own * to_itself + (1 - own) * to_others).tolist()
     return scores
 
 
@@ -30,8 +35,9 @@ METHOD = PoolMethod(
     title="QApro: pairwise GDT-TS weighted by ModelEvaluator",
     origin="re-derived",
     citation=CITATION,
+    version="2",
     kind="hybrid",
     needs=("modelevaluator",),
-    trained_on=trained_on,
+    trained_on=trained_on_modern_pools,
     score=score,
 )

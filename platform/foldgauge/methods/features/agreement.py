@@ -12,6 +12,7 @@ from foldgauge.methods.features.sequence.prediction import WEIGHTS_FILE
 from foldgauge_schemas.residues import residue_types
 
 BURIED = 0.25
+_BURIAL_RAMP = 0.1
 # Kyte and Doolittle (1982), in the order of `LETTERS`.
 HYDROPATHY = np.array([
     1.8, -4.5, -3.5, -3.5, 2.5, -3.5, -3.5, -0.4, -3.2, 4.5,
@@ -29,7 +30,9 @@ class Residues:
         Helix 0, strand 1, coil 2; -1 if missing.
     exposure : ndarray, shape (n,)
         Relative accessible area; 0 if missing.
-    state_odds, exposure_odds, torsion_odds : ndarray, shape (n,)
+    buried, same_burial : ndarray, shape (n,)
+        On 0-1. They are graded between 20% and 30%, so that a tiny move changes them little.
+    state_odds, exposure_odds : ndarray, shape (n,)
         Log-odds of what is observed, under the prediction against all proteins; 0 if missing.
     """
 
@@ -46,18 +49,17 @@ class Residues:
     burial_chance: np.ndarray
     same_burial: np.ndarray
     exposure_odds: np.ndarray
-    torsion_odds: np.ndarray
 
 
 @shared
 def residues(model: Model) -> Residues:
-    """Compare DSSP's states, accessibility and torsions with the predicted ones."""
+    """Compare DSSP's states and accessibility with the predicted ones."""
     predicted, usual = model.predicted, load_weights(WEIGHTS_FILE)
     rows = predicted.residues
     present = model.structure.present[rows]
     states = features.secondary_structure(model).three_states[rows]
     exposure = features.relative_areas(model)[rows]
-    torsions = classes.torsion_classes(features.torsions(model)[rows])
+    buried = np.clip((BURIED - np.nan_to_num(exposure, nan=1)) / _BURIAL_RAMP + 0.5, 0, 1)
     burial_chance = predicted.exposure[:, : classes.BURIED_CLASSES].sum(axis=1)
     predicted_states = predicted.secondary.argmax(axis=1)
     return Residues(
@@ -67,22 +69,23 @@ def residues(model: Model) -> Residues:
         predicted_states=predicted_states,
         same_state=states == predicted_states,
         state_chance=predicted.secondary[np.arange(len(rows)), states] * present,
-        state_odds=_log_odds(predicted.secondary, usual["usual_secondary"], states),
+        state_odds=log_odds(
+            predicted.secondary / usual["usual_secondary"], states[:, None] == range(3)
+        ),
         exposure=np.where(present, exposure, 0),
         predicted_exposure=predicted.exposure @ classes.EXPOSURE_CENTRES,
-        buried=exposure < BURIED,
+        buried=buried,
         burial_chance=burial_chance,
-        same_burial=((exposure < BURIED) == (burial_chance > 0.5)) & present,
-        exposure_odds=_log_odds(
-            predicted.exposure, usual["usual_exposure"], classes.exposure_classes(exposure)
+        same_burial=np.where(burial_chance > 0.5, buried, 1 - buried) * present,
+        exposure_odds=log_odds(
+            predicted.exposure / usual["usual_exposure"], classes.exposure_shares(exposure)
         ),
-        torsion_odds=_log_odds(predicted.torsions, usual["usual_torsions"], torsions),
     )
 
 
-def _log_odds(chances: np.ndarray, usual: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    odds = chances[np.arange(len(seen)), seen] / usual[seen]
-    return np.where(seen >= 0, np.log(0.97 * odds + 0.03), 0)
+def log_odds(odds: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Return each row's log-odds, given those of k classes and its share in each; both (n, k)."""
+    return np.asarray((np.log(0.97 * odds + 0.03) * seen).sum(axis=1))
 
 
 @shared

@@ -1,97 +1,82 @@
-"""The last step of `gauge` and `gauge-single`: a few coefficients, and a 90% interval."""
+"""The last step of `gauge` and `gauge-single`: a correction, and a 90% interval.
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+It is made for a model's GDT-TS and lDDT, and for each residue's error and lDDT.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from foldgauge.fitted import load_weights
-from foldgauge.methods.features.held_out import variant
 from foldgauge.methods.features.learnt import FARTHEST, NEAREST
-from foldgauge.network import soft_clip
+from foldgauge.network import Network, sigmoid, soft_clip
 from foldgauge_schemas.records import Estimate
 
 WEIGHTS_FILE = "gauge"
-PAIRS_GIVEN = "atom_pairs_given"
-"""The share of atom pairs that the model's residues have. lDDT counts the others as wrong."""
-FLATTENING = ("pool-gdt", "pool-lddt")
-_KNEE = 12.0
-_DETAILS = ("score_low", "score_high", "lddt", "lddt_low", "lddt_high", PAIRS_GIVEN)
+BUILT, SURENESS = "built_atoms", "predictor_confidence"
+_DETAILS = ("score_low", "score_high", "lddt", "lddt_low", "lddt_high")
+_NARROWEST, _WIDEST, _STEEPEST = 0.03, 0.8, 1.5
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """A linear map, and how far below and above it the truth lies for 90% of real models.
+def corrected(arrays: Mapping[str, np.ndarray], name: str, inputs: np.ndarray) -> list[np.ndarray]:
+    """Return two quantities on 0-1, and how far below and above each the truth may lie.
 
-    Attributes
-    ----------
-    coefficients : ndarray, shape (k + 1,)
-        The last is the intercept.
-    margins : ndarray, shape (3, knots)
-        Values of the map; then the low and high ends of the truth's offset from each.
-    flattens : bool
-        Whether the map bends away from 1, which a line passes when many good models agree.
+    A row of `inputs` is a first estimate of each, some context, some merits, and whatever else
+    bears on the interval. A network turns the context into a shift and a worth for each merit. No
+    worth is negative, so in one context more of a merit never lowers a score. Training passes
+    torch's tensors.
     """
-
-    coefficients: np.ndarray
-    margins: np.ndarray
-    flattens: bool = False
-
-    def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        """Map inputs of shape (..., k) to the estimate, its low and its high, shape (3, ...)."""
-        value = map_inputs(inputs, self.coefficients, self.flattens)
-        knots, below, above = self.margins
-        offsets = np.interp(value, knots, below), np.interp(value, knots, above)
-        return np.array([value, value + offsets[0], value + offsets[1]])
+    network = Network.named(arrays, name)
+    first_merit = 1 + len(network.layers[0])
+    outputs = network(inputs[:, 2:first_merit])
+    count = outputs.shape[1] // 2 - 1
+    worths = _STEEPEST * sigmoid(outputs[:, 2:] - 2.5).reshape(len(inputs), 2, count)
+    gains = (worths * inputs[:, None, first_merit : first_merit + count]).sum(2)
+    reaches = _NARROWEST + _WIDEST * sigmoid(Network.named(arrays, f"{name}-reach")(inputs) - 2.5)
+    return [inputs[:, :2] + 0.1 * outputs[:, :2] + gains, reaches[:, :2], reaches[:, 2:]]
 
 
-def map_inputs(inputs: np.ndarray, coefficients: np.ndarray, flattens: bool) -> np.ndarray:
-    """Return a calibration's estimates, without their intervals."""
-    line = inputs @ coefficients[:-1] + coefficients[-1]
-    return np.asarray(-np.logaddexp(-_KNEE * line, -_KNEE) / _KNEE if flattens else line)
+def calibrate(arrays: Mapping[str, np.ndarray], name: str, inputs: np.ndarray) -> np.ndarray:
+    """Map m rows of inputs to the estimate, low and high of two quantities, shape (2, 3, m)."""
+    value, below, above = corrected(arrays, name, inputs.astype(np.float32))
+    estimate, widening = soft_clip(value.astype(float)), arrays[f"{name}-widening"]
+    bounds = np.clip([estimate - widening * below, estimate + widening * above], 0, 1)
+    return np.array([estimate, *bounds]).transpose(2, 0, 1)
 
 
-Calibrations = Callable[[str], Calibration]
+def error_share(errors: np.ndarray) -> np.ndarray:
+    """Put distances in Å on 0-1, by their logarithm."""
+    return np.asarray(np.log1p(np.minimum(errors, FARTHEST)) / np.log1p(FARTHEST))
 
 
-def calibrations_for(sequence: str) -> Calibrations:
-    """Return the shipped calibrations, by name, that were fitted without this protein."""
-    weights: Mapping[str, np.ndarray] = load_weights(WEIGHTS_FILE)
-    chosen = variant(sequence)
-    return lambda name: Calibration(
-        weights[f"{name}.coefficients"][chosen],
-        weights[f"{name}.margins"][chosen],
-        name in FLATTENING,
-    )
-
-
-def from_log_distance(values: np.ndarray) -> np.ndarray:
-    """Return the distances in Å for values of log(1 + distance)."""
-    return np.asarray(np.clip(np.expm1(values), NEAREST * np.array([[1], [0], [2]]), FARTHEST))
-
-
-def to_unit_range(values: np.ndarray) -> np.ndarray:
-    """Bring an estimate, its low and its high onto 0-1. Only the bounds may reach the ends."""
-    estimate = soft_clip(values[0])
-    return np.array([estimate, np.clip(values[1], 0, estimate), np.clip(values[2], estimate, 1)])
+def pairs_given(built: float) -> float:
+    """Return the share of atom pairs that a model has. lDDT counts the others as wrong."""
+    return (1 - built) ** 2
 
 
 def bounded_estimate(
-    gdt_ts: np.ndarray, lddt: np.ndarray, errors: np.ndarray, pairs_given: float
+    whole: np.ndarray, residues: np.ndarray, coverage: float, details: Mapping[str, float]
 ) -> Estimate:
-    """Wrap three quantities, each given as its estimate, its low and its high."""
-    values = [*gdt_ts[1:], *(lddt * pairs_given), pairs_given]
-    errors = errors.astype(np.float32)
+    """Wrap what `calibrate` gave for a model, shape (2, 3), and its target's residues, (2, 3, L).
+
+    Both are as if the model lacked no residue and no atom. `details` must hold `BUILT`.
+    """
+    given = pairs_given(details[BUILT])
+    gdt_ts, lddt = coverage * whole[0], coverage * given * whole[1]
+    least = NEAREST * np.array([[0.5], [0], [1]])
+    errors = np.maximum(np.expm1(residues[0] * np.log1p(FARTHEST)), least).astype(np.float32)
     return Estimate(
         float(gdt_ts[0]),
         errors=errors[0],
         error_bounds=errors[1:],
-        details=dict(zip(_DETAILS, map(float, values), strict=True)),
+        lddts=(given * residues[1, 0]).astype(np.float32),
+        details={**details, **dict(zip(_DETAILS, map(float, [*gdt_ts[1:], *lddt]), strict=True))},
     )
 
 
-def bounded_values(estimate: Estimate) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Undo `bounded_estimate`."""
-    low, high, *lddt, pairs_given = (estimate.details[name] for name in _DETAILS)
+def bounded_values(estimate: Estimate, coverage: float) -> tuple[np.ndarray, np.ndarray]:
+    """Undo `bounded_estimate`. A residue's lDDT has no bounds, and stands in for them."""
+    given = pairs_given(estimate.details[BUILT])
+    scores = np.array([estimate.score, *(estimate.details[name] for name in _DETAILS)])
     errors = np.vstack([np.asarray(estimate.errors), np.asarray(estimate.error_bounds)])
-    return np.array([estimate.score, low, high]), np.array(lddt) / pairs_given, errors
+    lddts = np.broadcast_to(np.asarray(estimate.lddts) / given, errors.shape)
+    return scores.reshape(2, 3) / coverage / [[1], [given]], np.array([error_share(errors), lddts])

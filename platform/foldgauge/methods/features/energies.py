@@ -47,11 +47,6 @@ POTENTIALS: dict[str, Callable[[Model], np.ndarray]] = {
 }
 
 
-def residue_energies(model: Model) -> dict[str, np.ndarray]:
-    """Return each potential's energy for each residue in kT, shape (L,); 0 where it is missing."""
-    return {name: energies(model) for name, energies in POTENTIALS.items()}
-
-
 @shared
 def make_up(model: Model) -> np.ndarray:
     """What sets a folded chain's energy: the modelled range's composition and surface share."""

@@ -1,30 +1,105 @@
-"""What `gauge-single` knows about each residue of a model and its surroundings."""
+"""What `gauge-single` knows about each residue of a model.
+
+Every signal changes smoothly with the atoms, or in steps too small to matter. None reads a bond's
+length or angle, which would tell one predictor from another and say nothing of the fold.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from foldgauge.geometry.jit import fast_kernel
+from foldgauge.fitted import load_weights
+from foldgauge.geometry.contact_areas import contact_areas
+from foldgauge.geometry.frames import lengths
+from foldgauge.geometry.surroundings import Surroundings, find_surroundings
 from foldgauge.methods import features
 from foldgauge.methods.base import Model, shared
-from foldgauge.methods.features import agreement, shape
+from foldgauge.methods.features import agreement, inverse_folding, shape
 from foldgauge.methods.features.energies import POTENTIALS
 from foldgauge.methods.features.pair_agreement import pair_sums
+from foldgauge.methods.features.potentials.areas import packing
+from foldgauge.methods.features.sequence import classes, prediction
+from foldgauge_schemas.residues import EXPECTED_ATOMS, UNKNOWN, residue_types
 
-PLACE = slice(3)
-"""The columns of `evidence` that hold `shape.place`."""
+Signals = dict[str, np.ndarray]
+_ALONG = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
+_CLOSE = 7.0  # Å between CB atoms at which a neighbour counts half
 
 
-def signals(model: Model) -> dict[str, np.ndarray]:
-    """Return what speaks for or against each modelled residue, and how sure the predictions are."""
-    residues, pairs, predicted = agreement.residues(model), pair_sums(model), model.predicted
-    rows = predicted.residues
-    bonds = features.secondary_structure(model).energies[rows, 0]
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """About the n residues of the judged range that a model has.
+
+    Attributes
+    ----------
+    positions : ndarray, shape (n,)
+        Their places in the target.
+    signals : ndarray, shape (n, k)
+    along, around : tuple of ndarray
+        The rows of each residue's neighbours along the chain, and of those in space, with their
+        weights.
+    """
+
+    positions: np.ndarray
+    signals: np.ndarray
+    along: tuple[np.ndarray, np.ndarray]
+    around: tuple[np.ndarray, np.ndarray]
+
+
+@shared
+def evidence(model: Model) -> Evidence:
+    """Gather the signals, which know nothing of the predictor's confidence."""
+    positions, around = _positions(model), _surroundings(model)
+    size = len(positions)
+    rows = np.clip(np.arange(size)[:, None] + _ALONG, 0, size - 1)
+    steps = np.abs(positions[rows] - positions[:, None])
+    along = np.maximum(5 - steps, 0) / 20
+    near = around.weights / (1 + (around.distances / _CLOSE) ** 4)
+    near *= np.abs(positions[around.rows] - positions[:, None]) > 2
+    near /= near.sum(axis=1, keepdims=True) + 0.5
+    columns = np.column_stack(list(signals(model).values())).astype(np.float32)
+    return Evidence(positions, columns, (rows, along.astype(np.float32)), (around.rows, near))
+
+
+def signals(model: Model) -> Signals:
+    """Return what speaks for or against each residue, and how sure the predictions are."""
+    has = model.structure.present[model.predicted.residues]
+    predicted = {name: values[has] for name, values in _against_predictions(model).items()}
+    whole = {
+        "swelling": shape.swelling(model),
+        "size": np.log(np.clip(has.sum(), 40, 500)),
+        "built": features.built_share(model),
+    }
+    constant = {name: np.full(has.sum(), value) for name, value in whole.items()}
+    return predicted | _of_backbone(model) | _of_packing(model) | constant
+
+
+def _positions(model: Model) -> np.ndarray:
+    return np.flatnonzero(features.judged(model).present)
+
+
+@shared
+def _surroundings(model: Model) -> Surroundings:
+    positions = _positions(model)
+    return find_surroundings(features.completed(model).atoms[positions], positions)
+
+
+def _against_predictions(model: Model) -> Signals:
+    pairs, predicted = pair_sums(model), model.predicted
+    usual = load_weights(prediction.WEIGHTS_FILE)
+    exposure = features.relative_areas(model)[predicted.residues]
+    torsions = classes.torsion_shares(features.torsions(model)[predicted.residues])
+    usual_torsions = torsions @ usual["usual_torsions"] + 1e-4
     return {
-        "state odds": residues.state_odds,
-        "exposure odds": residues.exposure_odds,
-        "torsion odds": residues.torsion_odds,
-        "excess exposure": residues.exposure - residues.predicted_exposure,
-        "local odds": pairs.local_odds / 10,
-        "near odds": pairs.near_odds / 10,
+        "exposure odds": agreement.log_odds(
+            predicted.exposure / usual["usual_exposure"], classes.exposure_shares(exposure)
+        ),
+        "torsion odds": np.log(((torsions * predicted.torsions).sum(1) + 1e-4) / usual_torsions),
+        "usual torsions": np.log(usual_torsions + 0.01 * (torsions.sum(axis=1) == 0)),
+        "exposure": exposure,
+        "predicted exposure": predicted.exposure @ classes.EXPOSURE_CENTRES,
+        "local odds": np.arcsinh(pairs.local_odds / 10),
+        "near odds": np.arcsinh(pairs.near_odds / 10),
         "far odds": np.arcsinh(pairs.far_odds / 10),
         "foreseen": pairs.foreseen,
         "unforeseen": pairs.contacts - pairs.foreseen,
@@ -33,60 +108,53 @@ def signals(model: Model) -> dict[str, np.ndarray]:
         "confident": (pairs.confident + 0.05) / (pairs.expected_confident + 0.1),
         "preserved": pairs.preserved / (pairs.expected_preserved + 0.1),
         "alike": pairs.alike / (pairs.expected_alike + 1),
-        "dope": np.arcsinh(POTENTIALS["dope"](model)[rows] / 4),
-        "cb potential": np.arcsinh(POTENTIALS["rf-cb-srs-od"](model)[rows]),
-        "greasy surface": np.maximum(agreement.HYDROPATHY[residues.types], 0) * residues.exposure,
-        "hydrogen bond": np.maximum(bonds, -3),
-        "exposure": residues.exposure,
-        "helix": residues.states == 0,
-        "strand": residues.states == 1,
-        "predicted helix": predicted.secondary[:, 0],
-        "predicted strand": predicted.secondary[:, 1],
+        "predicted states": predicted.secondary[:, :2],
         "state certainty": predicted.secondary.max(axis=1),
         "disorder": predicted.disorder,
         "expected odds": np.log1p(np.maximum(pairs.expected_odds, 0)),
         "expected confident": np.sqrt(pairs.expected_confident),
         "expected contacts": pairs.expected_wide_contacts / 10,
+        "place": shape.place(model),
     }
 
 
-@shared
-def evidence(model: Model) -> np.ndarray:
-    """One row for each residue that the model has.
-
-    It holds the residue's `PLACE`; every signal at the residue, along the chain nearby, among its
-    neighbours in space and over the whole model; and the model's shape and size.
-    """
-    has = agreement.residues(model).present
-    own = np.array(list(signals(model).values()), dtype=np.float32).T[has]
-    size, positions = len(own), model.predicted.residues[has]
-    counted = np.ascontiguousarray(np.c_[own, np.ones(size, dtype=np.float32)])
-    along = agreement.window_sums(agreement.window_sums(counted, 7), 5)
-
-    pairs, around = shape.neighbourhoods(model), counted.copy()
-    row_of = np.searchsorted(positions, np.arange(len(model.structure.ca)))
-    _add_neighbours(counted, row_of[pairs.first], row_of[pairs.second], around)
-
-    whole = np.r_[own.mean(axis=0), shape.swelling(model), np.log(np.clip(size, 40, 320))]
-    return np.hstack(
-        [
-            shape.place(model)[has],
-            own,
-            along[:, :-1] / along[:, -1:],
-            around[:, :-1] / around[:, -1:],
-            np.broadcast_to(whole, (size, len(whole))),
-        ],
-        dtype=np.float32,
-    )
+def _of_backbone(model: Model) -> Signals:
+    positions, predicted = _positions(model), model.predicted
+    has = model.structure.present[predicted.residues]
+    types, atoms = residue_types(model.target.sequence)[positions], features.completed(model).atoms
+    torsions = features.torsions(model)[positions]
+    backbone = inverse_folding.Backbone.of(_surroundings(model), torsions, types)
+    guesses = inverse_folding.guess(backbone)
+    odds = guesses.types / load_weights(inverse_folding.WEIGHTS_FILE)["usual"]
+    chi = inverse_folding.first_side_chain_torsions(atoms[positions])
+    wells = np.nan_to_num(np.exp(3 * np.cos(chi[:, None] - inverse_folding.WELLS) - 3))
+    usual_states = load_weights(prediction.WEIGHTS_FILE)["usual_secondary"]
+    steps = lengths(np.diff(model.structure.ca[positions], axis=0))
+    breaks = np.clip(steps - 4.2, 0, 1) * (np.diff(positions) == 1)
+    return {
+        "type odds": agreement.log_odds(odds, backbone.types) * (types != UNKNOWN),
+        "profile odds": agreement.log_odds(odds[:, :UNKNOWN], predicted.profile[has]),
+        "type certainty": agreement.log_odds(odds, guesses.types),
+        "states": guesses.states[:, :2],
+        "state odds": agreement.log_odds(predicted.secondary[has] / usual_states, guesses.states),
+        "rotamer odds": agreement.log_odds(3 * guesses.wells, wells),
+        "rotamer certainty": (guesses.wells**2).sum(axis=1) * np.isfinite(chi),
+        "off rotamer": np.maximum(0.7 - wells.sum(axis=1), 0) * np.isfinite(chi),
+        "twisted peptide": np.fmax(np.abs(np.sin(torsions[:, 2])) - 0.4, 0),
+        "break": np.r_[breaks, 0] + np.r_[0, breaks],
+    }
 
 
-@fast_kernel
-def _add_neighbours(
-    values: np.ndarray, first: np.ndarray, second: np.ndarray, sums: np.ndarray
-) -> None:
-    for pair in range(len(first)):
-        i, j = first[pair], second[pair]
-        for column in range(values.shape[1]):
-            sums[i, column] += values[j, column]
-        for column in range(values.shape[1]):
-            sums[j, column] += values[i, column]
+def _of_packing(model: Model) -> Signals:
+    positions, neighbours = _positions(model), features.neighbours(model)
+    types = residue_types(model.target.sequence)[positions]
+    sizes = EXPECTED_ATOMS[types].sum(axis=1)
+    sums = packing(model.target.sequence, neighbours, contact_areas(neighbours))
+    return {
+        "packing": np.arcsinh(np.array(sums).T[positions] / sizes[:, None] / 5),
+        "dope": np.arcsinh(POTENTIALS["dope"](model)[positions] / 4),
+        "cb potential": np.arcsinh(POTENTIALS["rf-cb-srs-od"](model)[positions]),
+        "blocks": np.arcsinh(POTENTIALS["opus-psp"](model)[positions] / 4),
+        "hydropathy": agreement.HYDROPATHY[types],
+        "atoms": sizes,
+    }

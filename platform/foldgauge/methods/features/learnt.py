@@ -12,8 +12,7 @@ from foldgauge.fitted import load_weights
 from foldgauge.methods import features
 from foldgauge.methods.base import Model, SingleMethod
 from foldgauge.methods.features import agreement
-from foldgauge.methods.features.held_out import variant
-from foldgauge.methods.features.training_record import trained_on
+from foldgauge.methods.features.training_record import trained_on_modern_pools
 from foldgauge.network import from_logit, soft_clip
 from foldgauge_schemas.records import Estimate
 
@@ -31,7 +30,7 @@ class Machine:
     def predict(self, model: Model) -> np.ndarray:
         """Return one value a row."""
         weights = load_weights(WEIGHTS_FILE)
-        coefficients = weights[f"{self.name}.coefficients"][variant(model.target.sequence)]
+        coefficients = weights[f"{self.name}.coefficients"]
         values: np.ndarray = self.basis(np.atleast_2d(self.inputs(model)), weights) @ coefficients
         return values
 
@@ -73,6 +72,6 @@ def learnt_method(
         origin="re-derived",
         citation=citation,
         needs_sequence=True,
-        trained_on=trained_on,
+        trained_on=trained_on_modern_pools,
         score=score,
     )

@@ -15,7 +15,9 @@ from foldgauge.methods.features.sequence.prediction import WEIGHTS_FILE
 from foldgauge.network import Network, softmax
 
 _CLASSES = classes.DISTANCE_CLASSES
-_STEPS_PER_ANGSTROM, _STEPS = 2, 100
+_STEPS_PER_ANGSTROM, _STEPS = 16, 800
+_RAMP = 0.4
+"""Within this many Å of the edge between two classes, a distance is shared between them."""
 _SEPARATIONS = 301
 _FLOOR = 0.002
 """Added to every probability, so that no one pair can condemn a model."""
@@ -83,14 +85,16 @@ def _usual_logs(size: int) -> np.ndarray:
 
 @functools.cache
 def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each code's logarithm, each distance's class, and its likeness to each class."""
+    """Return each code's logarithm, and each distance's place among and likeness to the classes."""
     distances = (np.arange(_STEPS) + 0.5) / _STEPS_PER_ANGSTROM
     offsets = np.abs(distances[:, None] - classes.DISTANCE_CENTRES)
     preserved = np.exp(-offsets / 2) * (classes.DISTANCE_CENTRES < 15)
     alike = 1 / (1 + (offsets / 4) ** 2) * (classes.DISTANCE_CENTRES < 26)
     return (
         np.log((np.arange(256) / 255) ** 2 + _FLOOR).astype(np.float32),
-        np.searchsorted(classes.DISTANCE_EDGES, distances),
+        np.clip((distances[:, None] - classes.DISTANCE_EDGES) / (2 * _RAMP) + 0.5, 0, 1).sum(
+            axis=1
+        ),
         np.stack([preserved, alike], axis=1).astype(np.float32),
     )
 
@@ -102,7 +106,7 @@ def _add_pairs(
     codes: np.ndarray,
     usual: np.ndarray,
     logs: np.ndarray,
-    class_of: np.ndarray,
+    place_of: np.ndarray,
     likeness: np.ndarray,
     sums: np.ndarray,
 ) -> None:
@@ -127,13 +131,17 @@ def _add_pairs(
                 alike += chance * likeness[step, 1, c]
             if total == 0:
                 continue
-            seen = class_of[step]
-            odds = (logs[codes[i, k, seen]] - usual[separation, seen]) * present
+            place = place_of[step]
+            lower = min(int(place), _CLASSES - 2)
+            below = logs[codes[i, k, lower]] - usual[separation, lower]
+            above = logs[codes[i, k, lower + 1]] - usual[separation, lower + 1]
+            odds = (below + (place - lower) * (above - below)) * present
             apart, distant = separation >= 6, separation >= 12
-            touching, close = apart and seen <= 2, apart and seen <= 4
-            nearly = min(max((_STEPS_PER_ANGSTROM * 12 - step) / 8, 0.0), 1.0)
-            term[0], term[1] = odds * (not distant), odds * (distant and close)
-            term[2], term[3] = odds * (distant and not close), gain * distant
+            touching = apart * min(max(3 - place, 0.0), 1.0)
+            close = apart * min(max(5 - place, 0.0), 1.0)
+            nearly = min(max((12 - step / _STEPS_PER_ANGSTROM) / 4, 0.0), 1.0)
+            term[0], term[1] = odds * (not distant), odds * distant * close
+            term[2], term[3] = odds * distant * (1 - close), gain * distant
             term[4], term[5], term[6] = touching, contact * touching, contact * apart
             term[7], term[8] = separation * touching, separation * contact * apart
             term[9], term[10], term[11] = close, wide * close, wide * apart

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from foldgauge.geometry.pairs import PairTable
 from foldgauge.methods.base import Pool, PoolResult, shared
 from foldgauge_schemas.records import Estimate
 
@@ -23,3 +24,9 @@ def top_references(pool: Pool, count: int) -> np.ndarray:
     """Mark the `count` reference models with the highest mean GDT-TS, shape (R,)."""
     order = np.argsort(-mean_gdt_ts(pool)[pool.pairs.references], kind="stable")
     return np.isin(np.arange(len(order)), order[:count])
+
+
+@shared
+def judged_pairs(pool: Pool) -> PairTable:
+    """Return the pool's pairs as if no model had a residue outside the range that is judged."""
+    return pool.pairs.within(pool.target.modelled)

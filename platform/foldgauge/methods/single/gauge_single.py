@@ -1,11 +1,10 @@
 """gauge-single: GDT-TS, lDDT and each residue's error, from one model and its sequence.
 
-Networks that have seen only simulated models judge each residue from `evidence`. A few
-coefficients then put their verdicts on the scale of real models.
+Networks judge each residue from `evidence`, and from the predictor's confidence if it is known.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,79 +12,84 @@ import numpy as np
 from foldgauge.fitted import load_weights
 from foldgauge.methods import features
 from foldgauge.methods.base import Model, SingleMethod
-from foldgauge.methods.features import agreement
+from foldgauge.methods.features import judge
 from foldgauge.methods.features.calibration import (
+    BUILT,
+    SURENESS,
     WEIGHTS_FILE,
-    Calibrations,
     bounded_estimate,
-    calibrations_for,
-    from_log_distance,
-    to_unit_range,
+    calibrate,
+    error_share,
 )
-from foldgauge.methods.features.evidence import PLACE, evidence
-from foldgauge.methods.features.training_record import trained_on
-from foldgauge.network import Network, from_logit, logit, sigmoid
-from foldgauge_schemas.records import Estimate
+from foldgauge.methods.features.confidence import confidence_columns, sureness
+from foldgauge.methods.features.evidence import Evidence, evidence
+from foldgauge.methods.features.training_record import trained_on_all_pools
+from foldgauge.network import sigmoid
+from foldgauge_schemas.records import Confidence, Estimate
 
-MEMBERS = 4
-CUTOFFS = np.array([1, 2, 4, 8, 16])
-"""A network gives the chance of being within each; then local lDDT and the model's GDT-TS."""
-_BIN_WIDTHS = np.array([0.9, 1.5, 3, 6, 12])
-_LDDT, _GDT_TS = 5, 6
+Arrays = Mapping[str, np.ndarray]
+LAYOUTS = {"single-whole": (2, 2), "single-residues": (9, 0)}
+"""How many of each calibration's inputs are context, and how many are merits."""
+_USUAL = 0.7
 
 
-@dataclass(frozen=True)
-class NetworkOutputs:
+@dataclass(frozen=True, eq=False)
+class Verdict:
     """The inputs of the calibrations: one row for the model, and one for each residue it has."""
 
     whole: np.ndarray
     residues: np.ndarray
+    positions: np.ndarray
+    details: Mapping[str, float]
 
-    def calibrated(self, calibrations: Calibrations, coverage: float) -> tuple[np.ndarray, ...]:
-        """Return GDT-TS, lDDT and the errors in Å, each as its estimate, low and high."""
-        return (
-            coverage * to_unit_range(from_logit(calibrations("single-gdt")(self.whole))),
-            coverage * to_unit_range(from_logit(calibrations("single-lddt")(self.whole))),
-            from_log_distance(calibrations("single-error")(self.residues)),
-        )
+    def estimate(self, arrays: Arrays, judged: np.ndarray) -> Estimate:
+        """Calibrate. `judged` marks the range that is judged, on the whole target."""
+        residues = np.full((2, 3, len(judged)), np.nan)
+        residues[..., self.positions] = calibrate(arrays, "single-residues", self.residues)
+        whole = calibrate(arrays, "single-whole", self.whole[None])[..., 0]
+        return bounded_estimate(whole, residues, len(self.positions) / judged.sum(), self.details)
 
 
-def judge(networks: Sequence[Network], rows: np.ndarray) -> NetworkOutputs:
-    """Run the networks on a model's `evidence`."""
-    chances = sigmoid(np.mean([network(rows) for network in networks], axis=0))
-    means = chances.mean(axis=0)
-    whole = logit(np.array([means[:4].mean(), means[_LDDT], means[_GDT_TS]]))
-    error = np.log1p(0.6 + (1 - chances[:, : len(CUTOFFS)]) @ _BIN_WIDTHS)
-    own = np.c_[error, chances[:, _LDDT], rows[:, PLACE]]
-    # In a wrong fold the place of a residue says more of its error than its surroundings do.
-    level = np.broadcast_to([error.mean(), means[_LDDT]], (len(rows), 2))
-    return NetworkOutputs(whole, np.c_[own, own * level[:, 1:], level])
+def verdict(
+    networks: Sequence[Arrays], seen: Evidence, confidence: Confidence, built: float
+) -> Verdict:
+    """Average what the networks make of a model, of whose atoms a share was `built`."""
+    graph, sure = judge.OneModel(seen), sureness(confidence, seen.positions)
+    inputs = np.hstack([seen.signals, confidence_columns(confidence, seen.positions)])
+    each = [judge.residue_outputs(network, inputs, graph) for network in networks]
+    scores = np.mean([judge.model_scores(outputs, graph)[0] for outputs in each], axis=0)
+    outputs, known = np.mean(each, axis=0), np.isfinite(sure)
+    error = error_share(np.expm1(np.maximum(outputs[:, judge.LOG_ERROR], 0)))
+    share, lddt = sigmoid(outputs[:, [judge.GDT_TS, judge.LDDT]]).T
+    about = np.r_[known.mean(), built, scores - _USUAL, error.mean(), lddt.std()]
+    whole = np.r_[_USUAL, _USUAL, about, np.log(np.clip(len(lddt), 40, 500))]
+    residues = np.c_[error, lddt, error, lddt, share, np.tile(about, (len(lddt), 1))]
+    details = {BUILT: built} | ({SURENESS: float(sure[known].mean())} if known.any() else {})
+    return Verdict(whole, residues, seen.positions, details)
 
 
 @functools.cache
-def _networks() -> list[Network]:
-    return [Network.named(load_weights(WEIGHTS_FILE), f"judge{k}") for k in range(MEMBERS)]
-
-
-def pairs_given(model: Model) -> float:
-    """Return the share of its residues' atom pairs that the model has itself."""
-    return (1 - features.built_share(model)) ** 2
+def _networks() -> list[Arrays]:
+    networks: dict[str, dict[str, np.ndarray]] = {}
+    for key, array in load_weights(WEIGHTS_FILE).items():
+        if "/" in key:
+            member, name = key.split("/")
+            networks.setdefault(member, {})[name] = array
+    return list(networks.values())
 
 
 def score(model: Model) -> Estimate:
-    verdicts, has = judge(_networks(), evidence(model)), agreement.residues(model).present
-    calibrations = calibrations_for(model.target.sequence)
-    gdt_ts, lddt, errors = verdicts.calibrated(calibrations, features.coverage(model))
-    modelled = np.zeros((3, len(has)))
-    modelled[:, has] = errors
-    return bounded_estimate(gdt_ts, lddt, agreement.on_target(model, modelled), pairs_given(model))
+    found = verdict(_networks(), evidence(model), model.confidence, features.built_share(model))
+    return found.estimate(load_weights(WEIGHTS_FILE), model.target.modelled)
 
 
 METHOD = SingleMethod(
     name="gauge-single",
     title="gauge-single: GDT-TS, lDDT and residue errors from one model",
     origin="own",
+    version="2",
     needs_sequence=True,
-    trained_on=trained_on,
+    needs_confidence=True,
+    trained_on=trained_on_all_pools,
     score=score,
 )

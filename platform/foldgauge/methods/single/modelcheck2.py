@@ -9,7 +9,7 @@ from foldgauge.methods.base import Model
 from foldgauge.methods.features import agreement
 from foldgauge.methods.features.agreement import correlation
 from foldgauge.methods.features.learnt import Machine, learnt_method
-from foldgauge.methods.features.sequence.classes import EXPOSURE_EDGES
+from foldgauge.methods.features.sequence.classes import exposure_shares
 from foldgauge.methods.single import modelevaluator
 
 _COIL = 2
@@ -22,7 +22,8 @@ def inputs(model: Model) -> np.ndarray:
     exposure, disorder = residues.exposure[has], predicted.disorder[has]
     conservation = 1 - agreement.entropy(model)[has]
     chance_below = predicted.exposure[has].cumsum(axis=1)[:, :-1]
-    at_thresholds = np.where(exposure[:, None] < EXPOSURE_EDGES, chance_below, 1 - chance_below)
+    below = exposure_shares(exposure).cumsum(axis=1)[:, :-1]
+    at_thresholds = below * chance_below + (1 - below) * (1 - chance_below)
     columns: np.ndarray = np.r_[
         modelevaluator.inputs(model),
         at_thresholds.mean(axis=0),

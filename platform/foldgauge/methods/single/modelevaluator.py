@@ -17,10 +17,11 @@ def inputs(model: Model) -> np.ndarray:
     """Five measures each for secondary structure, burial, and contacts at 8 Å and at 12 Å."""
     residues, pairs = agreement.residues(model), pair_sums(model)
     has = residues.present
+    buried = residues.buried[has]
     return np.array(
         [
-            *_classes_alike(residues.states[has], residues.predicted_states[has], 3),
-            *_classes_alike(residues.buried[has], residues.burial_chance[has] > 0.5, 2),
+            *_classes_alike(np.eye(3)[residues.states[has]], residues.predicted_states[has]),
+            *_classes_alike(np.c_[buried, 1 - buried], residues.burial_chance[has] <= 0.5),
             pairs.foreseen.sum() / (pairs.contacts.sum() + 1),
             *_counts_alike(pairs.contacts[has], pairs.expected_contacts[has]),
             *_counts_alike(pairs.order[has], pairs.expected_order[has]),
@@ -31,14 +32,13 @@ def inputs(model: Model) -> np.ndarray:
     )
 
 
-def _classes_alike(observed: np.ndarray, predicted: np.ndarray, classes: int) -> list[float]:
-    ours, theirs = (
-        np.bincount(np.maximum(side, 0), minlength=classes) / len(side)
-        for side in (observed, predicted)
-    )
+def _classes_alike(observed: np.ndarray, predicted: np.ndarray) -> list[float]:
+    """Take each residue's share in k classes, shape (n, k), and its predicted class."""
+    chosen = predicted[:, None] == np.arange(observed.shape[1])
+    ours, theirs = observed.mean(axis=0), chosen.mean(axis=0)
     gaussian = np.exp(-np.linalg.norm(ours - theirs))
     return [
-        (observed == predicted).mean(),
+        observed[chosen].mean(),
         *_counts_alike(ours, theirs),
         gaussian,
         ours.dot(theirs),

@@ -12,7 +12,6 @@ from foldgauge.methods import features
 from foldgauge.methods.base import Model
 from foldgauge.methods.features import agreement
 from foldgauge.methods.features.energies import energy_estimate
-from foldgauge.methods.features.held_out import variant
 from foldgauge.methods.features.learnt import WEIGHTS_FILE, learnt_method
 from foldgauge.methods.single import modelevaluator
 from foldgauge_schemas.records import Estimate
@@ -23,8 +22,6 @@ _MASSES = np.array([
     71, 156, 114, 115, 103, 128, 129, 57, 137, 113,
     113, 128, 131, 147, 97, 87, 101, 186, 163, 99, 57,
 ])  # fmt: skip
-MODELEVALUATOR = 7
-"""Its place among the features."""
 _GRID = np.linspace(0, 1, 501)
 
 
@@ -78,8 +75,7 @@ def likeliest(estimates: np.ndarray, spreads: np.ndarray, weights: np.ndarray) -
 
 
 def score(model: Model) -> Estimate:
-    fitted = load_weights(WEIGHTS_FILE)["qprob"][variant(model.target.sequence)]
-    slopes, intercepts, spreads, weights = fitted
+    slopes, intercepts, spreads, weights = load_weights(WEIGHTS_FILE)["qprob"]
     quality = likeliest(slopes * inputs(model) + intercepts, spreads, weights)
     return Estimate(features.coverage(model) * quality)
 

@@ -28,7 +28,7 @@ def energies(model: Model) -> np.ndarray:
         ((predicted == _HELIX) & (residues.states != _HELIX)) @ has.astype(float),
         ((predicted == _STRAND) & ~extended) @ has.astype(float),
         ((predicted == _STRAND) & (residues.states != _STRAND)) @ has.astype(float),
-        (has & ~residues.same_burial).sum(),
+        (1 - residues.same_burial) @ has,
         (pairs.contacts - pairs.foreseen).sum(),
         crowding @ crowding,
         POTENTIALS["rf-cb-srs-od"](model).sum(),
