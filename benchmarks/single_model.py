@@ -36,13 +36,14 @@ def _rows() -> Iterator[Row]:
     (loaded,) = read_targets(folder)
     target, prediction = loaded.target, predict_afresh(loaded.target)
     structures = [structure for structure in loaded.structures if structure.present.all()][:MODELS]
-    singles = [m for m in built_in_methods().values() if isinstance(m, SingleMethod)]
+    methods = [m for m in built_in_methods().values() if m.judges != "complexes" and not m.requires]
+    singles = [m for m in methods if isinstance(m, SingleMethod)]
 
-    def milliseconds(methods: Sequence[SingleMethod]) -> float:
+    def milliseconds(chosen: Sequence[SingleMethod]) -> float:
         def each() -> None:
             for structure in structures:
                 model = Model(target=target, prediction=prediction, name="m", structure=structure)
-                for method in methods:
+                for method in chosen:
                     method.score(model)
 
         return 1000 * cpu_seconds(each) / len(structures)
@@ -85,7 +86,7 @@ def _rows() -> Iterator[Row]:
         1000 * cpu_seconds(lambda: compare_pool(ca), 1) / size,
         "ms",
     )
-    for pooled in built_in_methods().values():
+    for pooled in methods:
         if isinstance(pooled, PoolMethod):
             seconds = cpu_seconds(partial(_score_afresh, pooled, pool), 1)
             yield Row(

@@ -21,6 +21,7 @@ from foldgauge.methods.single.gauge_single import Verdict
 from foldgauge.network import soft_clip
 from training.corpus import KnownPool
 from training.data import SEED
+from training.families import FOLDS
 from training.tensors import Parameters, descend, new_networks, picking_loss, sorting_loss
 
 Arrays = dict[str, np.ndarray]
@@ -30,8 +31,8 @@ RESIDUES_A_PART = 60
 HIDDEN, STEPS, PARTS_A_STEP = 16, 600, 24
 RATE, DECAY, PICKING_WORTH, BETA = 1e-2, 0.1, 5.0, 0.02
 SORTING_WORTH = 1.0
-TAIL, COVER = 0.05, 0.93
-"""`COVER` is over 90%, since a new target is off by a little more than a fitted one."""
+TAIL, COVER = 0.05, 0.915
+"""`COVER` is over 90%, since a whole set of targets can be off together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +117,7 @@ def _parts(
 ) -> tuple[Part, Part]:
     """Join the inputs for some models, (N, k), and for their residues, (N, L, k), to the truth."""
     examples = [judged.pool.examples[row] for row in rows]
-    scores = np.array([(example.gdt_ts, example.lddt) for example in examples])
+    scores = np.array([(example.gdt_ts, example.lddt_given) for example in examples])
     truth = np.array([np.c_[error_share(e.distances), e.local_lddt] for e in examples])
     cells = np.argwhere(np.isfinite(truth).all(axis=2))
     model, residue = cells[random.integers(len(cells), size=RESIDUES_A_PART)].T
@@ -125,25 +126,42 @@ def _parts(
     return part, replace(part, inputs=inputs, truth=truth[model, residue])
 
 
-def fit_calibration(name: str, parts: Sequence[Part]) -> Arrays:
-    """Return the arrays that `calibrate` needs under `name`."""
-    weights = np.array([part.weight for part in parts])
+def fit_calibration(name: str, parts: Sequence[Part]) -> dict[int | None, Arrays]:
+    """Return the arrays that `calibrate` needs under `name`: without each fold, and without none.
+
+    The intervals are widened until they hold `COVER` of the folds that were left out.
+    """
+    fitted = {
+        fold: _fit_networks(name, [part for part in parts if part.fold != fold])
+        for fold in (*range(FOLDS), None)
+    }
+    needed = []
+    for part in parts:
+        value, below, above = corrected(fitted[part.fold], name, part.inputs)
+        misses = part.truth - soft_clip(value)
+        needed.append(np.maximum(-misses / below, misses / above))
+    for fold, arrays in fitted.items():
+        kept = [k for k, part in enumerate(parts) if part.fold != fold]
+        arrays[f"{name}-widening"] = np.quantile(
+            np.vstack([needed[k] for k in kept]).astype(np.float32),
+            COVER,
+            axis=0,
+            weights=_row_weights([parts[k] for k in kept]),
+            method="inverted_cdf",
+        )
+    return fitted
+
+
+def _row_weights(parts: Sequence[Part]) -> np.ndarray:
+    weights = np.concatenate([np.full(len(p.inputs), p.weight / len(p.inputs)) for p in parts])
+    return np.asarray(weights / weights.sum())
+
+
+def _fit_networks(name: str, parts: Sequence[Part]) -> Arrays:
+    rows, shares = np.vstack([part.inputs for part in parts]), _row_weights(parts)
+    centre = shares @ rows
+    spread, weights = np.sqrt(shares @ (rows - centre) ** 2), np.array([p.weight for p in parts])
     weights /= weights.sum()
-    inputs, truth = np.vstack([p.inputs for p in parts]), np.vstack([p.truth for p in parts])
-    sizes = np.array([len(part.inputs) for part in parts])
-    shares = np.repeat(weights / sizes, sizes)
-    centre = shares @ inputs
-    arrays = _fit_networks(name, parts, weights, centre, np.sqrt(shares @ (inputs - centre) ** 2))
-    value, below, above = corrected(arrays, name, inputs)
-    misses = truth - soft_clip(value)
-    needed = np.maximum(-misses / below, misses / above)
-    widening = np.quantile(needed, COVER, axis=0, weights=shares, method="inverted_cdf")
-    return arrays | {f"{name}-widening": widening.astype(np.float32)}
-
-
-def _fit_networks(
-    name: str, parts: Sequence[Part], weights: np.ndarray, centre: np.ndarray, spread: np.ndarray
-) -> Arrays:
     random, (context, merits) = np.random.default_rng(SEED), LAYOUTS[name]
     reach = f"{name}-reach"
     widths = {name: (context, HIDDEN, 2 + 2 * merits), reach: (len(centre), HIDDEN, 4)}

@@ -12,7 +12,9 @@ import polars as pl
 from foldgauge.geometry.lddt import LddtReference
 from foldgauge.geometry.side_chains import complete
 from foldgauge.geometry.superposition import superpose
+from foldgauge.methods import features
 from foldgauge.methods.base import Model
+from foldgauge.methods.features.calibration import pairs_given
 from foldgauge.methods.features.sequence.prediction import SequencePrediction, predict_sequence
 from foldgauge.methods.features.training_record import sketches
 from foldgauge_ingest.targets.reader import read_targets
@@ -36,6 +38,8 @@ class Example:
     ----------
     lddt : float
         With its missing atoms built.
+    lddt_given : float
+        Over the pairs of atoms that it has itself.
     distances, local_lddt : ndarray, shape (n,)
         For the judged range; NaN where the model or the native lacks the residue.
     """
@@ -44,6 +48,7 @@ class Example:
     confidence: Confidence
     gdt_ts: float
     lddt: float
+    lddt_given: float
     distances: np.ndarray
     local_lddt: np.ndarray
 
@@ -81,9 +86,14 @@ def example(
     shared = structure.present & target.modelled
     part = Structure(native.sequence, np.where(shared[:, None, None], native.atoms, np.nan))
     fit = superpose(structure.ca, part.ca)
-    lddt, local = LddtReference(part).score(complete(structure))
+    reference, whole = LddtReference(part), complete(structure)
+    lddt, local = reference.score(whole)
+    given = lddt
+    if whole is not structure:
+        built = features.built_share(Model(target=target, name="model", structure=structure))
+        given = min(reference.score(structure)[0] / pairs_given(built), 1)
     distances, local = fit.distances[target.modelled], local[target.modelled]
-    return Example(structure, confidence, fit.gdt_ts, lddt, distances, local)
+    return Example(structure, confidence, fit.gdt_ts, lddt, given, distances, local)
 
 
 def real_pool(source: Source, predictors_left_out: Sequence[str] = (NOT_TO_FIT_ON,)) -> KnownPool:

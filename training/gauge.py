@@ -44,12 +44,11 @@ def fit_gauge(pools: Sequence[KnownPool]) -> tuple[Arrays, list[Arrays]]:
         for pool, weight, own in zip(pools, weights, cases, strict=True)
         if pool.fold is not None
     ]
-    parts = calibrations.single_parts(judged)
-    parts |= calibrations.pool_parts(judged, _calibrations(parts, None))
-    shipped = _named([network for fold in networks for network in fold]) | _calibrations(
-        parts, None
-    )
-    return shipped, [_named(networks[k]) | _calibrations(parts, k) for k in range(FOLDS)]
+    fitted = _calibrations(calibrations.single_parts(judged))
+    for fold, arrays in _calibrations(calibrations.pool_parts(judged, fitted[None])).items():
+        fitted[fold] |= arrays
+    shipped = _named([network for fold in networks for network in fold]) | fitted[None]
+    return shipped, [_named(networks[fold]) | fitted[fold] for fold in range(FOLDS)]
 
 
 def _natives(pool: KnownPool) -> list[Case]:
@@ -76,14 +75,9 @@ def _judged(
     return Judged(pool, weight, verdicts, calibrations.pairs_of(pool))
 
 
-def _calibrations(parts: dict[str, list[Part]], without_fold: int | None) -> Arrays:
-    return {
-        key: array
-        for name, examples in parts.items()
-        for key, array in fit_calibration(
-            name, [p for p in examples if p.fold != without_fold]
-        ).items()
-    }
+def _calibrations(parts: dict[str, list[Part]]) -> dict[int | None, Arrays]:
+    whole, residues = (fit_calibration(name, examples) for name, examples in parts.items())
+    return {fold: whole[fold] | residues[fold] for fold in whole}
 
 
 def _named(networks: Sequence[Arrays]) -> Arrays:

@@ -1,6 +1,6 @@
 """gauge: `gauge-single`, corrected by what the trusted models of the pool say."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -37,13 +37,12 @@ def singles_of(outcomes: Sequence[Outcome], judged: np.ndarray) -> Singles:
     return Singles(gdt_ts, lddt, coverages, built, sureness, errors, lddts)
 
 
-def score_with(arrays: Mapping[str, np.ndarray], pool: Pool) -> PoolResult:
-    """Score a pool with the given calibrations."""
+def score(pool: Pool) -> PoolResult:
     outcomes = list(pool.estimates[SINGLE])
     scored = {row: each for row, each in enumerate(outcomes) if isinstance(each, Estimate)}
     if len(scored) < 2:
         return PoolResult(outcomes)
-    singles = singles_of(outcomes, pool.target.modelled)
+    arrays, singles = load_weights(WEIGHTS_FILE), singles_of(outcomes, pool.target.modelled)
     heard = Testimony(judged_pairs(pool), pool.structures, singles)
     for row, each in scored.items():
         has = np.isfinite(singles.errors[row])
@@ -51,14 +50,10 @@ def score_with(arrays: Mapping[str, np.ndarray], pool: Pool) -> PoolResult:
         together = calibrate(arrays, "pool-whole", heard.whole[[row]])[..., 0]
         local = calibrate(arrays, "pool-residues", heard.residues(row)[has])
         # Copies tell nothing about each other, so a pool of them is judged as one model is.
-        whole += heard.variety * (together - whole)
-        residues[..., has] += heard.variety * (local - residues[..., has])
+        whole += heard.votes.variety * (together - whole)
+        residues[..., has] += heard.votes.variety * (local - residues[..., has])
         outcomes[row] = bounded_estimate(whole, residues, singles.coverage[row], each.details)
     return PoolResult(outcomes)
-
-
-def score(pool: Pool) -> PoolResult:
-    return score_with(load_weights(WEIGHTS_FILE), pool)
 
 
 METHOD = PoolMethod(

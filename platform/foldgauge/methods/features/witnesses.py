@@ -22,7 +22,7 @@ AGREEMENT_WORTH = 0.5
 LOCAL_WITNESSES = 8
 GOOD, SAMPLES = (0.5, 0.7), 5
 SAME_MODEL = 0.02  # Å
-LAYOUTS = {"pool-whole": (9, 11), "pool-residues": (15, 0)}
+LAYOUTS = {"pool-whole": (10, 11), "pool-residues": (15, 0)}
 """How many of each calibration's inputs are context, and how many are merits."""
 
 
@@ -46,85 +46,95 @@ class Singles:
     errors: np.ndarray
     lddts: np.ndarray
 
+    @property
+    def quality(self) -> np.ndarray:
+        """GDT-TS over the whole judged range; 0 where there is none."""
+        return np.asarray(np.nan_to_num(self.gdt_ts * self.coverage))
 
-class Testimony:
-    """The inputs of `gauge`'s calibrations.
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """How the N models of a pool, of which R are references, bear on each one.
 
     Attributes
     ----------
-    whole : ndarray, shape (N, k)
+    vote : ndarray, shape (N,)
+        Each model's share of the votes of its near-copies.
+    trust : ndarray, shape (N,)
+    plain, broad, trusted : ndarray, shape (N, R)
+        Three weighings of the other models, each adding up to 1: by their votes; by their votes and
+        a little by their scores, without the model's copies; and by trust.
+    own : ndarray, shape (N,)
+        The model's own part of the trust of all.
     variety : float
         1 if a model has an independent witness; 0 if the pool is copies of one model.
     """
 
+    vote: np.ndarray
+    trust: np.ndarray
+    plain: np.ndarray
+    broad: np.ndarray
+    trusted: np.ndarray
+    own: np.ndarray
+    variety: float
+
+
+def count_votes(pairs: PairTable, singles: Singles) -> Votes:
+    """Weigh the models of a pool."""
+    quality, references, scored = singles.quality, pairs.references, np.isfinite(singles.gdt_ts)
+    voters = pairs.others & scored[references]
+    copies = _copies(pairs.rmsd, np.maximum(quality[:, None], quality[references]), voters)
+    vote = scored / (1 + copies.sum(axis=1))
+
+    # What models agree on without being copies is likely to be true, whatever their scores.
+    independent = vote[references] * (voters - copies)
+    count = independent.sum(axis=1)
+    broad = _shares(independent * np.exp(BROAD_SHARPNESS * quality[references]))
+    agreement = (broad * pairs.gdt_ts).sum(axis=1) / _own_shares(pairs) * count / (1 + count)
+    trust = vote * np.exp(SHARPNESS * (quality + AGREEMENT_WORTH * agreement))
+    # Among a sample of references, the model itself stands for no more than one of the pool.
+    own = trust * len(references) / len(quality)
+    own /= own + voters @ trust[references] + 1e-30
+    plain, trusted = (_shares(voters * weights[references]) for weights in (vote, trust))
+    return Votes(vote, trust, plain, broad, trusted, own, min(float(np.median(count)), 1))
+
+
+class Testimony:
+    """The inputs of `gauge`'s calibrations: `whole`, of shape (N, k), and `residues`."""
+
     def __init__(self, pairs: PairTable, structures: Sequence[Structure], singles: Singles) -> None:
-        self._singles, references = singles, pairs.references
-        quality = np.nan_to_num(singles.gdt_ts * singles.coverage)
-        has = np.isfinite(pairs.ca[:, :, 0])
-        own_share = np.maximum(has.mean(axis=1, keepdims=True), 1e-9)
-        alike, closely_alike = pairs.gdt_ts / own_share, pairs.s_score / own_share
-        voters = pairs.others & np.isfinite(singles.gdt_ts[references])
-        copies = _copies(pairs.rmsd, np.maximum(quality[:, None], quality[references]), voters)
-        vote = np.isfinite(singles.gdt_ts) / (1 + copies.sum(axis=1))
-
-        # What models agree on without being copies is likely to be true, whatever their scores.
-        independent = vote[references] * (voters - copies)
-        count = independent.sum(axis=1)
-        broad = _shares(independent * np.exp(BROAD_SHARPNESS * quality[references]))
-        agreement = (broad * alike).sum(axis=1) * count / (1 + count)
-        trust = vote * np.exp(SHARPNESS * (quality + AGREEMENT_WORTH * agreement))
-        others = _shares(trust[references] * voters)
-        # Among a sample of references, the model itself stands for no more than one of the pool.
-        own = trust * len(references) / len(quality)
-        own /= own + voters @ trust[references] + 1e-30
-        self.variety = min(float(np.median(count)), 1)
-
-        chosen = np.argsort(-trust[references], kind="stable")[:LOCAL_WITNESSES]
-        local = local_agreement(structures, has, references[chosen], others[:, chosen])
+        self._singles, references, has = singles, pairs.references, np.isfinite(pairs.ca[:, :, 0])
+        self.votes = votes = count_votes(pairs, singles)
+        chosen = np.argsort(-votes.trust[references], kind="stable")[:LOCAL_WITNESSES]
+        local = local_agreement(structures, has, references[chosen], votes.trusted[:, chosen])
         self._local = np.where(np.isnan(local), singles.lddts[..., None], local)
-        self._apart = pairs.mean_distances(others)
-        known = others @ np.isfinite(singles.errors[references]) + 1e-30
+        self._apart = pairs.mean_distances(votes.trusted)
+        known = votes.trusted @ np.isfinite(singles.errors[references]) + 1e-30
         self._their_errors, self._their_lddts = (
-            others @ np.nan_to_num(values[references]) / known
+            votes.trusted @ np.nan_to_num(values[references]) / known
             for values in (singles.errors, singles.lddts)
         )
 
-        def supported(likeness: np.ndarray) -> np.ndarray:
-            """A model is one of its own witnesses, so a good one among bad ones keeps its place."""
-            return np.asarray(own + (1 - own) * (others * likeness).sum(axis=1))
-
+        merits = _merits(pairs, singles, votes)
         mean_local = np.nansum(self._local, axis=1) / np.maximum(has.sum(axis=1), 1)[:, None]
-        plain = _shares(voters * vote[references])
-        merits = np.c_[
-            singles.gdt_ts,
-            singles.lddt,
-            singles.sureness,
-            supported(alike),
-            own * quality + (1 - own) * ((others * alike) @ quality[references]),
-            (broad * alike).sum(axis=1),
-            (broad * closely_alike).sum(axis=1),
-            (plain * alike).sum(axis=1),
-            (plain * closely_alike).sum(axis=1),
-            mean_local,
-        ]
+        merits["local"], merits["side chains"] = mean_local.T
         # Each merit is taken from its mean over the pool, so all models share one context.
-        weights = np.isfinite(merits).T * vote * np.exp(BROAD_SHARPNESS * quality)
-        means = (_shares(weights) * np.nan_to_num(merits.T)).sum(axis=1)
-        pool_size = 1 / (1 + vote.sum())
-        of_pool = np.r_[
-            pool_size,
-            _shares(vote) @ np.nan_to_num(singles.built),
-            _shares(vote) @ np.isfinite(singles.sureness),
-        ]
-        context = np.r_[means[:2], means[[0, 1, 3, 5, 8, 10]], of_pool]
-        self.whole = np.c_[np.tile(context, (len(merits), 1)), np.nan_to_num(merits - means), own]
-        self._context = np.c_[
-            merits[:, [0, 1, 5]],
-            own,
-            singles.built,
-            np.isfinite(singles.sureness),
-            np.full(len(own), pool_size),
-        ]
+        weights = votes.vote * np.exp(BROAD_SHARPNESS * singles.quality)
+        mean = {k: _shares(weights * np.isfinite(m)) @ np.nan_to_num(m) for k, m in merits.items()}
+        smallness, is_sure = 1 / (1 + votes.vote.sum()), np.isfinite(singles.sureness)
+        built, sure = np.nan_to_num([singles.built, is_sure]) @ _shares(votes.vote)
+        levels = [mean[name] for name in ("gdt_ts", "lddt")]
+        context = [mean[name] for name in ("supported", "broad", "plainly close", "side chains")]
+        context += [smallness, built, sure, sure * (mean["sureness"] - mean["lddt"])]
+        self.whole = np.column_stack(
+            [
+                np.tile([*levels, *levels, *context], (len(has), 1)),
+                *(np.nan_to_num(merit - mean[name]) for name, merit in merits.items()),
+                votes.own,
+            ]
+        )
+        about = [singles.gdt_ts, singles.lddt, merits["broad"], votes.own, singles.built, is_sure]
+        self._about_models = np.column_stack([*about, np.full(len(has), smallness)])
 
     def residues(self, row: int) -> np.ndarray:
         """Return one model's inputs for each residue, shape (L, k); NaN where it has none."""
@@ -139,9 +149,32 @@ class Testimony:
                 *map(error_share, distances),
                 self._local[row],
                 np.where(unseen, self._singles.lddts[row], self._their_lddts[row]),
-                np.tile(self._context[row], (len(alone), 1)),
+                np.tile(self._about_models[row], (len(alone), 1)),
             ]
         )
+
+
+def _merits(pairs: PairTable, singles: Singles, votes: Votes) -> dict[str, np.ndarray]:
+    quality, own, shares = singles.quality, votes.own, _own_shares(pairs)[:, None]
+    alike, close = pairs.gdt_ts / shares, pairs.s_score / shares
+    backing = (1 - own[:, None]) * votes.trusted * alike
+    return {
+        "gdt_ts": singles.gdt_ts,
+        "lddt": singles.lddt,
+        "sureness": singles.sureness,
+        # A model is one of its own witnesses, so a good one among bad ones keeps its place.
+        "supported": own + backing.sum(axis=1),
+        "vouched": own * quality + backing @ quality[pairs.references],
+        "broad": (votes.broad * alike).sum(axis=1),
+        "broadly close": (votes.broad * close).sum(axis=1),
+        "plain": (votes.plain * alike).sum(axis=1),
+        "plainly close": (votes.plain * close).sum(axis=1),
+    }
+
+
+def _own_shares(pairs: PairTable) -> np.ndarray:
+    """Return the share of the target that each model has, to restate scores over its residues."""
+    return np.asarray(np.maximum(np.isfinite(pairs.ca[:, :, 0]).mean(axis=1), 1e-9))
 
 
 def _shares(weights: np.ndarray) -> np.ndarray:
