@@ -16,6 +16,7 @@ from foldgauge_ingest.targets.target_files import Layout, TargetFiles
 from foldgauge_schemas.casp_names import ACCESSION, ROUND, main_phase, submission_of
 
 _FROM_SERVERS = re.compile(r"server_predictions|\.3D\.srv")
+_SUBMITTED = re.compile(rf"{_FROM_SERVERS.pattern}|/predictions/")
 _Submitted = dict[str, dict[str, Item]]
 """Usable files by their rank, such as TS1, and then by their server or group number."""
 
@@ -40,6 +41,11 @@ def join_archives(layout: Layout) -> None:
 def _round_of(item: Item) -> str | None:
     found = re.findall(ROUND, item.path.lower())
     return found[-1] if found else None
+
+
+def is_submission(item: Item) -> bool:
+    """Whether a file lies where CASP keeps the models that were handed in."""
+    return bool(item.structure and submission_of(item.name) and _SUBMITTED.search(item.path))
 
 
 def _is_groups(item: Item) -> bool:

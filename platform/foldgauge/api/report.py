@@ -181,8 +181,9 @@ def _target(source: StoreReader, datasets: Sequence[str], given: str) -> tuple[s
     if typed not in known and (whole := without_domain(typed)) in known:
         raise NotAvailable(
             f"The store has {whole}, but no true scores of its domain {typed}. Add that domain's "
-            f"native, as {typed}.pdb or native{typed.removeprefix(whole)}.pdb, and `foldgauge run "
-            "PATH` again; or load CASP's result table with `foldgauge import-scores FILE`."
+            f"native, as {typed}.pdb or native{typed.removeprefix(whole)}.pdb, or load CASP's "
+            "table of domains or of results with `foldgauge import-scores FILE`. Then `foldgauge "
+            "run PATH` again."
         )
     target = resolve("target", given, targets | domains)
     return target, target not in targets

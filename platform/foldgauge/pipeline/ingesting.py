@@ -9,7 +9,7 @@ import polars as pl
 from foldgauge.pipeline.notes import report_layout, report_notes, report_rejections
 from foldgauge.progress import progress_bar
 from foldgauge.store.imports.linking import link_imports, outdate_imports
-from foldgauge.store.imports.rounds import import_round_files
+from foldgauge.store.imports.rounds import import_round_files, without_round_files
 from foldgauge.store.loading import Loaded, load_path
 from foldgauge.store.runs import Run
 from foldgauge_ingest.targets.catalogue import Choices
@@ -49,8 +49,8 @@ def ingest_path(
     speaks only of what changed.
     """
     with run.step("ingest"), progress_bar("Reading") as advance:
-        # The target list comes first, since it gives the stoichiometry of complexes.
-        report_rejections(import_round_files(run, path, dataset, "*target*.csv"))
+        # The tables come first, since they give the stoichiometry and the domains of targets.
+        report_rejections(import_round_files(run, path, dataset, only_tables=True))
         loaded = load_path(
             run,
             path,
@@ -78,13 +78,13 @@ def ingest_path(
         report_notes(
             of(loaded.changed, "FROM pairings ORDER BY path").select("path", "note").rows()
         )
-        _report_doubts(loaded)
+        _report_doubts(loaded, path)
         _report(path, layout, targets, [Rejection(*row) for row in rejected.rows()])
     return targets
 
 
-def _report_doubts(loaded: Loaded) -> None:
-    report_layout(loaded.layout)
+def _report_doubts(loaded: Loaded, path: Path) -> None:
+    report_layout(without_round_files(loaded.layout, path))
     if loaded.replaced:
         log.info(
             "Note: %d model(s) were replaced, and their old scores dropped.", len(loaded.replaced)

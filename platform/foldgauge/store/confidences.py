@@ -4,7 +4,6 @@ A PAE has L² values and each publish copies the store. So it keeps what the bui
 from the matrix, and the place of its file for any method that wants more.
 """
 
-import hashlib
 import json
 import logging
 from dataclasses import replace
@@ -13,7 +12,9 @@ import numpy as np
 import polars as pl
 from duckdb import DuckDBPyConnection
 
+from foldgauge.methods.features.pae import pae_summary
 from foldgauge.store.coordinates import load_target
+from foldgauge.store.staleness import digest, pae_key
 from foldgauge_ingest.confidence.aligned_errors import AlignedErrors
 from foldgauge_ingest.confidence.statements import PaeFile
 from foldgauge_ingest.files.sources import file_on_disk
@@ -47,7 +48,8 @@ def confidence_rows(
         key = _pae_key(pae, model, item.structure) if pae else None
         if key and model.chains:
             try:
-                own = replace(own, pae_summary=_summary(model, own, summaries.get(key)))
+                summary = summaries[key] if key in summaries else pae_summary(model.as_model(), own)
+                own = replace(own, pae_summary=summary)
             except InputError as error:
                 own, key = replace(own, pae=None), None
                 lost.append(error)
@@ -77,27 +79,15 @@ def _flat(values: np.ndarray | None) -> np.ndarray | None:
     return None if values is None else values.ravel()
 
 
-def _hash(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
-
-
 def _pae_key(errors: AlignedErrors, model: Paired, structure: str | None) -> str:
-    """Hash what a summary depends on. It outlasts a change in the target's length."""
+    """The key outlasts a change in the target's length."""
     in_slots = [errors.tokens[slot.rows] for slot in model.chains] or [errors.tokens]
-    return _hash(errors.file.digest, structure, [own[own >= 0].tobytes() for own in in_slots])
+    return pae_key(errors.file.digest, structure, [own[own >= 0].tobytes() for own in in_slots])
 
 
-def _summary(model: Paired, own: Confidence, stored: np.ndarray | None) -> np.ndarray | None:
-    if stored is not None:
-        return stored
-    from foldgauge.methods.features.pae import pae_summary
-
-    return pae_summary(model.as_model(), own)
-
-
-def _content_key(own: Confidence, pae_key: str | None) -> str:
+def _content_key(own: Confidence, of_pae: str | None) -> str:
     arrays = [None if (a := getattr(own, column)) is None else a.tobytes() for column in _ARRAYS]
-    return _hash(*(getattr(own, column) for column in _PLAIN), *arrays, pae_key)
+    return digest(*(getattr(own, column) for column in _PLAIN), *arrays, of_pae)
 
 
 def load_confidences(

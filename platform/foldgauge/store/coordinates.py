@@ -13,6 +13,7 @@ from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.records import Chain, Native, Structure, Target, join_chains, lay_out
 from foldgauge_schemas.residues import AMINO_ACIDS, NUCLEOTIDE_SLOTS, SLOTS
 from foldgauge_schemas.store import fetch_frame
+from foldgauge_schemas.writing import StoreWriter
 
 _SLOT_BITS = 1 << np.arange(NUCLEOTIDE_SLOTS)
 _LOW_BITS = 16  # Of the bits of filled slots, `atom_slots` has these and `base_slots` the rest.
@@ -38,6 +39,26 @@ def coordinate_rows(files: Mapping[str, FileChains]) -> pl.DataFrame:
         b_factors=array_column([chain.b_factors for chain in chains]),
         ends=array_column([np.array(c.ends) if c.ends else None for c in chains], np.int32),
     )
+
+
+def save_chains(writer: StoreWriter, files: Mapping[str, FileChains]) -> list[str]:
+    """Store structures by hash. Return those that an older reader had parsed otherwise."""
+    stored = load_chains(writer.connection, list(files))
+    revised = [key for key, old in stored.items() if _as_stored(old) != _as_stored(files[key])]
+    writer.delete("coordinates", pl.DataFrame({"structure": revised}))
+    if new := {key: file for key, file in files.items() if key not in stored or key in revised}:
+        writer.append("coordinates", coordinate_rows(new))
+    return revised
+
+
+def _as_stored(file: FileChains) -> list[object]:
+    """Return all that the store keeps of a structure, in a form that can be compared."""
+    arrays = (values for c in file.chains for values in (c.numbers, c.atoms, c.b_factors))
+    return [
+        file.note,
+        *((c.name, c.sequence, c.insertion_codes, c.ends) for c in file.chains),
+        *(np.nan_to_num(values.astype(np.float32), nan=np.inf).tobytes() for values in arrays),
+    ]
 
 
 def load_chains(connection: DuckDBPyConnection, structures: Sequence[str]) -> dict[str, FileChains]:

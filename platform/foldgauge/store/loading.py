@@ -11,9 +11,11 @@ import polars as pl
 
 from foldgauge.store.coordinates import load_chains
 from foldgauge.store.merging import is_under, merge_files
+from foldgauge.store.round_parts import join_stored_archives
 from foldgauge.store.runs import Run
 from foldgauge.store.scanning import scan
-from foldgauge.store.target_rows import read_sources, write_target
+from foldgauge.store.target_rows import current_targets, read_sources, write_target
+from foldgauge.store.upgrading import drop_regrouped_targets, targets_with
 from foldgauge_ingest.files.sources import file_on_disk, printable
 from foldgauge_ingest.targets.catalogue import Choices, Item
 from foldgauge_ingest.targets.reader import find_targets
@@ -48,12 +50,17 @@ def load_path(
 ) -> Loaded:
     """Load the targets under `path`. A model keeps its earlier choices for those left open."""
     writer, path = run.writer, Path(os.path.normpath(path.expanduser().absolute()))
-    items = scan(writer, path, settle_seconds, advance)
+    items, revised = scan(writer, path, settle_seconds, advance)
     layout = find_targets({path: items}, choices, dataset=dataset)
     loaded, root = Loaded(layout, [], [], []), printable(path.as_posix())
+    join_stored_archives(writer, layout, root, choices)
+    run.touched |= drop_regrouped_targets(writer, layout, {item.path for item in items})
+    reparsed = targets_with(writer, revised)
+    current = current_targets(writer, {name for name, _ in layout.targets}) - reparsed
     # The list also gives the state in nature of targets that were modelled as one chain.
     query = "SELECT dataset, target, stoichiometry FROM listed_targets"
     listed = {(dataset, target): text for dataset, target, text in run.query(query).rows()}
+    passed_over = {item.path for group in layout.passed_over.values() for item in group}
     for key, files in sorted(layout.targets.items()):
         before = read_sources(writer, *key)
         if re.fullmatch(OLIGOMER, key[1]) and (
@@ -62,37 +69,43 @@ def load_path(
             files.texts["stoichiometry"] = Item("CASP's target list", text=stated)
         read_paths = {item.path for _, item in files.unnamed}
         read_paths |= {item.path for item in files.natives.values()}
+        if key not in current:  # An older reader may have taken more files for models.
+            read_paths |= passed_over
         after = merge_files(
             before, files, root, read_paths, partial(load_chains, writer.connection)
         )
         try:
             after.check_size()
             if not dataset:
-                _check_same_project(before, after, root, *key)
+                _check_same_project(before, after, root, read_paths, *key)
         except InputError as error:
             place = os.path.commonpath([i.path for i in (files.models or files.natives).values()])
             layout.set_aside(key[0], Item(place), str(error))
             del layout.targets[key]
             continue
-        if after != before:
+        if after != before or key not in current:
             loaded.replaced.extend((*key, model) for model in write_target(writer, *key, after))
             loaded.changed.append(key)
         pooled = {model for _, model in after.pools} - files.models.keys()
         loaded.vanished.extend(
             p for m in sorted(pooled) if is_under(p := after.models[m].path, root)
         )
+    for key in sorted(reparsed.difference(loaded.changed)):
+        write_target(writer, *key, read_sources(writer, *key))
+        loaded.changed.append(key)
     _record_unusable(writer, layout, root)
     return loaded
 
 
 def _check_same_project(
-    before: TargetFiles, after: TargetFiles, root: str, dataset: str, target: str
+    before: TargetFiles, after: TargetFiles, root: str, kept: set[str], dataset: str, target: str
 ) -> None:
     """Refuse to overwrite, by name alone, another project's files that are still on disk."""
     for old_files, new_files in ((before.models, after.models), (before.natives, after.natives)):
         for name, old in old_files.items():
             differs = old.structure and new_files.get(name, old).structure != old.structure
-            if differs and not is_under(old.path, root) and file_on_disk(old.path):
+            is_foreign = differs and not is_under(old.path, root) and old.path not in kept
+            if is_foreign and file_on_disk(old.path):
                 raise InputError(
                     f"the store has another target {target} in dataset {dataset}, with "
                     f"{old.path}. Give a new --dataset, or --dataset {dataset} to replace it."

@@ -4,6 +4,7 @@ A file replaces the stored one of its name. A file that has vanished deletes not
 still here in another guise: renamed, or as another file of the same prediction.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from foldgauge_ingest.files.sources import file_on_disk
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.catalogue import Item
 from foldgauge_ingest.targets.target_files import TargetFiles
+from foldgauge_schemas.casp_names import ACCESSION
 
 LoadChains = Callable[[Sequence[str]], Mapping[str, FileChains]]
 
@@ -64,7 +66,7 @@ def merge_files(
 
 
 def _remembering(item: Item, earlier: Item | None) -> Item:
-    """Keep the user's earlier choices, and the confidence from files that have since gone."""
+    """Keep the user's earlier choices, and the confidence and CASP code from files not read now."""
     if earlier is None:
         return item
     old, new = earlier.statement, item.statement
@@ -76,7 +78,11 @@ def _remembering(item: Item, earlier: Item | None) -> Item:
             statements = (replace(new, figures=figures, pair_names=names, pae=pae),)
         elif not new.figures:
             statements = earlier.statements
-    return replace(item, choices=item.choices.over(earlier.choices), statements=statements)
+    also_as = set(item.also_as)
+    if item.structure == earlier.structure:
+        also_as.update(name for name in earlier.also_as if re.match(ACCESSION, name))
+    choices = item.choices.over(earlier.choices)
+    return replace(item, choices=choices, statements=statements, also_as=tuple(sorted(also_as)))
 
 
 def _renamed(

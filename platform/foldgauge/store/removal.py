@@ -57,6 +57,13 @@ def remove_data(
     return +removed
 
 
+def forget_target(writer: StoreWriter, dataset: str, target: str) -> None:
+    """Delete every row of a target that nothing was imported for."""
+    rows = {"dataset": dataset, "target": target}
+    for table in _tables_with(writer, rows):
+        writer.edit().execute(f"DELETE FROM {table} WHERE {_condition(rows)}", rows)
+
+
 def _remove_files(
     writer: StoreWriter, dataset: str, target: str, models: Sequence[str], natives: Sequence[str]
 ) -> Counter[str]:

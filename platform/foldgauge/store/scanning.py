@@ -9,7 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from foldgauge.store.coordinates import coordinate_rows
+from foldgauge.store.coordinates import save_chains
+from foldgauge.store.staleness import READER_VERSION
 from foldgauge_ingest.confidence.statements import parse_statements, statements_text
 from foldgauge_ingest.files.sources import Entry, printable
 from foldgauge_ingest.structures.chains import FileChains
@@ -19,7 +20,6 @@ from foldgauge_ingest.targets.reader import files_to_read
 from foldgauge_schemas.store import fetch_frame
 from foldgauge_schemas.writing import StoreWriter
 
-READER_VERSION = 5  # Raise it when files must be read again.
 _BATCH = 1000
 _ITEM_COLUMNS = pl.Schema(
     [("members", pl.List(pl.String)), ("frame", pl.Int32())]
@@ -31,10 +31,11 @@ _COLUMNS = pl.Schema({"source": pl.String(), "signature": pl.String(), **_ITEM_C
 
 def scan(
     writer: StoreWriter, path: Path, settle_seconds: float, advance: Callable[[], None]
-) -> list[Item]:
-    """Return the items under `path`, reading only the files that changed since the last scan.
+) -> tuple[list[Item], list[str]]:
+    """Return the items under `path`, and the stored structures that are now parsed otherwise.
 
-    A file that changed in the last `settle_seconds` may still be growing, and is left out.
+    Only the files that changed since the last scan are read. One that changed in the last
+    `settle_seconds` may still be growing, and is left out.
     """
     known = defaultdict(list)
     columns = ", ".join(_COLUMNS)
@@ -43,13 +44,14 @@ def scan(
     folder = printable((home.parent if home.name.lower() == "models" else home).as_posix())
     for source, signature, *row in fetch_frame(writer.connection, query, folder).rows():
         known[source, signature].append(row)
-    stored = set(fetch_frame(writer.connection, "SELECT structure FROM coordinates")["structure"])
     chains: dict[str, FileChains] = {}
+    saved: set[str] = set()
+    revised: list[str] = []
 
-    def save_chains() -> None:
-        if new := {key: found for key, found in chains.items() if key not in stored}:
-            writer.append("coordinates", coordinate_rows(new))
-        stored.update(chains)
+    def save_batch() -> None:
+        if new := {key: found for key, found in chains.items() if key not in saved}:
+            revised.extend(save_chains(writer, new))
+        saved.update(chains)
         chains.clear()
 
     def in_batches(entries: Iterator[Entry]) -> Iterator[Entry]:
@@ -57,7 +59,7 @@ def scan(
             yield entry
             advance()
             if len(chains) >= _BATCH:
-                save_chains()
+                save_batch()
 
     items, new_rows = [], []
     for _, file, parts, entries in with_entries(files_to_read([path])):
@@ -77,9 +79,9 @@ def scan(
             if _signature(file)[0] == signature:
                 items += read
                 new_rows += [(source, signature, *_row(item, len(parts))) for item in read]
-    save_chains()
+    save_batch()
     writer.replace("source_files", pl.DataFrame(new_rows, _COLUMNS, orient="row"), ["source"])
-    return items
+    return items, revised
 
 
 def _row(item: Item, depth: int) -> tuple[object, ...]:

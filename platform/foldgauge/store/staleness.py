@@ -15,6 +15,7 @@ from foldgauge.geometry.pair_search import SEARCH_VERSION
 from foldgauge.geometry.stereochemistry import WEIGHTS_FILE as STEREOCHEMISTRY
 from foldgauge.methods.applying import methods_for, was_trained_on
 from foldgauge.methods.base import Method, PoolMethod, SingleMethod
+from foldgauge.methods.features import pae
 from foldgauge.methods.weights import weights_of
 from foldgauge.store.coordinates import load_target
 from foldgauge.store.pairs import PAIR_TABLES, search_version
@@ -23,6 +24,9 @@ from foldgauge_schemas.imported import IS_IMPORTED
 from foldgauge_schemas.records import Target
 from foldgauge_schemas.versions import EARLIER, versioned_tables
 from foldgauge_schemas.writing import StoreWriter
+
+READER_VERSION = 5
+"""Raise it when files must be read again, or their residues placed anew."""
 
 RETRY = "retry"
 """The key of a failure that may pass, and of what was computed from it. It equals no hash."""
@@ -133,6 +137,16 @@ class Plan:
 def digest(*parts: object) -> str:
     """Return a short hash of things whose `repr` says all about them."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def records_key(domain_ranges: Mapping[str, str]) -> str:
+    """Return the key of a target's records, for what they depend on besides its files."""
+    return digest(READER_VERSION, pae.VERSION, sorted(domain_ranges.items()))
+
+
+def pae_key(file_digest: str, structure: str | None, tokens: Sequence[bytes]) -> str:
+    """Return the key of a PAE's summary. `tokens` are each chain's places in the matrix."""
+    return digest(pae.VERSION, file_digest, structure, tokens)
 
 
 def prediction_key(target: Target) -> str:

@@ -1,5 +1,7 @@
 """One target's files and records, as rows of the store."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -9,18 +11,26 @@ import polars as pl
 from foldgauge.store.chain_slots import slot_tables
 from foldgauge.store.confidences import confidence_rows
 from foldgauge.store.coordinates import load_chains
-from foldgauge.store.staleness import dropping_outdated
+from foldgauge.store.staleness import dropping_outdated, records_key
 from foldgauge_ingest.confidence.statements import parse_statements, statements_text
 from foldgauge_ingest.targets.catalogue import Choices, Item
+from foldgauge_ingest.targets.domains import with_domains
 from foldgauge_ingest.targets.loaded_target import LoadedTarget, load_files
 from foldgauge_ingest.targets.paired import Paired
-from foldgauge_ingest.targets.target_files import TargetFiles
+from foldgauge_ingest.targets.target_files import TargetFiles, TargetKey
 from foldgauge_schemas.columns import array_column
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import shape_key
 from foldgauge_schemas.writing import StoreWriter
 
 _OF_TARGET = "dataset = $dataset AND target = $target"
+_UNITS_WITH_FILES = "(FROM units WHERE cut_to IS NULL)"
+# A table of domains that was imported without --dataset serves every dataset, after its own.
+_DOMAIN_RANGES = """
+SELECT target, unit, min((dataset <> $1, ranges))[2] FROM imported_classes
+WHERE (dataset = $1 OR dataset IN (FROM guessed_datasets)) AND unit <> target AND ranges NOT NULL
+GROUP BY ALL
+"""
 _FILE_COLUMNS = {
     "path": pl.String,
     "structure": pl.String,
@@ -65,13 +75,31 @@ def read_sources(writer: StoreWriter, dataset: str, target: str) -> TargetFiles:
             also_as=tuple(also_as or ()),
             choices=Choices(*choices),
         )
-    for unit, path, structure, problem in rows(f"unit, {file}", "units"):
+    for unit, path, structure, problem in rows(f"unit, {file}", _UNITS_WITH_FILES):
         files.natives[unit] = item(path, structure=structure, problem=problem)
     for role, path, text, problem in rows(
         "role, path, text, CASE WHEN text IS NULL THEN problem END", "sequence_files"
     ):
         files.texts[role] = item(path, text=text, problem=problem)
     return files
+
+
+def domain_ranges(writer: StoreWriter, dataset: str) -> Mapping[str, Mapping[str, str]]:
+    """Return the residues of each target's domains, as CASP's table of domains gives them."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for target, unit, ranges in writer.connection.execute(_DOMAIN_RANGES, [dataset]).fetchall():
+        found[target][unit] = ranges
+    return found
+
+
+def current_targets(writer: StoreWriter, datasets: Iterable[str]) -> set[TargetKey]:
+    """Return the targets whose records would be the same if made again from the same files."""
+    ranges = {dataset: domain_ranges(writer, dataset) for dataset in datasets}
+    return {
+        (dataset, target)
+        for dataset, target, key in writer.connection.execute("FROM target_keys").fetchall()
+        if dataset in ranges and key == records_key(ranges[dataset][target])
+    }
 
 
 def write_target(writer: StoreWriter, dataset: str, target: str, files: TargetFiles) -> list[str]:
@@ -81,10 +109,12 @@ def write_target(writer: StoreWriter, dataset: str, target: str, files: TargetFi
     """
     items = [*files.models.values(), *files.natives.values()]
     chains = load_chains(writer.connection, [item.structure for item in items if item.structure])
-    loaded = load_files(target, files, chains)
+    ranges = domain_ranges(writer, dataset)[target]
+    loaded = with_domains(load_files(target, files, chains), ranges)
     tables = {
         "models": _model_rows(loaded),
-        "units": _unit_rows(loaded),
+        "units": _unit_rows(loaded, ranges),
+        "target_keys": pl.DataFrame({"records_key": [records_key(ranges)]}),
         "confidences": confidence_rows(writer.connection, dataset, loaded),
         "pools": pl.DataFrame(sorted(files.pools), ["pool", "model"], orient="row"),
         "sequence_files": pl.DataFrame(
@@ -153,14 +183,14 @@ def _model_rows(loaded: LoadedTarget) -> pl.DataFrame:
     return _with_positions(rows, _MODEL_COLUMNS)
 
 
-def _unit_rows(loaded: LoadedTarget) -> pl.DataFrame:
-    rows = []
-    for unit, item in loaded.files.natives.items():
-        native = loaded.placed.natives[unit]
-        rows.append(_file_row(item, native) | {"unit": unit})
+def _unit_rows(loaded: LoadedTarget, ranges: Mapping[str, str]) -> pl.DataFrame:
+    rows, files = [], loaded.files.natives
+    for unit, native in loaded.placed.natives.items():
+        item, cut_to = (files[unit], None) if unit in files else (files[loaded.name], ranges[unit])
+        rows.append(_file_row(item, native) | {"unit": unit, "cut_to": cut_to})
         if isinstance(native, Paired):
             rows[-1]["length"] = int(native.as_native().structure.present.sum())
-    return _with_positions(rows, {"unit": pl.String})
+    return _with_positions(rows, {"unit": pl.String, "cut_to": pl.String})
 
 
 def _file_row(item: Item, placed: Paired | InputError) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from foldgauge.methods.base import CannotScore, Model, shared
 from foldgauge.methods.features.interfaces import close_contacts
 from foldgauge_schemas.records import Confidence, Structure
 
+VERSION = 1  # Raise it when a summary changes, so that stored ones are made again.
+
 IPSAE, LIS, CONTACT_SURENESS = range(3)
 """The layers of a summary. The last is the mean of S(PAE; 10 Å) over the contacts."""
 
