@@ -175,3 +175,50 @@ def test_casp16_has_phases_links_and_results(server, pools, files, take, query, 
         ("T1206", 0.555),
         ("T2206", 0.44),
     ]
+
+
+def test_a_whole_native_is_cut_by_the_table_of_domains(casp12, take, query, pools, tmp_path):
+    head = "Target,Domains,Residues in domain,Classification\n"
+    table, store = tmp_path / "casp/CASP12/tables/domains.csv", tmp_path / "store.duckdb"
+    put(table, f'{head}T0865,"T0865-D1: 11-30,50-72",43,TBM\nT0865,T0865-D2: 31-49,19,FM\n')
+    take("CASP12", command=foldgauge.run, methods=["apollo"], workers=1)
+    atoms = (pools / "T0865/native.pdb").read_text().splitlines(keepends=True)
+    kept = [a for a in atoms if a.startswith("ATOM") and not 30 < int(a[22:26]) < 50]
+    put(tmp_path / "cut.pdb", "".join(a for a in kept if 11 <= int(a[22:26]) <= 72))
+    model = min((pools / "T0865/models").iterdir())
+    by_hand = foldgauge.compare(model, native=tmp_path / "cut.pdb").select("gdt_ts", "lddt").row(0)
+
+    (ours,) = query(
+        "SELECT gdt_ts, lddt FROM model_truth WHERE unit = 'T0865-D1' AND model = 'Ann_TS1'"
+    )
+    assert ours == pytest.approx(by_hand, abs=1e-6)
+    assert foldgauge.report(target="T0865-D2", pool="all", store=store)["method"][0] == "apollo"
+    assert query("SELECT DISTINCT unit FROM target_truth") == [("T0865",)]
+
+    put(table, f"{head}T0865,T0865-D2: 31-60,30,FM\n")
+    take("CASP12")
+    assert query("SELECT length FROM units WHERE unit = 'T0865-D2'") == [(30,)]
+    foldgauge.remove("CASP12", target="T0865", natives=["T0865"], store=store)
+    assert query("FROM units") == query("FROM model_truth") == []
+
+
+def test_imported_files_are_not_called_passed_over(casp12, take, caplog):
+    caplog.set_level("INFO", "foldgauge")
+    take("CASP12", "qa")
+    assert "Imported 2 table(s) and QA file(s)" in caplog.text
+    assert "Passed over" not in caplog.text
+
+
+@pytest.mark.parametrize(("more", "wins"), [(("# GR#", "1 101"), True), (("", ""), False)])
+def test_only_an_official_gdt_wins_over_ours(casp12, take, query, tmp_path, more, wins):
+    take("CASP12", command=foldgauge.run, methods=[])
+    put(tmp_path / "T0865.txt", "{} Model GDT_TS\n{} T0865TS101_1 12.5\n".format(*more))
+    foldgauge.import_scores(
+        tmp_path / "T0865.txt", dataset="CASP12", store=tmp_path / "store.duckdb"
+    )
+
+    ((value, computed, official),) = query(
+        "SELECT value, computed, official FROM unit_truth WHERE imported > 0 AND model = 'Ann_TS1'"
+    )
+    assert computed > 0.2
+    assert (value, official) == (0.125 if wins else computed, wins)

@@ -39,7 +39,7 @@ def lga_summary_grid(text: str) -> Grid | None:
     """Return the GDT-TS of each model in a summary by the LGA program, if `text` is one."""
     found = _LGA_LINE.findall(text) if ":SUMMARY(GDT)" in text else []
     cells = [pl.Series(column) for column in zip(*found, strict=True)]
-    return Grid(["model", "gdt_ts"], cells) if found else None
+    return Grid(["model", "gdt_ts"], cells, is_official=True) if found else None
 
 
 def page_grid(text: str) -> Grid:

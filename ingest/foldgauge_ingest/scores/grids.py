@@ -30,11 +30,13 @@ class Grid:
     """Columns of cells. `header` is None if the table has none.
 
     `likely_targets` has each row's target, for when no column, option or path names one.
+    `is_official` marks CASP's own results that have no header to tell them by.
     """
 
     header: Sequence[str] | None
     columns: Sequence[pl.Series]
     likely_targets: pl.Series | None = None
+    is_official: bool = False
 
 
 def is_number(cell: str) -> bool:

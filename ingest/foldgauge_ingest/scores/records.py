@@ -22,6 +22,7 @@ VALUES = pl.Schema(
         "errors": pl.List(pl.Float32()),
         "cause": pl.String(),
         "direction_assumed": pl.Boolean(),  # True or null.
+        "official": pl.Boolean(),  # True for one of CASP's result tables, else null.
         "interface_value": pl.Float64(),
         "interface_chains": pl.List(pl.String),
         "interface_residues": pl.List(pl.Int32),

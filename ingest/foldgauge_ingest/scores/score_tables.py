@@ -94,7 +94,10 @@ def read_score_table(grid: Grid, parts: Sequence[str], options: ReadOptions) -> 
         causes = (f"none of its values can be used: {f['cause'][0]}." for f in frames if f.height)
         cause = next(causes, f"it has no scores. Its columns are: {', '.join(header)}.")
         raise InputError(" ".join([cause, *notes]))
-    return Content("values", pl.concat(frames, rechunk=False), notes, grid.header or (), labels)
+    values = pl.concat(frames, rechunk=False)
+    if is_result_table or grid.is_official:
+        values = values.with_columns(official=pl.when(role="true").then(True))
+    return Content("values", values, notes, grid.header or (), labels)
 
 
 def _is_bookkeeping(label: str) -> bool:

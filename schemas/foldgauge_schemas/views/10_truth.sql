@@ -26,15 +26,17 @@ COMMENT ON COLUMN model_predictors.submission IS 'The rank, 1-5, that the predic
 CREATE OR REPLACE VIEW unit_truth AS
 SELECT dataset, target, unit, model, measure,
     -- A table's lDDT or QS-score may be defined otherwise than ours, so ours must not replace it.
-    CASE WHEN measure IN ('gdt_ts', 'gdt_ha', 'tm_score', 'maxsub', 'rmsd')
+    CASE WHEN measure IN ('gdt_ts', 'gdt_ha', 'tm_score', 'maxsub', 'rmsd') AND NOT official
         THEN coalesce(computed, imported) ELSE coalesce(imported, computed) END AS value,
-    computed, imported
+    computed, imported, official
 FROM (
     SELECT dataset, target, unit, model, measure,
-        min(value) FILTER (NOT imported) AS computed, min(value) FILTER (imported) AS imported
+        min(value) FILTER (NOT imported) AS computed, min(value) FILTER (imported) AS imported,
+        bool_or(official) AS official
     FROM true_scores WHERE value IS NOT NULL GROUP BY ALL
 );
-COMMENT ON VIEW unit_truth IS 'Every true measure of each model on each unit. An imported value wins over a computed one, except for GDT, TM-score, MaxSub and RMSD';
+COMMENT ON VIEW unit_truth IS 'Every true measure of each model on each unit. An imported value wins over a computed one, except for GDT, TM-score, MaxSub and RMSD that are not official';
+COMMENT ON COLUMN unit_truth.official IS 'The imported value is from one of CASP''s result tables';
 COMMENT ON COLUMN unit_truth.computed IS 'The value from coordinates; NULL if there is none';
 COMMENT ON COLUMN unit_truth.imported IS 'The value from a table; NULL if there is none';
 COMMENT ON COLUMN unit_truth.measure IS 'gdt_ts, gdt_ha, tm_score, maxsub, rmsd, lddt, or an imported measure';

@@ -55,7 +55,7 @@ WITH sequences AS (
     FROM targets WHERE dataset = getvariable('dataset')
 )
 SELECT id, role, target, unit, model, name, value, raw, cause, run, path, residues,
-    has_interface, interface_value,
+    has_interface, interface_value, official,
     coalesce(
         choices.pool, nullif(stated, ''),
         if(target IN (SELECT target FROM members), NULL, usual_pool), 'all'
@@ -104,26 +104,31 @@ UPDATE placed SET value = NULL, raw = NULL, used = 0, residues = NULL,
 WHERE rowid IN (SELECT row FROM repeats WHERE is_disputed);
 DELETE FROM placed WHERE rowid IN (SELECT row FROM repeats WHERE is_spare);
 
+-- A method that gave nothing but picks has their order as its scores. Beside real scores they
+-- would mislead.
+CREATE OR REPLACE TEMP TABLE picks AS FROM placed WHERE role = 'picked';
+DELETE FROM placed WHERE role = 'picked'
+    AND name IN (SELECT name FROM placed WHERE role = 'predicted' AND EXISTS (FROM picks));
+
 -- The rows that the store should have. The view set_aside_values reads `details` to report a
--- per-residue list that does not fit. A method that gave nothing but picks has their order as its
--- scores; beside real scores they would mislead.
+-- per-residue list that does not fit.
 CREATE OR REPLACE TEMP VIEW new_predicted AS
 SELECT getvariable('dataset') AS dataset, target, pool, model, '${imported}' || name AS method,
     value AS score, if(isfinite(raw), raw, NULL) AS raw_score,
-    if(role = 'picked', '{"place":' || raw || '}',
-        '{' || if(used = 0, '"path":' || to_json(path) || ',', '')
-        || '"residues":' || residues || ',"first":' || first || ',"used":' || used || '}') AS details,
+    CASE WHEN role = 'picked' THEN '{"place":' || raw || '}'
+        WHEN residues NOT NULL THEN '{' || if(used = 0, '"path":' || to_json(path) || ',', '')
+            || '"residues":' || residues || ',"first":' || first || ',"used":' || used || '}'
+    END AS details,
     if(value IS NULL, coalesce(
         cause, if(has_interface, 'it has interface scores only', 'it has per-residue errors only')
     ), NULL) AS cause, run, interface_value AS interface_score
-FROM placed WHERE role = 'predicted'
-    OR role = 'picked' AND name NOT IN (SELECT name FROM placed WHERE role = 'predicted');
+FROM placed WHERE role <> 'true';
 
 -- An anonymous model has the truth of its original, unless it was given its own.
 CREATE OR REPLACE TEMP VIEW new_true AS
 WITH own AS NOT MATERIALIZED (
     SELECT getvariable('dataset') AS dataset, target, unit, model, name AS measure, value,
-        true AS imported
+        true AS imported, official
     FROM placed WHERE role = 'true'
 ), inherited AS (
     SELECT own.* REPLACE (anonymous.model AS model) FROM own JOIN anonymous_models AS anonymous
@@ -133,17 +138,22 @@ FROM own UNION ALL FROM inherited ANTI JOIN own USING (target, unit, model, meas
 
 -- The targets whose rows differ from the stored ones; only those are written again. Equal rows
 -- have equal hashes, which cancel out in bit_xor.
+CREATE OR REPLACE TEMP TABLE stored AS
+SELECT target, bit_xor(mark) AS mark FROM (
+    SELECT target, hash(pool, model, method, score, details, run, interface_score) AS mark
+    FROM predicted_scores WHERE dataset = getvariable('dataset') AND ${is_imported}
+    UNION ALL SELECT target, hash(unit, model, measure, value, official) FROM true_scores
+    WHERE dataset = getvariable('dataset') AND imported
+) GROUP BY target;
 CREATE OR REPLACE TEMP TABLE changed AS
 SELECT target FROM (
-    SELECT target, hash(pool, model, method, score, details, run, interface_score) AS mark
-    FROM new_predicted
+    FROM stored
     UNION ALL SELECT target, hash(pool, model, method, score, details, run, interface_score)
-    FROM predicted_scores
-    WHERE dataset = getvariable('dataset') AND ${is_imported}
-    UNION ALL SELECT target, hash(unit, model, measure, value) FROM new_true
-    UNION ALL SELECT target, hash(unit, model, measure, value) FROM true_scores
-    WHERE dataset = getvariable('dataset') AND imported
-) GROUP BY target HAVING bit_xor(mark) <> 0;
+    FROM new_predicted SEMI JOIN stored USING (target)
+    UNION ALL SELECT target, hash(unit, model, measure, value, official)
+    FROM new_true SEMI JOIN stored USING (target)
+) GROUP BY target HAVING bit_xor(mark) <> 0
+UNION SELECT target FROM (SELECT DISTINCT target FROM placed) ANTI JOIN stored USING (target);
 
 DELETE FROM predicted_scores
 WHERE dataset = getvariable('dataset') AND ${is_imported} AND target IN (FROM changed);
@@ -168,7 +178,7 @@ WHERE interface_chances IS NOT NULL;
 INSERT INTO imported_picks BY NAME
 SELECT getvariable('dataset') AS dataset, target, pool, '${imported}' || name AS method,
     raw AS place, model
-FROM placed WHERE role = 'picked' AND value IS NOT NULL;
+FROM picks WHERE value IS NOT NULL;
 
 DELETE FROM method_records WHERE ${is_imported};
 INSERT INTO method_records BY NAME

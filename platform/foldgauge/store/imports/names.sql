@@ -118,6 +118,7 @@ FROM name_keys LEFT JOIN merged USING (target, key);
 -- pool that its file named, or ''.
 CREATE OR REPLACE TEMP VIEW translated AS
 SELECT id, given.role, names.target, unit, names.model, pool AS stated, value, raw, cause, run,
+    official IS true AS official,
     coalesce(groups.name || given.name[6:], given.name) AS name, residues, has_interface,
     if(has_interface, interface_value, NULL) AS interface_value,
     if(residues > 0, path, NULL) AS path

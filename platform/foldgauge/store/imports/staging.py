@@ -98,7 +98,9 @@ def stage(
                 log.info("%s rows of a table imported earlier were replaced.", f"{old.height:,}")
             run.writer.delete(table, old.select(keys))
             changed |= set(old["dataset"].unique())
-        run.writer.append(table, rows.with_columns(run=run.number) if holds_values else rows)
+        filled = rows.select(column for column in rows if column.count())  # Quicker to store.
+        if rows.height:
+            run.writer.append(table, filled.with_columns(run=run.number) if holds_values else rows)
         run.computed[table.replace("_", " ")] += rows.height
         changed |= set(rows["dataset"].unique())
     return changed

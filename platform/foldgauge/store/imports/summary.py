@@ -39,8 +39,8 @@ def summarise(
         targets = pl.col("target").n_unique() if "target" in rows else pl.lit(None)
         if table == "imported_values":
             rows = _as_linked(run, rows)
-            used = pl.col("value").count()
-            targets = pl.col("target").filter(pl.col("value").is_not_null()).n_unique()
+            used = pl.col("used").sum()
+            targets = pl.col("target").filter(pl.col("used") > 0).n_unique()
         else:
             rows = rows.with_columns(role=pl.lit("table"), name=pl.lit(table.split("_")[1]))
         counts = rows.group_by(_SERIES).agg(targets=targets, values=used)
@@ -59,19 +59,24 @@ def summarise(
 
 
 def _as_linked(run: Run, values: pl.DataFrame) -> pl.DataFrame:
-    """Blank the values that linking set aside, and spell alike the targets that it merged."""
+    """Count each target's values that linking used, and spell alike the targets that it merged."""
     repeated = run.query(f"SELECT {', '.join(VALUE_KEYS)}, true AS unused FROM repeated_values")
     kept_apart = run.query(
         "SELECT dataset, unnest(list(target)) AS target, true AS apart FROM ("
-        "SELECT dataset, target FROM predicted_scores UNION SELECT dataset, unit FROM true_scores"
+        "SELECT DISTINCT dataset, target FROM predicted_scores "
+        "UNION SELECT DISTINCT dataset, unit FROM true_scores"
         ") GROUP BY dataset, lower(target) HAVING count(*) > 1"
     )
+    values = values.select(*VALUE_KEYS, "value")
+    if repeated.height:
+        values = values.join(repeated, on=VALUE_KEYS, how="left")
+        values = values.with_columns(value=pl.when(pl.col("unused").is_null()).then("value"))
     return (
-        values.join(repeated, on=VALUE_KEYS, how="left")
+        values.group_by(*_SERIES, "target")
+        .agg(used=pl.col("value").count())
         .join(kept_apart, on=["dataset", "target"], how="left")
         .with_columns(
-            value=pl.when(pl.col("unused").is_null()).then("value"),
-            target=pl.when("apart").then("target").otherwise(pl.col("target").str.to_lowercase()),
+            target=pl.when("apart").then("target").otherwise(pl.col("target").str.to_lowercase())
         )
     )
 

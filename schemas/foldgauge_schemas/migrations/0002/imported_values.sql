@@ -30,3 +30,7 @@ CREATE TABLE imported_picks (
     place INTEGER NOT NULL,
     model VARCHAR NOT NULL
 );
+
+-- A true value from one of CASP's own result tables.
+ALTER TABLE imported_values ADD COLUMN official BOOLEAN;
+ALTER TABLE true_scores ADD COLUMN official BOOLEAN DEFAULT false;
