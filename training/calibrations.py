@@ -31,7 +31,7 @@ RESIDUES_A_PART = 60
 HIDDEN, STEPS, PARTS_A_STEP = 16, 600, 24
 RATE, DECAY, PICKING_WORTH, BETA = 1e-2, 0.1, 5.0, 0.02
 SORTING_WORTH = 1.0
-TAIL, COVER = 0.05, 0.915
+TAIL, COVER = 0.05, 0.92
 """`COVER` is over 90%, since a whole set of targets can be off together."""
 
 

@@ -14,7 +14,7 @@ from foldgauge_schemas.records import Estimate
 WEIGHTS_FILE = "gauge"
 BUILT, SURENESS = "built_atoms", "predictor_confidence"
 _DETAILS = ("score_low", "score_high", "lddt", "lddt_low", "lddt_high")
-_NARROWEST, _WIDEST, _STEEPEST = 0.03, 0.8, 1.5
+_NARROWEST, _WIDEST, _STEEPEST = 0.03, 0.3, 1.5
 
 
 def corrected(arrays: Mapping[str, np.ndarray], name: str, inputs: np.ndarray) -> list[np.ndarray]:
@@ -31,7 +31,7 @@ def corrected(arrays: Mapping[str, np.ndarray], name: str, inputs: np.ndarray) -
     count = outputs.shape[1] // 2 - 1
     worths = _STEEPEST * sigmoid(outputs[:, 2:] - 2.5).reshape(len(inputs), 2, count)
     gains = (worths * inputs[:, None, first_merit : first_merit + count]).sum(2)
-    reaches = _NARROWEST + _WIDEST * sigmoid(Network.named(arrays, f"{name}-reach")(inputs) - 2.5)
+    reaches = _NARROWEST + _WIDEST * sigmoid(Network.named(arrays, f"{name}-reach")(inputs) - 1)
     return [inputs[:, :2] + 0.1 * outputs[:, :2] + gains, reaches[:, :2], reaches[:, 2:]]
 
 
