@@ -1,5 +1,6 @@
 """Where a chain is broken, out of order, or really several copies."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ MAX_CA_STEP = 4.5  # Å; a longer step between neighbours is a chain break.
 _APART = 8.0  # Å; further than a badly built bond.
 _NUCLEIC_SCALE = 2  # The step from C3' to C3' is up to twice that from CA to CA.
 _REPEAT = 20  # Residues.
+_JOINT = 6  # Residues on each side of a break.
 
 
 def _steps(chain: Chain) -> np.ndarray:
@@ -39,6 +41,25 @@ def possible_ends(chain: Chain, marks: np.ndarray) -> tuple[int, ...]:
     reach = MAX_CA_STEP * (chain.numbers[marks] - chain.numbers[marks - 1]).clip(1)
     is_closed = np.isfinite(chain.atoms[marks - 1, OXT, 0]) & chain.sequence.isupper()
     return tuple(marks[steps > np.where(is_closed, MAX_CA_STEP, reach)].tolist())
+
+
+def parted_at_ends(models: Sequence[Sequence[Chain]]) -> list[Sequence[Chain]]:
+    """Cut each model's chains at their `ends`, for when no sequence says what belongs together.
+
+    A short piece stays on, as does one that another model has joined to the piece before it.
+    """
+    whole = " ".join({chain.sequence for chains in models for chain in chains if not chain.ends})
+
+    def parts(chain: Chain) -> list[Chain]:
+        cuts = [0]
+        for at in chain.ends:
+            is_long = cuts[-1] + _REPEAT <= at <= len(chain.sequence) - _REPEAT
+            if is_long and chain.sequence[at - _JOINT : at + _JOINT] not in whole:
+                cuts.append(at)
+        bounds = pairwise([*cuts, len(chain.sequence)])
+        return [take_residues(chain, np.arange(*ends)) for ends in bounds] if cuts[1:] else [chain]
+
+    return [[part for chain in chains for part in parts(chain)] for chains in models]
 
 
 def take_residues(chain: Chain, rows: np.ndarray) -> Chain:

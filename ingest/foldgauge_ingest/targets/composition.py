@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from foldgauge_ingest import limits
 from foldgauge_ingest.structures.continuity import possible_gaps
 from foldgauge_ingest.targets.alignment import align_pieces
-from foldgauge_ingest.targets.entities import EntityMatcher, pairing_key
+from foldgauge_ingest.targets.entities import EntityMatcher, Piece, pairing_key
 from foldgauge_ingest.targets.model_sequence import sequence_of_models
-from foldgauge_ingest.targets.pairing import pair
+from foldgauge_ingest.targets.pairing import are_parts, pair
 from foldgauge_ingest.targets.sequences import TargetSequence, as_protein, chain_names
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain, ChainSlot
@@ -44,10 +44,14 @@ def complex_of(
     entities += _further_entities(entities, models, min_identity)
     matcher = EntityMatcher(entities, min_identity)
     pieces = [[piece for chain in chains for piece in matcher.pieces(chain)] for chains in models]
-    if all(len(own) < 2 for own in pieces):
-        return None
-
     counts = [Counter(piece.entity for piece in own if piece.fits) for own in pieces]
+    has_several = [len(own) > 1 for own in pieces]
+    if all(own.total() < 2 for own in counts) and 2 * sum(has_several) <= len(models):
+        return None
+    if len(records) == 1 and 2 * sum(map(_are_parts_of_one, pieces)) > len(models):
+        # The record is a precursor's, or that of several chains written as one.
+        return complex_of(models, (), listed, min_identity, is_sure=True)
+
     usual = _commonest([own for own in counts if own.total() > 1] or counts)
     copies = [max(1, usual[entity]) for entity in range(len(entities))]
     if sum(in_fasta) > len(in_fasta):
@@ -78,6 +82,10 @@ def _are_mostly_complexes(models: Sequence[Chains]) -> bool:
     ]
     have_copies = any(len({chain.sequence for chain in own}) < len(own) for own in several)
     return bool(several) and len(several) >= (0.5 if have_copies else 0.75) * len(models)
+
+
+def _are_parts_of_one(pieces: Sequence[Piece]) -> bool:
+    return are_parts([piece.pairing for piece in pieces if piece.fits and piece.entity == 0])
 
 
 def _stated_entities(

@@ -7,13 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from foldgauge_ingest.structures.continuity import chain_breaks, possible_gaps, take_residues
+from foldgauge_ingest.structures.continuity import possible_gaps, take_residues
 from foldgauge_ingest.targets.pairing import Pairing, pair
 from foldgauge_ingest.targets.sequences import TargetSequence
 from foldgauge_schemas.records import Chain
 
 _MOST_ALIGNED = 3  # Entities that a chain is aligned with: those that share most words with it.
 _FEWEST_PAIRS = 4
+_SHORTEST_FUSED = 20  # Residues.
 
 
 @dataclass(frozen=True)
@@ -47,18 +48,33 @@ class EntityMatcher:
         if key not in self._known:
             whole = self._best(chain, slice(0, len(chain.sequence)))
             is_explained = whole.pairing.matches >= len(chain.sequence) - _FEWEST_PAIRS
-            parted = [] if is_explained else self._parted(chain)
-            fitting = [piece.pairing.matches for piece in parted if piece.fits]
-            is_better = len(fitting) > 1 and sum(fitting) > whole.pairing.matches * whole.fits
-            self._known[key] = parted if is_better else [whole]
+            parted = None if is_explained else self._better_parted(chain, whole)
+            self._known[key] = parted or [whole]
         return self._known[key]
 
-    def _parted(self, chain: Chain) -> list[Piece]:
-        """Cut a chain at each break after which another entity starts, or the same one again."""
-        breaks = np.flatnonzero(chain_breaks(chain)) + 1
-        if not 0 < 4 * len(breaks) < len(chain.sequence):
+    def _better_parted(self, chain: Chain, whole: Piece) -> list[Piece] | None:
+        """Try the chain's breaks, and then the joints of chains that are fused, as by a linker."""
+        for places in (lambda: possible_gaps(chain), lambda: self._joints(chain, whole)):
+            parted = self._parted(chain, cuts) if (cuts := places()) else []
+            fitting = [piece.pairing.matches for piece in parted if piece.fits]
+            if len(fitting) > 1 and sum(fitting) > whole.pairing.matches * whole.fits:
+                return parted
+        return None
+
+    def _joints(self, chain: Chain, piece: Piece) -> list[int]:
+        """Return where the entity of a piece starts and stops, and so on in what lies beyond."""
+        if not piece.fits:
             return []
-        ends = [0, *breaks.tolist(), len(chain.sequence)]
+        paired = piece.rows.start + np.flatnonzero(piece.pairing.positions >= 0)
+        first, stop, joints = int(paired[0]), int(paired[-1]) + 1, []
+        for joint, rest in ((first, (piece.rows.start, first)), (stop, (stop, piece.rows.stop))):
+            if rest[1] - rest[0] >= _SHORTEST_FUSED:
+                joints += [joint, *self._joints(chain, self._best(chain, slice(*rest)))]
+        return sorted(joints)
+
+    def _parted(self, chain: Chain, places: Sequence[int]) -> list[Piece]:
+        """Cut a chain at each place after which another entity starts, or the same one again."""
+        ends = [0, *places, len(chain.sequence)]
         cuts, last = [], None
         for start, stop in pairwise(ends):
             piece = self._best(chain, slice(start, stop))

@@ -20,7 +20,7 @@ class Paired:
     Attributes
     ----------
     chain_index : int or None
-        Which of `file_chains` is scored. None for a complex, whose `chain` is all of them, joined.
+        Which of `file_chains` is scored. None if `chain` is all of them joined, as in a complex.
     pairing : Pairing
         Each residue's row in `sequence`. For the native of a complex, its row in its entity.
     chains : tuple of ChainSlot

@@ -120,6 +120,33 @@ def _without_other_molecules(
     return replace(pairing, positions=positions)
 
 
+def joined_pairing(pairings: Sequence[Pairing], positions: np.ndarray) -> Pairing:
+    """Return the pairing of chains laid end to end, whose residues are at `positions`."""
+    return Pairing(
+        positions,
+        "number" if all(own.way == "number" for own in pairings) else "alignment",
+        sum(own.matches for own in pairings),
+        sum(own.mismatches for own in pairings),
+        needed=0,
+    )
+
+
+def are_parts(pairings: Sequence[Pairing]) -> bool:
+    """Whether several chains that pair with one sequence share no residue of it."""
+    taken = [at for own in pairings for at in own.positions.tolist() if at >= 0]
+    return len(pairings) > 1 and len(set(taken)) == len(taken)
+
+
+def pair_parts(
+    chains: Sequence[Chain], sequence: str, first_residue: int, min_identity: float
+) -> Pairing | None:
+    """Pair the chains as one, if each is another stretch of the sequence."""
+    pairings = [pair(chain, sequence, first_residue) for chain in chains]
+    if not (all(own.holds(min_identity) for own in pairings) and are_parts(pairings)):
+        return None
+    return joined_pairing(pairings, np.concatenate([own.positions for own in pairings]))
+
+
 def choose_chain(
     chains: Sequence[Chain],
     sequence: str,
@@ -164,7 +191,7 @@ def several_chains(chains: Sequence[Chain]) -> InputError:
     if len(set(names)) == 1:
         return InputError(
             f"its residues repeat, as {len(names)} chains under one chain ID. Keep one copy, or "
-            "give each an ID and choose one with --chain."
+            "give each an ID: a complex is scored whole, and --chain chooses one of its chains."
         )
     listed = ", ".join(f"{c.name or 'blank'} ({len(c.sequence)} residues)" for c in chains[:10])
     return InputError(f"it has {len(names)} chains: {listed}. Choose one with --chain.")

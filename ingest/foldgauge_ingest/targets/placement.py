@@ -12,16 +12,17 @@ from functools import partial
 import numpy as np
 
 from foldgauge_ingest.structures.chains import FileChains
+from foldgauge_ingest.structures.continuity import parted_at_ends
 from foldgauge_ingest.targets.catalogue import Choices, Item
 from foldgauge_ingest.targets.composition import complex_of
 from foldgauge_ingest.targets.entities import EntityMatcher
 from foldgauge_ingest.targets.model_sequence import sequence_of_models
 from foldgauge_ingest.targets.paired import Paired, PairedFiles, pairing_notes
-from foldgauge_ingest.targets.pairing import MIN_IDENTITY, choose_chain, several_chains
+from foldgauge_ingest.targets.pairing import MIN_IDENTITY, choose_chain, pair_parts, several_chains
 from foldgauge_ingest.targets.sequences import TargetSequence, as_protein
 from foldgauge_ingest.targets.slots import SlotFiller
 from foldgauge_schemas.errors import InputError
-from foldgauge_schemas.records import CUT_OFF
+from foldgauge_schemas.records import CUT_OFF, join_chains
 
 _Outcomes = dict[str, Paired | InputError]
 
@@ -37,59 +38,21 @@ def pair_files(
     limit = min((model.choices.identity_limit for model in models.values()), default=MIN_IDENTITY)
     read = [(chains[m.structure], m.choices) for _, m in sorted(models.items()) if m.structure]
     try:
-        sequence, problem = _target_sequence(read, records, stoichiometry, limit)
+        sequence = _target_sequence(read, records, stoichiometry, limit)
     except InputError as error:
         refusal = error.with_traceback(None)
         return PairedFiles(None, dict.fromkeys(models, refusal), dict.fromkeys(natives, refusal))
 
-    def outcomes(
-        items: Mapping[str, Item], place: Callable[[FileChains, Choices], Paired]
-    ) -> _Outcomes:
-        found: _Outcomes = {}
-        for name, item in items.items():
-            try:
-                if item.structure is None:
-                    raise InputError(item.problem)
-                found[name] = place(chains[item.structure], item.choices)
-            except InputError as error:
-                found[name] = error.with_traceback(None)
-        return found
-
-    as_lenient = Choices(min_identity=min(limit, MIN_IDENTITY))
     if sequence and sequence.chains:
-        paired = outcomes(models, partial(_in_slots, SlotFiller(sequence, limit).model))
-        units = outcomes(
-            natives, partial(_in_slots, SlotFiller(sequence, as_lenient.identity_limit).native)
-        )
+        placed = _as_complex(models, natives, chains, sequence, limit)
     else:
-        paired = outcomes(models, partial(place_chain, sequence=sequence, is_native=False))
-        of_natives = [
-            c for n in natives.values() if n.structure for c in chains[n.structure].chains
-        ]
-        if sequence is None and of_natives:  # No model is usable, so no method will see this.
-            sequence = replace(sequence_of_models(of_natives), source="native")
-        units = outcomes(
-            natives, lambda file, _: place_chain(file, as_lenient, sequence, is_native=True)
-        )
-    fitting = [model for model in paired.values() if isinstance(model, Paired)]
-    if not (sequence and sequence.chains) and 2 * sum(
-        m.length < len(m.chain.sequence) for m in fitting
-    ) > len(fitting):
-        units = {n: _cut(unit) if isinstance(unit, Paired) else unit for n, unit in units.items()}
-    from_fasta = bool(records) and not problem
-    if from_fasta and not any(isinstance(f, Paired) for f in [*fitting, *units.values()]):
-        hint = "No file of this target fits its FASTA sequence: is that the right one?"
-        paired |= {n: InputError(f"{paired[n]} {hint}") for n, m in models.items() if m.structure}
-    if not from_fasta and fitting:
-        example = min(models[n].path for n, model in paired.items() if isinstance(model, Paired))
-        hint = f"With no FASTA, the sequence is that of the models, such as {example}."
-        misfits = [n for n in units if isinstance(units[n], InputError) and natives[n].structure]
-        units |= {name: InputError(f"{units[name]} {hint}") for name in misfits}
-    return PairedFiles(sequence, paired, units, problem)
-
-
-def _in_slots(place: Callable[[FileChains], Paired], file: FileChains, _: Choices) -> Paired:
-    return place(file)
+        placed = _as_chain(models, natives, chains, sequence, limit)
+    if records and not (sequence and sequence.source == "fasta"):
+        cause = "none of its sequences is that of the models."
+        if sequence and sequence.chains:
+            cause = "its one sequence is several chains in the models, so theirs are used."
+        placed = replace(placed, fasta_problem=cause)
+    return _with_hints(placed, models, natives)
 
 
 def _target_sequence(
@@ -97,19 +60,21 @@ def _target_sequence(
     records: Sequence[str],
     stoichiometry: str | None,
     limit: float,
-) -> tuple[TargetSequence | None, str | None]:
-    """Return the complex or the chain that was modelled, and why the FASTA was of no use.
+) -> TargetSequence | None:
+    """Return the complex or the chain that was modelled.
 
     Without a FASTA, a chain's sequence is that of the models which have just one, or a chosen one.
     """
-    if all(choices.chain is None for _, choices in models) and (
-        whole := complex_of([file.chains for file, _ in models], records, stoichiometry, limit)
-    ):
-        return whole, None
+    files = [file.chains for file, _ in models]
+    molecules = files if records else parted_at_ends(files)
+    is_chain_chosen = any(choices.chain is not None for _, choices in models)
+    if not is_chain_chosen and (whole := complex_of(molecules, records, stoichiometry, limit)):
+        return whole
     lone = []
-    for file, choices in models:
+    for (file, choices), own in zip(models, molecules, strict=True):
         meant = [c for c in file.chains if len(file.chains) == 1 or c.name == choices.chain]
-        lone += meant if len(meant) == 1 and not meant[0].sequence.islower() else []
+        if len(meant) == 1 and not meant[0].sequence.islower():
+            lone += [chain for chain in own if chain.name == meant[0].name]
     stated = [TargetSequence(as_protein(letters), 1, "fasta") for letters in dict.fromkeys(records)]
     if len(stated) > 1:
         matcher = EntityMatcher(stated, limit)
@@ -117,9 +82,87 @@ def _target_sequence(
         fitting = Counter(piece.entity for piece in pieces if piece.fits)
         stated = [stated[entity] for entity, _ in fitting.most_common(1)]
     if stated:
-        return stated[0], None
-    problem = "none of its sequences is that of the models." if records else None
-    return sequence_of_models(lone, limit) if lone else None, problem
+        return stated[0]
+    return sequence_of_models(lone, limit) if lone else None
+
+
+def _as_complex(
+    models: Mapping[str, Item],
+    natives: Mapping[str, Item],
+    chains: Mapping[str, FileChains],
+    sequence: TargetSequence,
+    limit: float,
+) -> PairedFiles:
+    of_models, of_natives = (SlotFiller(sequence, own) for own in (limit, min(limit, MIN_IDENTITY)))
+    return PairedFiles(
+        sequence,
+        _outcomes(models, chains, lambda file, _: of_models.model(file)),
+        _outcomes(natives, chains, lambda file, _: of_natives.native(file)),
+    )
+
+
+def _as_chain(
+    models: Mapping[str, Item],
+    natives: Mapping[str, Item],
+    chains: Mapping[str, FileChains],
+    sequence: TargetSequence | None,
+    limit: float,
+) -> PairedFiles:
+    paired = _outcomes(models, chains, partial(place_chain, sequence=sequence, is_native=False))
+    of_natives = [c for n in natives.values() if n.structure for c in chains[n.structure].chains]
+    if sequence is None and of_natives:  # No model is usable, so no method will see this.
+        sequence = replace(sequence_of_models(of_natives), source="native")
+    lenient = Choices(min_identity=min(limit, MIN_IDENTITY))
+    units = _outcomes(
+        natives, chains, lambda file, _: place_chain(file, lenient, sequence, is_native=True)
+    )
+    are_cut = [m.length < len(m.chain.sequence) for m in paired.values() if isinstance(m, Paired)]
+    if 2 * sum(are_cut) > len(are_cut):
+        units = {n: _cut(unit) if isinstance(unit, Paired) else unit for n, unit in units.items()}
+    return PairedFiles(sequence, paired, units)
+
+
+def _outcomes(
+    items: Mapping[str, Item],
+    chains: Mapping[str, FileChains],
+    place: Callable[[FileChains, Choices], Paired],
+) -> _Outcomes:
+    found: _Outcomes = {}
+    for name, item in items.items():
+        try:
+            if item.structure is None:
+                raise InputError(item.problem)
+            found[name] = place(chains[item.structure], item.choices)
+        except InputError as error:
+            found[name] = error.with_traceback(None)
+    return found
+
+
+def _with_hints(
+    placed: PairedFiles, models: Mapping[str, Item], natives: Mapping[str, Item]
+) -> PairedFiles:
+    """Where it may be the sequence that is wrong and not the file, say where that came from."""
+
+    def hinted(
+        outcomes: Mapping[str, Paired | InputError], items: Mapping[str, Item], hint: str
+    ) -> _Outcomes:
+        return {
+            name: InputError(f"{own} {hint}")
+            if isinstance(own, InputError) and items[name].structure
+            else own
+            for name, own in outcomes.items()
+        }
+
+    fitting = [models[name].path for name, own in placed.models.items() if isinstance(own, Paired)]
+    if placed.sequence and placed.sequence.source == "fasta":
+        if fitting or any(isinstance(own, Paired) for own in placed.natives.values()):
+            return placed
+        hint = "No file of this target fits its FASTA sequence: is that the right one?"
+        return replace(placed, models=hinted(placed.models, models, hint))
+    if not fitting:
+        return placed
+    hint = f"With no FASTA, the sequence is that of the models, such as {min(fitting)}."
+    return replace(placed, natives=hinted(placed.natives, natives, hint))
 
 
 def candidate_chains(file: FileChains, wanted: str | None) -> list[int]:
@@ -153,6 +196,13 @@ def place_chain(
     candidates, chains = candidate_chains(file, choices.chain), file.chains
     if sequence is None:
         raise several_chains([chains[i] for i in candidates])
+    if not is_native and len(candidates) == len(chains) > 1:
+        parts = pair_parts(chains, sequence.letters, sequence.first_residue, choices.identity_limit)
+        if parts is not None:
+            whole = join_chains(chains)
+            notes = [file.note, "chains that are parts of one protein joined"]
+            note = "; ".join(filter(None, notes + pairing_notes(whole, parts, is_native=False)))
+            return Paired(chains, None, whole, parts, sequence.letters, note)
     best, pairing = choose_chain(
         [chains[i] for i in candidates],
         sequence.letters,

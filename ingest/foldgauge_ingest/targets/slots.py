@@ -14,7 +14,7 @@ from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.composition import check_size
 from foldgauge_ingest.targets.entities import EntityMatcher, Piece
 from foldgauge_ingest.targets.paired import Paired, pairing_notes
-from foldgauge_ingest.targets.pairing import Pairing, misfit
+from foldgauge_ingest.targets.pairing import joined_pairing, misfit
 from foldgauge_ingest.targets.sequences import TargetSequence, chain_names
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain, ChainSlot, join_chains
@@ -123,14 +123,7 @@ class SlotFiller:
         *,
         is_native: bool,
     ) -> Paired:
-        pairings = [each.piece.pairing for each in found if each.piece.fits]
-        pairing = Pairing(
-            positions,
-            "number" if all(own.way == "number" for own in pairings) else "alignment",
-            sum(own.matches for own in pairings),
-            sum(own.mismatches for own in pairings),
-            needed=0,
-        )
+        pairing = joined_pairing([f.piece.pairing for f in found if f.piece.fits], positions)
         said = [note for note, applies in notes.items() if applies]
         if len(found) > len(file.chains):
             said.append("chains that were run together parted")
