@@ -7,10 +7,20 @@ import time
 from threadpoolctl import threadpool_limits
 
 from foldgauge.geometry import stereochemistry
-from foldgauge.methods.features import calibration, inverse_folding, learnt, training_record
+from foldgauge.methods.features import (
+    calibration,
+    complex_combiner,
+    interface_physics,
+    inverse_folding,
+    learnt,
+    training_record,
+)
 from foldgauge.methods.features.sequence import prediction
 from foldgauge_schemas.errors import FoldgaugeError
 from training import potentials
+from training.complexes.held_out import Fits
+from training.complexes.physics import fit_physics
+from training.complexes.pools import real_pools as complex_pools
 from training.corpus import KnownPool, real_pools, simulated_pools, trained_proteins
 from training.cross_validation import fold_folder
 from training.data import save_weights, split_by_family, training_chains
@@ -67,12 +77,22 @@ def _stereochemistry() -> None:
     save_weights(stereochemistry.WEIGHTS_FILE, fit_tables(structures))
 
 
+def _docking() -> None:
+    save_weights(interface_physics.WEIGHTS_FILE, fit_physics())
+
+
+def _complexes() -> None:
+    save_weights(complex_combiner.WEIGHTS_FILE, Fits(complex_pools()).shipped())
+
+
 STAGES = {
     "potentials": potentials.train,
     "heads": _heads,
     "inverse-folding": _inverse_folding,
     "learnt": _learnt,
     "gauge": _gauge,
+    "docking": _docking,
+    "complexes": _complexes,
     "stereochemistry": _stereochemistry,
 }
 

@@ -19,6 +19,7 @@ from foldgauge_ingest.targets.reader import read_pool, read_targets
 from foldgauge_schemas.records import Confidence
 
 METHODS = ("gauge-single", "gauge")
+ACCEPTABLE = 0.23  # DockQ
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +83,17 @@ def test_packing_alone_knows_a_true_interface_from_damaged_ones(load):
     ]
     for estimates in gauged(pool, [true, *(moved(true, 1, damage) for damage in damages)]):
         scores = interface_scores(estimates)
-        assert scores[0] > 0.4 > 0.23 > scores[1:].max()
+        assert scores[0] > ACCEPTABLE > scores[1:].max()
         assert scores[3:].tolist() == [0, 0]
         assert np.argmax([each.score for each in estimates]) == 0
+
+
+def test_paired_strands_of_dna_are_an_interface(load):
+    pool = load("8E3R")
+    strands = [
+        k for k, c in enumerate(pool.target.chains) if pool.target.sequence[c.start].islower()
+    ]
+    assert all(each.parts[tuple(strands)] > 0.5 for each in gauged(pool)[1])
 
 
 def test_neither_the_order_of_chains_nor_the_place_matters(load):

@@ -23,6 +23,7 @@ SHARPNESS = 5.0
 CROWDING = 0.5
 """A binding mode that n models share counts as n^0.5 models."""
 LOCAL_WITNESSES = 8
+_HALF_A_POOL = 3  # With so many independent witnesses, the pool gets half its full say.
 _COPY_POWER = 40  # Two models are half a copy at a QS-score of 0.983.
 _STARTS = 4
 
@@ -63,7 +64,8 @@ def count_votes(pairs: ComplexPairs, interface_scores: np.ndarray) -> Votes:
     total = trust + trusted.sum(axis=1)
     independent = float(np.median((votes * (1 - copies)).sum(axis=1)))
     plain = votes / (votes.sum(axis=1, keepdims=True) + 1e-30)
-    return Votes(trust / total, trusted / total[:, None], plain, independent / (independent + 0.3))
+    variety = independent / (independent + _HALF_A_POOL)
+    return Votes(trust / total, trusted / total[:, None], plain, variety)
 
 
 @dataclass(frozen=True, eq=False)

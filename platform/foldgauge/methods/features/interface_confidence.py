@@ -6,13 +6,13 @@ import numpy as np
 
 from foldgauge.geometry.interface_scores import faces
 from foldgauge.methods.base import Model
-from foldgauge.methods.features.interfaces import close_contacts, prepared
+from foldgauge.methods.features.interfaces import binding_contacts, prepared
 from foldgauge.methods.features.pae import CONTACT_SURENESS, aligned_errors
 from foldgauge_schemas.records import Confidence
 
 _USUAL_DOUBT = 0.25
-_LEAST_DOUBT = 0.12
-"""Doubt fades out about here, at a pLDDT of 93, so that boasting gains next to nothing."""
+_LEAST_DOUBT = 0.09
+"""Doubt fades out about here, at a pLDDT of 96, so that boasting gains little."""
 _WEAK_QUANTILE = 0.25
 # No predictor claims this much: a pLDDT at its worst residue, an ipTM, and a PAE of 0.5 Å.
 _TOO_SURE_PLDDT, _TOO_SURE_IPTM, _TOO_SURE_CONTACTS = 97.0, 0.99, 0.9975
@@ -43,7 +43,7 @@ def _has_pae(confidence: Confidence) -> bool:
 def interface_beliefs(model: Model, interfaces: np.ndarray) -> np.ndarray:
     """Return the predictor's belief in each of (I, 2) interfaces; NaN where it states none.
 
-    It is 0 at a pLDDT of 80, about -1 for a guess and 0.7 at most. pLDDT, ipTM and PAE are each
+    It is 0 at a pLDDT of 80, about -1 for a guess and 1 at most. pLDDT, ipTM and PAE are each
     turned into a doubt on one scale, and whichever are known are averaged.
     """
     own, (first, second) = model.confidence, interfaces.T
@@ -66,7 +66,7 @@ def interface_beliefs(model: Model, interfaces: np.ndarray) -> np.ndarray:
 def _weak_plddts(model: Model, plddts: np.ndarray, interfaces: np.ndarray) -> np.ndarray:
     """Return each interface's lower quartile of pLDDT: a sure receptor hides no unsure partner."""
     complex_ = prepared(model)
-    facing = faces(complex_, close_contacts(complex_))[:-1] & np.isfinite(plddts)[:, None]
+    facing = faces(complex_, binding_contacts(complex_))[:-1] & np.isfinite(plddts)[:, None]
     rows = [chain.rows for chain in model.target.chains]
     sides = (
         np.r_[plddts[rows[a]][facing[rows[a], b]], plddts[rows[b]][facing[rows[b], a]]]

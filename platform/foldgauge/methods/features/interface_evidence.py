@@ -14,7 +14,12 @@ from foldgauge.methods.applying import chain_models, score_chains
 from foldgauge.methods.base import Model
 from foldgauge.methods.features import interface_physics
 from foldgauge.methods.features.interface_confidence import believable, interface_beliefs
-from foldgauge.methods.features.interfaces import close_contacts, interface_means, prepared
+from foldgauge.methods.features.interfaces import (
+    binding_contacts,
+    close_contacts,
+    interface_means,
+    prepared,
+)
 from foldgauge.methods.single import gauge_single
 from foldgauge_schemas.records import Estimate, Target
 
@@ -44,7 +49,7 @@ class Layout:
     Attributes
     ----------
     interfaces : ndarray, shape (I, 2)
-        The chains that have CB atoms within 8 Å, the lower slot first.
+        The chains that have `binding_contacts`, the lower slot first.
     shares : ndarray, shape (I,)
         Each one's share of the contacts, as DockQ-wave weighs them.
     joined : float
@@ -52,6 +57,7 @@ class Layout:
     chain_shares : ndarray, shape (L,)
         The share of the model that each residue's chain is.
     facing : ndarray of bool, shape (L, I)
+        The residues of each, as CASP counts them: those with a CB within 8 Å of the other chain.
     """
 
     interfaces: np.ndarray
@@ -95,14 +101,13 @@ def layout_of(model: PreparedComplex, target: Target) -> Layout:
     """Find a model's interfaces."""
     from scipy.sparse.csgraph import connected_components
 
-    close = close_contacts(model)
-    touching = np.triu(model.by_interface(close))[:-1, :-1]
+    touching = np.triu(model.by_interface(binding_contacts(model)))[:-1, :-1]
     interfaces = np.argwhere(touching)
     first, second = interfaces.T
-    weights = model.by_interface(model.cb_contacts, model.cb_weights)[first, second]
+    weights = touching[first, second]
     joins = len(touching) - connected_components(touching, directed=False)[0]
     wanted = max(sum(not chain.is_spare for chain in target.chains), len(model.chains_in_order))
-    faced, own = faces(model, close)[:-1], model.chain_of[:, None]
+    faced, own = faces(model, close_contacts(model))[:-1], model.chain_of[:, None]
     return Layout(
         interfaces,
         shares=weights / max(weights.sum(), 1e-9),
@@ -145,7 +150,8 @@ def complex_evidence(model: Model) -> ComplexEvidence:
 
 def _columns(model: Model, interfaces: np.ndarray, errors: np.ndarray) -> np.ndarray:
     complex_, at = prepared(model), tuple(interfaces.T)
-    contacts = complex_.by_interface(close_contacts(complex_))[at]
+    binding = binding_contacts(complex_)
+    contacts = complex_.by_interface(binding)[at]
     clashes = complex_.by_interface(complex_.residues_within(_CLASH))[at] / (contacts + 10)
     nucleic = complex_.nucleic[complex_.starts][interfaces].any(axis=1)
     odds = interface_physics.binding_odds(
@@ -160,9 +166,10 @@ def _columns(model: Model, interfaces: np.ndarray, errors: np.ndarray) -> np.nda
         "clashes": np.sqrt(np.minimum(clashes, 1)),
         "smallness": np.log1p(_USUAL_CONTACTS / (contacts + 5)) - np.log(2),
         "asymmetry": _asymmetries(complex_, interfaces),
-        "chain_error": interface_means(complex_, np.log1p(errors))[at] - np.log1p(_USUAL_ERROR),
+        "chain_error": interface_means(complex_, binding, np.log1p(errors))[at]
+        - np.log1p(_USUAL_ERROR),
         "nucleic": nucleic,
-        "basic": interface_means(complex_, charges)[at] * nucleic,
+        "basic": interface_means(complex_, binding, charges)[at] * nucleic,
     }
     return np.asarray(np.nan_to_num(np.column_stack([columns[name] for name in COLUMNS])))
 

@@ -24,15 +24,32 @@ def close_contacts(complex_: PreparedComplex) -> NearPairs:
     return complex_.cb_contacts.where(complex_.cb_contacts.distances <= PATCH_RADIUS)
 
 
+def binding_contacts(complex_: PreparedComplex) -> NearPairs:
+    """Return `close_contacts`, but for a nucleotide those of any atom.
+
+    Its base reaches far from the C3' that stands for it, so paired strands would have none.
+    """
+    close = close_contacts(complex_)
+    if not complex_.nucleic.any():
+        return close
+    kept = [
+        pairs.where((complex_.nucleic[pairs.first] | complex_.nucleic[pairs.second]) == nucleic)
+        for pairs, nucleic in ((close, False), (complex_.atom_contacts, True))
+    ]
+    return NearPairs(*map(np.concatenate, zip(*(vars(p).values() for p in kept), strict=True)))
+
+
 @shared
 def contact_counts(model: Model) -> np.ndarray:
     """The number of `close_contacts` of each two chains, shape (C, C)."""
     return prepared(model).by_interface(close_contacts(prepared(model)))[:-1, :-1]
 
 
-def interface_means(complex_: PreparedComplex, values: np.ndarray) -> np.ndarray:
+def interface_means(
+    complex_: PreparedComplex, contacts: NearPairs, values: np.ndarray
+) -> np.ndarray:
     """Average (L,) `values` over the residues of each interface, shape (C, C); NaN for none."""
-    facing = faces(complex_, close_contacts(complex_))[:-1, :-1] & np.isfinite(values)[:, None]
+    facing = faces(complex_, contacts)[:-1, :-1] & np.isfinite(values)[:, None]
     sums = complex_.by_chain(facing * np.nan_to_num(values)[:, None])
     counts = complex_.by_chain(facing)
     with np.errstate(invalid="ignore"):
@@ -46,7 +63,8 @@ def interface_plddts(model: Model) -> np.ndarray:
     plddts = own.plddts if own.cb_plddts is None else own.cb_plddts
     if plddts is None:
         raise CannotScore("its files give no pLDDT")
-    return np.asarray(np.nan_to_num(interface_means(prepared(model), plddts)))
+    complex_ = prepared(model)
+    return np.asarray(np.nan_to_num(interface_means(complex_, close_contacts(complex_), plddts)))
 
 
 def interface_parts(model: Model, scores: np.ndarray) -> dict[Part, float]:
