@@ -12,7 +12,7 @@ from training.data import data_folder
 from training.families import unpacked
 
 _PAIRS = """SELECT target, model AS model_a, reference AS model_b, tm_score,
-    gdt_ts * len(sequence) / length AS gdt_ts
+    gdt_ts_of_target * len(sequence) / length AS gdt_ts
 FROM model_similarity JOIN targets USING (dataset, target)
 JOIN (SELECT target, model AS reference, length FROM models) USING (target, reference)"""
 _SCORES = (

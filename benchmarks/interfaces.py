@@ -22,7 +22,7 @@ from foldgauge.methods.base import Model, SingleMethod
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge_ingest.targets.loaded_target import LoadedTarget
-from foldgauge_ingest.targets.reader import read_pool
+from foldgauge_ingest.targets.pools import read_pool
 from training.families import unpacked
 
 _SCRIPT_COLUMNS = {"ipsae": "ipSAE", "pdockq": "pDockQ", "pdockq2": "pDockQ2", "lis": "LIS"}

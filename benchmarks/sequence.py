@@ -19,7 +19,7 @@ from foldgauge import user_cache
 from foldgauge.fitted import load_weights
 from foldgauge.methods.features.sequence import checkpoint, prediction
 from foldgauge.methods.features.sequence.esm import language_model
-from foldgauge_ingest.targets.reader import read_pool
+from foldgauge_ingest.targets.pools import read_pool
 from training.families import unpacked
 
 

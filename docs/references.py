@@ -13,6 +13,7 @@ import foldgauge
 from foldgauge.cli.app import app
 from foldgauge.methods import base
 from foldgauge.output.report.shown_charts import ShownCharts
+from foldgauge.output.report.viewer import ModelView
 from foldgauge_schemas import records
 from foldgauge_schemas.migrate import KEY_COMMENTS
 from foldgauge_schemas.writing import write_store
@@ -49,7 +50,7 @@ with a folder for each target.
 """
 CLASSES = (
     *(base.Model, base.Pool, base.Subject, records.Estimate, base.CannotScore),
-    *(base.MethodInfo, base.SingleMethod, base.PoolMethod, ShownCharts),
+    *(base.MethodInfo, base.SingleMethod, base.PoolMethod, ShownCharts, ModelView),
 )
 _SHARED = ("--store", "--format")
 

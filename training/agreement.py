@@ -17,7 +17,7 @@ from foldgauge.geometry.side_chains import place_side_chains, repack
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import Model
 from foldgauge.methods.features.energies import energy_estimate
-from foldgauge_ingest.targets.reader import read_pool
+from foldgauge_ingest.targets.pools import read_pool
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import CA, CB, C, N, O
 from training.data import (

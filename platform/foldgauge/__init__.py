@@ -26,12 +26,14 @@ if TYPE_CHECKING:
     from foldgauge.api.select import select as select
     from foldgauge.api.split import split as split
     from foldgauge.api.sql import sql as sql
+    from foldgauge.api.view import view as view
     from foldgauge.api.watch import watch as watch
 
 _MODULE_OF = {
     "demo": "api.demo",
     "select": "api.select",
     "rank": "api.rank",
+    "view": "api.view",
     "consensus": "api.consensus",
     "import_scores": "api.import_scores",
     "dashboard": "api.dashboard",

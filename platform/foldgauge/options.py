@@ -37,6 +37,11 @@ class Reading:
         "none. Repeat it with patterns of file names, as in 'robetta*=error'.",
         type=list[str] | None,
     )
+    range: str | None = _option(
+        None,
+        "The residues of a single chain to judge, as in 5-80,120-200, or all. Default: auto, "
+        "those that most models have.",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,8 @@ import pytest
 
 from foldgauge_ingest import limits
 from foldgauge_ingest.targets import catalogue
-from foldgauge_ingest.targets.reader import read_pool, read_targets
+from foldgauge_ingest.targets.pools import read_pool
+from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.errors import InputError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces both caps")
@@ -22,7 +23,8 @@ import json, resource, sys, time
 from pathlib import Path
 from foldgauge_ingest.scores.files import read_score_files
 from foldgauge_ingest.scores.records import ReadOptions
-from foldgauge_ingest.targets.reader import read_pool
+from foldgauge_ingest.targets.pools import read_pools
+from foldgauge_ingest.targets.catalogue import Choices
 from foldgauge_schemas.errors import InputError
 
 def cap(kind, room):
@@ -37,7 +39,7 @@ for path in sorted(Path(sys.argv[1]).iterdir()):
             said = str(read_score_files([path], ReadOptions())[1])
         else:
             warnings = []
-            read_pool([path], report=lambda layout: warnings.extend(layout.warnings))
+            list(read_pools([path], Choices(), report=lambda l: warnings.extend(l.warnings)))
             said = str(warnings)
     except InputError as error:
         said = str(error)

@@ -15,7 +15,7 @@ from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import CannotScore
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.simulation.complexes import simulate_complex
-from foldgauge_ingest.targets.reader import read_pool
+from foldgauge_ingest.targets.pools import read_pool
 from foldgauge_schemas.records import Confidence
 
 SCRIPT = {"ipsae": "ipSAE", "pdockq": "pDockQ", "pdockq2": "pDockQ2", "lis": "LIS"}

@@ -9,7 +9,7 @@ import foldgauge
 from foldgauge.methods.base import CannotScore
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
-from foldgauge_ingest.targets.reader import read_pool
+from foldgauge_ingest.targets.pools import read_pool
 from foldgauge_schemas.records import Confidence
 from training import variants
 

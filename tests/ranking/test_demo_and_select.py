@@ -1,12 +1,10 @@
 import socket
 
-import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 
 import foldgauge
 from foldgauge.api import demo
-from foldgauge_ingest.targets.reader import read_pool
 from foldgauge_schemas.errors import UsageError
 
 
@@ -40,7 +38,7 @@ def test_select_gives_from_a_store_what_rank_gives_from_the_files(folder, tmp_pa
     combined = sorted((tmp_path / "ranked").glob("combined*.pdb"))
     assert len(combined) == 5
     for file in combined:
-        ranked, selected = read_pool([file, tmp_path / "selected" / file.name]).structures
-        np.testing.assert_array_equal(ranked.atoms, selected.atoms)
+        assert file.read_text() == (tmp_path / "selected" / file.name).read_text()
+    assert_frame_equal(foldgauge.select("SIM001", store=store), five)
     with pytest.raises(UsageError, match=r"'multicom'. Choose from: dope"):
-        foldgauge.select("SIM001", store=store)
+        foldgauge.select("sim001", method="multicom", store=store)

@@ -6,7 +6,7 @@ import pytest
 from foldgauge.fitted import load_weights
 from foldgauge.methods.features import interface_physics
 from foldgauge.network import sigmoid
-from foldgauge_ingest.targets.reader import read_pool
+from foldgauge_ingest.targets.pools import read_pool
 from training.complexes.docking import WRONG_POSES
 from training.complexes.lines import Rows, fit_bounds, fit_line
 from training.complexes.partners import Partners, as_complex

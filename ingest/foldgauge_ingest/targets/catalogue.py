@@ -19,6 +19,7 @@ from foldgauge_ingest.files.sources import Entry
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.structures.parsing import read_structure
 from foldgauge_ingest.targets.pairing import MIN_IDENTITY
+from foldgauge_ingest.targets.ranges import checked_range
 from foldgauge_schemas.errors import InputError
 
 _FASTA = re.compile(r"\.(fasta|fas|fa|faa|fsa|seq)(\.txt)?(\.gz)?$|^sequence\.txt$", re.I)
@@ -42,9 +43,11 @@ class Choices:
     chain: str | None = None
     min_identity: float | None = None
     b_factors: str | Sequence[str] | None = None
+    range: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "b_factors", checked_meanings(self.b_factors) or None)
+        object.__setattr__(self, "range", checked_range(self.range))
 
     def of_file(self, item: "Item") -> "Choices":
         """Return these choices, with only the word on B-factors that applies to a file."""
@@ -82,6 +85,8 @@ class Item:
         What a confidence file says of models, or what is said of this model.
     also_as : tuple of str
         The names of the predictor's other files of this model.
+    label : str or None
+        The name that the user gave it, in place of the file's.
     """
 
     path: str
@@ -95,6 +100,7 @@ class Item:
     statements: tuple[Statement, ...] = field(default=(), hash=False)
     also_as: tuple[str, ...] = ()
     choices: Choices = Choices()
+    label: str | None = None
 
     @cached_property
     def role(self) -> str:
@@ -132,7 +138,8 @@ class Item:
     @property
     def name(self) -> str:
         """The stem, and the number of the MODEL if the file has several."""
-        return self.stem if self.model_number is None else f"{self.stem}_{self.model_number}"
+        stem = self.label or self.stem
+        return stem if self.model_number is None else f"{stem}_{self.model_number}"
 
 
 def read_items(entries: Iterable[Entry], chains: dict[str, FileChains]) -> list[Item]:

@@ -1,5 +1,6 @@
 """From one target's files to its records: sequence, models, natives and confidence."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,10 +16,11 @@ from foldgauge_ingest.targets.copies import find_copies
 from foldgauge_ingest.targets.paired import Paired, PairedFiles
 from foldgauge_ingest.targets.placement import pair_files
 from foldgauge_ingest.targets.profiles import read_profile
-from foldgauge_ingest.targets.sequences import read_fasta
+from foldgauge_ingest.targets.ranges import AUTO, residues_in
+from foldgauge_ingest.targets.sequences import TargetSequence, read_fasta
 from foldgauge_ingest.targets.target_files import TargetFiles
 from foldgauge_schemas.casp_names import submission_of
-from foldgauge_schemas.errors import InputError
+from foldgauge_schemas.errors import InputError, UsageError
 from foldgauge_schemas.records import Confidence, Native, Rejection, Structure, Target
 
 
@@ -51,15 +53,42 @@ class LoadedTarget:
         """What QA methods may know of the target."""
         if (sequence := self.placed.sequence) is None:
             raise InputError(f"No file of {self.name} can be used.")
-        modelled = self.placed.modelled()
         return Target(
             self.name,
             sequence.letters,
-            modelled,
+            self._judged(sequence),
             self.profile,
             sequence.first_residue,
             sequence.chains,
         )
+
+    def _judged(self, sequence: TargetSequence) -> np.ndarray:
+        """Mark the user's range, or else what most models have."""
+        asked = Counter(item.choices.range for item in self.items if item.choices.range)
+        if (text := max(asked, key=asked.__getitem__, default=AUTO)) == AUTO:
+            return self.placed.modelled()
+        if sequence.chains:
+            raise UsageError(
+                f"--range is for single chains, and {self.name} is a complex. Add --chain."
+            )
+        covered = np.any([structure.present for structure in self.structures], axis=0)
+        numbers = np.arange(len(covered)) + (self.models_first_number or sequence.first_residue)
+        return residues_in(text, numbers, covered, self.name)
+
+    @cached_property
+    def first_numbers(self) -> list[set[int]]:
+        """For each model of one chain, what its residues' numbers make the sequence start from."""
+        return [
+            set((model.chain.numbers - at)[at >= 0].tolist())
+            for model in self.paired
+            for at in [model.pairing.positions]
+        ]
+
+    @property
+    def models_first_number(self) -> int | None:
+        """That number, if all the models agree on it."""
+        shared = set[int]().union(*self.first_numbers)
+        return min(shared) if len(shared) == 1 and min(shared) > 0 else None
 
     @cached_property
     def _usable(self) -> dict[str, Paired]:

@@ -5,12 +5,14 @@ what, and `load_files` makes the records. The store runs the same three, with a 
 """
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from foldgauge_ingest.confidence.predictors import CONFIDENCE_FOLDER, is_confidence_file
+from foldgauge_ingest.confidence.predictors import CONFIDENCE_FOLDER, is_confidence_file, job_folder
+from foldgauge_ingest.files.given import Named, Source
 from foldgauge_ingest.files.sources import files_under, printable, walk
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.casp_copies import join_archives
@@ -19,11 +21,11 @@ from foldgauge_ingest.targets.catalogue import Choices, Item, predictors_stateme
 from foldgauge_ingest.targets.crowding import with_entries
 from foldgauge_ingest.targets.layout import arrange
 from foldgauge_ingest.targets.loaded_target import LoadedTarget, load_files
-from foldgauge_ingest.targets.target_files import Layout, TargetFiles
+from foldgauge_ingest.targets.target_files import Layout, Origin, TargetFiles
 from foldgauge_schemas.errors import InputError
-from foldgauge_schemas.records import Rejection
 
 _NO_CHOICES = Choices()
+_IN_MEMORY = Path("\0")  # Stands for the path of the models that have none.
 
 
 @dataclass(frozen=True)
@@ -66,26 +68,26 @@ def find_targets(
     """
     layout = Layout(is_one_pool=one_pool)
     stated = predictors_statements([item for group in items.values() for item in group])
-    named: list[tuple[str, Item]] = []
-    targets: list[TargetFiles] = []
+    named: list[Item] = []
     for path, group in items.items():
         rest = []
         for item in (replace(i, statements=stated[i]) if i in stated else i for i in group):
             if one_pool and item.is_named_outright and not item.spoils_archive:
                 if item.role == "structure":
-                    named.append(("all", item))
+                    named.append(item)
                 if not item.is_called_sequence and item.role != "confidence":
                     continue
             rest.append(item)
         above = Path(os.path.normpath(path.absolute())).parent.parts[1:]
         arrange(layout, rest, tuple(map(printable, above)), dataset)
         if one_pool:  # Targets of one name under two paths may have different sequences.
-            targets += layout.targets.values()
+            layout.origins += [Origin(*key, files) for key, files in layout.targets.items()]
             layout.targets.clear()
     complete_oligomers(layout)
     join_archives(layout)
     if one_pool:
-        _pool_together(layout, _common_name(list(items)), [TargetFiles(unnamed=named), *targets])
+        layout.origins[:0] = _named_origins(named)
+        _pool_together(layout, _common_name([path for path in items if path != _IN_MEMORY]))
     for files in layout.targets.values():
         files.settle_models(choices)
     used = {m.choices.b_factor_word for f in layout.targets.values() for m in f.models.values()}
@@ -99,12 +101,23 @@ def find_targets(
 
 def _common_name(paths: Sequence[Path]) -> str:
     """Name a pool after the one path given, or after the folder that holds them all."""
-    common = Path(os.path.commonpath([path.resolve() for path in paths] or [Path()]))
+    common = Path(os.path.commonpath([path.resolve() for path in paths] or [Path("/")]))
     return printable((common.parent if common.name == "models" else common).name) or "target"
 
 
-def _pool_together(layout: Layout, name: str, targets: Sequence[TargetFiles]) -> None:
-    pool = layout.targets["", name]
+def _named_origins(models: Sequence[Item]) -> list[Origin]:
+    """Sort the models that were named one by one by their predictor's job, if they have one."""
+    jobs = defaultdict[tuple[str, str], TargetFiles](TargetFiles)
+    for item in models:
+        folder = ("", *job_folder(PurePosixPath(item.path).parts[:-1]))[-1]
+        stated = item.statement
+        key = (folder, stated.job or folder) if stated.predictor and not item.label else ("", "")
+        jobs[key].unnamed.append(("all", item))
+    return [Origin(*key, files) for key, files in jobs.items()]
+
+
+def _pool_together(layout: Layout, name: str) -> None:
+    pool, targets = layout.targets["", name], [origin.files for origin in layout.origins]
     pool.unnamed = [("all", item) for files in targets for _, item in files.unnamed]
     models = {item for _, item in pool.unnamed}
     for files in targets:
@@ -113,19 +126,42 @@ def _pool_together(layout: Layout, name: str, targets: Sequence[TargetFiles]) ->
         for role, item in files.texts.items():
             if files.unnamed or item.is_called_sequence:
                 first = pool.texts.setdefault(role, item)
-                if first.text != item.text:
+                if _body(first) != _body(item):
                     layout.differing_texts[role] = first.path, item.path
     layout.unusable = [(dataset, item) for dataset, item in layout.unusable if item.spoils_archive]
 
 
+def _body(text: Item) -> str:
+    """Return a FASTA or profile less what two copies of it may differ in: titles and line ends."""
+    return "".join(re.sub(r"(?m)^>.*", ">", text.text or "").split())
+
+
 def find_files(
-    paths: Sequence[Path], choices: Choices = _NO_CHOICES, *, one_pool: bool = False
+    sources: Sequence[Source],
+    choices: Choices = _NO_CHOICES,
+    *,
+    one_pool: bool = False,
+    to_be_parted: bool = False,
 ) -> FoundFiles:
-    """Read files, folders and archives, and sort what they hold into targets."""
+    """Read files, folders, archives and named models, and sort what they hold into targets.
+
+    A pool that is `to_be_parted` may be past the limit of models, if none of its folders is.
+    """
     chains: dict[str, FileChains] = {}
-    items: dict[Path, list[Item]] = defaultdict(list, {path: [] for path in paths})
-    for path, _, _, entries in with_entries(files_to_read(list(items)), one_pool=one_pool):
+    contents = [source.content if isinstance(source, Named) else source for source in sources]
+    items: dict[Path, list[Item]] = {path: [] for path in contents if isinstance(path, Path)}
+    files = files_to_read(list(items))
+    for path, _, _, entries in with_entries(files, one_pool=one_pool and not to_be_parted):
         items[path] += read_items(entries, chains)
+    unlabelled = dict(items)
+    for source in (source for source in sources if isinstance(source, Named)):
+        if isinstance(source.content, Path):
+            path = source.content
+            own = [item for item in unlabelled[path] if item.role == "structure"]
+            items[path] = [item for item in items[path] if item not in own]
+        else:
+            path, own = _IN_MEMORY, read_items([source.entry()], chains)
+        items.setdefault(path, []).extend(replace(item, label=source.name) for item in own)
     return FoundFiles(find_targets(items, choices, one_pool=one_pool), chains)
 
 
@@ -139,70 +175,13 @@ def read_targets(path: Path, choices: Choices = _NO_CHOICES) -> list[LoadedTarge
     ]
 
 
-def read_pool(
-    paths: Sequence[Path],
-    choices: Choices = _NO_CHOICES,
-    *,
-    sequence: Path | None = None,
-    profile: Path | None = None,
-    report: Callable[[Layout], None] = lambda _: None,
-) -> LoadedTarget:
-    """Return all the models under `paths` as one target with no native, as `rank` takes them.
-
-    `sequence` and `profile` replace those found. `report` is told how the files were sorted.
-    Raise InputError if no model can be used.
-    """
-    found = find_files(paths, choices, one_pool=True)
-    report(found.layout)
-    chain_names = sorted({chain.name for file in found.chains.values() for chain in file.chains})
-    if chain_names and choices.chain not in (None, *chain_names):
-        listed = ", ".join(name or "blank" for name in chain_names)
-        raise InputError(f"No model has a chain {choices.chain}. They have: {listed}.")
-    (((_, name), files),) = found.layout.targets.items()
-    files.check_size()
-    given = {
-        role: _given_text(path, role)
-        for role, path in (("fasta", sequence), ("profile", profile))
-        if path is not None
-    }
-    for role, (first, second) in found.layout.differing_texts.items():
-        if role not in given:
-            option = "--sequence" if role == "fasta" else "--profile"
-            raise InputError(
-                f"{first} and {second} differ. Rank one target at a time, or give {option}."
-            )
-    loaded = load_files(name, replace(files, texts=files.texts | given), found.chains)
-    for role in sorted(given.keys() & loaded.text_problems.keys()):
-        raise InputError(f"{given[role].path}: {loaded.text_problems[role]}")
-    loaded = replace(loaded, unusable=found.layout.rejected)
-    if not loaded.names:
-        causes = list_causes(loaded.rejected)
-        raise InputError(f"No model can be used.{causes}" if causes else "No models were found.")
-    return loaded
-
-
-def list_causes(rejected: Sequence[Rejection]) -> str:
-    """Return a line for each of the first files that were set aside, to end an error with."""
-    return "".join(f"\n{file.path}: {file.cause}" for file in rejected[:20])
-
-
-def _given_text(path: Path, role: str) -> Item:
-    if not os.path.isfile(path):  # noqa: PTH113 - Path fails on a pasted sequence's length.
-        option = "--sequence takes a FASTA file" if role == "fasta" else "--profile takes a file"
-        raise InputError(f"{path}: there is no such file. {option}.")
-    try:
-        texts = [entry.read().decode("utf-8-sig", "replace") for entry in walk(path)]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return Item(str(path), path.parts, text="\n".join(texts))
-
-
-def read_native(path: Path) -> FileChains:
+def read_native(source: Source) -> FileChains:
     """Return the chains of a file that the user names as the native. Its first MODEL counts."""
     chains: dict[str, FileChains] = {}
-    items = [item for item in read_items(walk(path), chains) if item.role == "structure"]
+    entries = [source.entry()] if isinstance(source, Named) else walk(source)
+    items = [item for item in read_items(entries, chains) if item.role == "structure"]
     if len({item.path for item in items}) != 1:
-        raise InputError(f"{path}: the native must be one structure file.")
+        raise InputError(f"{source}: the native must be one structure file.")
     if items[0].structure is None:
         raise InputError(f"{items[0].path}: {items[0].problem}")
     return chains[items[0].structure]

@@ -77,6 +77,15 @@ class TargetFiles:
             raise InputError(too_many_models(len(self.models)))
 
 
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """A folder or job with its files, under the folder `above`. Named files have no `name`."""
+
+    above: str
+    name: str
+    files: TargetFiles
+
+
 @dataclass
 class Layout:
     """The targets under some paths, and the files that belong to none.
@@ -88,7 +97,8 @@ class Layout:
         By the reason.
     is_one_pool : bool
         All the models are taken as one target's. If their folders disagree on its fasta or
-        profile, `differing_texts` has two such paths under that role.
+        profile, `differing_texts` has two such paths under that role, and `origins` has what was
+        put together.
     """
 
     targets: dict[TargetKey, TargetFiles] = field(default_factory=lambda: defaultdict(TargetFiles))
@@ -97,6 +107,7 @@ class Layout:
     warnings: list[str] = field(default_factory=list)
     is_one_pool: bool = False
     differing_texts: dict[str, tuple[str, str]] = field(default_factory=dict)
+    origins: list[Origin] = field(default_factory=list)
 
     @property
     def rejected(self) -> list[Rejection]:

@@ -1,9 +1,7 @@
 """`foldgauge compare`."""
 
 import functools
-import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import polars as pl
 
@@ -13,6 +11,7 @@ from foldgauge.pipeline.notes import report_layout, report_notes, report_rejecti
 from foldgauge.progress import progress_bar
 from foldgauge.truth.judge import judge_of
 from foldgauge.truth.result import Truth
+from foldgauge_ingest.files.given import source_of, sources_of
 from foldgauge_ingest.targets.catalogue import Choices
 from foldgauge_ingest.targets.loaded_target import load_files
 from foldgauge_ingest.targets.native_pairing import NativePairing
@@ -21,12 +20,10 @@ from foldgauge_ingest.targets.reader import find_files, read_native
 from foldgauge_schemas.errors import InputError, UsageError
 from foldgauge_schemas.records import Rejection, Structure
 
-_Path = str | os.PathLike[str]
-
 
 def compare(
-    models: _Path | Sequence[_Path],
-    native: _Path,
+    models: object,
+    native: object,
     *,
     measures: Sequence[str] | None = None,
     residues: bool = False,
@@ -43,7 +40,10 @@ def compare(
     Parameters
     ----------
     models
-        Files, folders or archives.
+        Files, folders or archives; PDB or mmCIF text; structures of gemmi or Biotite. Give one, a
+        list, or a mapping of names to models.
+    native
+        One structure, in any of those forms.
     measures
         The columns to return, such as gdt_ts, lddt or dockq_wave (0-1) and rmsd (Å). By default
         the usual ones.
@@ -65,9 +65,8 @@ def compare(
     >>> truth.height, round(truth["gdt_ts"].max(), 2)
     (20, 0.41)
     """
-    paths = [models] if isinstance(models, str | os.PathLike) else models
     table, _ = compare_files(
-        paths, native, measures, kind_of_row(by, residues), whole_native, chain, min_identity
+        models, native, measures, kind_of_row(by, residues), whole_native, chain, min_identity
     )
     return table
 
@@ -82,8 +81,8 @@ def kind_of_row(by: str, residues: bool) -> str:
 
 
 def compare_files(
-    models: Sequence[_Path],
-    native: _Path,
+    models: object,
+    native: object,
     measures: Sequence[str] | None,
     by: str,
     whole_native: bool,
@@ -96,8 +95,8 @@ def compare_files(
     if by == "residue" and set(chosen) <= set(TABLES["model"].measures):
         chosen = []  # Measures of the whole model leave the residues' columns as they are.
     table.check(chosen)
-    experiment = read_native(Path(native))
-    found = find_files(list(map(Path, models)), choices, one_pool=True)
+    experiment = read_native(native := source_of(native, "native"))
+    found = find_files(sources_of(models), choices, one_pool=True)
     (((_, target), files),) = found.layout.targets.items()
     files.check_size()
     report_layout(found.layout)

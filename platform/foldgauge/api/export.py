@@ -36,7 +36,8 @@ def export(
     ----------
     kind
         `qa`: a CASP QA file for each method, target and pool. `parquet`: the views that hold
-        scores. `pdb` or `cif`: the models, with predicted error in Å as the B-factor.
+        scores. `pdb` or `cif`: the models, with predicted error in Å as the B-factor, and
+        beside them scripts for PyMOL and ChimeraX. `cif` is ModelCIF, with the scores.
     dataset, targets, pool, methods
         Keep only these. Structures default to one method: gauge, if the store has it.
     top

@@ -74,7 +74,7 @@ def score(
             raise UsageError(f"The store has no dataset {dataset}, only {', '.join(known)}.")
         datasets = known if dataset is None else [dataset]
         score_store(record, scoring, methods_of(scoring), datasets)
-    return _leaderboard(record, datasets, store)
+    return leaderboard_of(record, datasets, store)
 
 
 @with_shared_options
@@ -105,7 +105,7 @@ def run(
         note=note,
         store=store,
     )
-    return _leaderboard(record, datasets, store)
+    return leaderboard_of(record, datasets, store)
 
 
 def ingest_and_score(
@@ -148,7 +148,20 @@ def ingest_and_score(
     return record, datasets
 
 
-def _leaderboard(record: Run, datasets: Sequence[str], store: StorePath) -> pl.DataFrame:
+def best_models(datasets: Sequence[str], store: StorePath) -> pl.DataFrame:
+    """Return the best model of each pool, by the method that `select` would take."""
+    from foldgauge.evaluation.targets import preferred_method
+
+    best = read_frame(store, "FROM best_models ORDER BY ALL").filter(
+        pl.col("dataset").is_in(datasets)
+    )
+    pools = best.partition_by("dataset", "target", "pool")
+    picked = (rows.filter(method=preferred_method(rows["method"].to_list())) for rows in pools)
+    return pl.concat([best.clear(), *picked])
+
+
+def leaderboard_of(record: Run, datasets: Sequence[str], store: StorePath) -> pl.DataFrame:
+    """Return the rows of `method_summary` for the datasets of a finished run."""
     if not record.recorded:
         logging.getLogger("foldgauge").info("Nothing was missing or stale; the store is unchanged.")
     if record.parameters["params"]:

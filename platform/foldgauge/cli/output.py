@@ -20,6 +20,16 @@ def print_frame(frame: "pl.DataFrame", output_format: Format) -> None:
         sys.stdout.write(to_csv(frame) if output_format is Format.csv else to_text(frame))
 
 
+def print_best_models(best: "pl.DataFrame", output_format: Format) -> None:
+    """Print rows of `best_models`, in place of a leaderboard."""
+    is_for_reading = output_format is Format.table
+    print_frame(best.select(c for c in best if c.count() or not is_for_reading), output_format)
+    logging.getLogger("foldgauge").info(
+        "There is no leaderboard, which needs a file native.* beside the models, so these are the "
+        "best models. For a closer look: foldgauge select TARGET --out FOLDER"
+    )
+
+
 def print_leaderboard(leaderboard: "pl.DataFrame", output_format: Format) -> None:
     """Print rows of `method_summary`, or say why there are none."""
     from foldgauge.output.report.presenting import coverage_notes, without_idle_columns

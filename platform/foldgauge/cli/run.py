@@ -7,7 +7,7 @@ from typer import Argument
 
 import foldgauge
 from foldgauge.cli import options
-from foldgauge.cli.output import print_frame, print_leaderboard
+from foldgauge.cli.output import print_best_models, print_frame, print_leaderboard
 from foldgauge.options import Reading, Scoring
 
 InputPath = Annotated[
@@ -28,17 +28,17 @@ def run(
     store: options.Store = None,
     output_format: options.OutputFormat = options.Format.table,
 ) -> None:
-    """Ingest, score, and print the leaderboard."""
-    leaderboard = foldgauge.run(
-        path,
-        dataset=dataset,
-        **vars(scoring),
-        **vars(reading),
-        tag=tag,
-        note=note,
-        store=store,
+    """Ingest, score, and print the leaderboard; without natives, each target's best model."""
+    from foldgauge.api.run import best_models, ingest_and_score, leaderboard_of
+
+    record, datasets = ingest_and_score(
+        path, scoring, dataset=dataset, reading=reading, tag=tag, note=note, store=store
     )
-    print_leaderboard(leaderboard, output_format)
+    leaderboard = leaderboard_of(record, datasets, store)
+    if leaderboard.is_empty() and (best := best_models(datasets, store)).height:
+        print_best_models(best, output_format)
+    else:
+        print_leaderboard(leaderboard, output_format)
 
 
 @options.with_shared_options

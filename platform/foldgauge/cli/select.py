@@ -14,11 +14,13 @@ def select(
     target: Annotated[str, Argument(help="A target of the store.")],
     dataset: options.Dataset = None,
     pool: Annotated[str | None, Option(help="all, stage1 or stage2.")] = None,
-    method: Annotated[str, Option(help="Any method that has scored the pool.")] = "multicom",
+    method: Annotated[
+        str | None, Option(help="Any that has scored the pool. Default: gauge, or else another.")
+    ] = None,
     out: Out = None,
     store: options.Store = None,
     output_format: options.OutputFormat = options.Format.table,
 ) -> None:
-    """Show the diverse top five of a stored pool, and write its combined models."""
+    """Show the models to look at in a stored pool, and write them as rank does."""
     five = foldgauge.select(target, dataset=dataset, pool=pool, method=method, out=out, store=store)
     print_frame(five, output_format)

@@ -10,6 +10,9 @@ from foldgauge.evaluation.reader import NotAvailable, StoreReader, each_target, 
 from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.statistics import bootstrap_draws, correlation_from_sums, interval
 from foldgauge.evaluation.study import Focus, Study
+from foldgauge.selection.similarity import Likeness
+from foldgauge.store.coordinates import load_structures, load_target
+from foldgauge.store.pairs import known_searches
 
 _NO_PAIRS = (
     "This needs the similarities of three or more models. Run `foldgauge run PATH` "
@@ -52,46 +55,32 @@ def cluster(models: list[str], similarity: np.ndarray, measure: str = "gdt_ts") 
 
 
 @remembered
-def _shapes(source: StoreReader, dataset: str, pool: str) -> dict[str, pl.DataFrame]:
+def _members(source: StoreReader, dataset: str, pool: str) -> dict[str, list[str]]:
     models = source.query(
-        "SELECT target, model, shape_key, len(sequence) AS length, stoichiometry FROM pools "
-        "JOIN models USING (dataset, target, model) JOIN targets USING (dataset, target) "
-        "WHERE dataset = ? AND pool = ? AND shape_key IS NOT NULL ORDER BY ALL",
+        "SELECT target, list(model ORDER BY model) FROM pools "
+        "JOIN models USING (dataset, target, model) "
+        "WHERE dataset = ? AND pool = ? AND shape_key IS NOT NULL GROUP BY target ORDER BY target",
         dataset,
         pool,
     )
-    return {rows["target"][0]: rows for rows in models.partition_by("target")}
+    return dict(models.iter_rows())
 
 
 @remembered
 def _tree(source: StoreReader, dataset: str, pool: str, target: str) -> Tree | None:
     """Cluster the models that served as references: all of them, except in a very large pool."""
-    if (models := _shapes(source, dataset, pool).get(target)) is None:
+    names = _members(source, dataset, pool).get(target, [])
+    if len(names) < MIN_MODELS_TO_CORRELATE:
         return None
-    shapes, shape_of = np.unique(models["shape_key"].to_numpy(), return_inverse=True)
-    measure, stored = "qs_global", "qs_global AS value FROM complex_pairs"
-    if models["stoichiometry"][0] == "A1":
-        measure, stored = (
-            "gdt_ts",
-            f"gdt_residues / {models['length'][0]} AS value FROM pair_searches",
-        )
-    pairs = source.query(
-        f"SELECT shape, reference, {stored} WHERE dataset = ? AND target = ?", dataset, target
-    ).with_columns(
-        pl.col("shape", "reference").replace_strict(shapes, np.arange(len(shapes)), default=None)
-    )
-    row, column, alike = (values.to_numpy() for values in pairs.drop_nulls())
-    references = np.flatnonzero(np.bincount(column, minlength=len(shapes)) >= len(shapes) - 1)
-    place = np.full(len(shapes), len(references))
-    place[references] = np.arange(len(references))
-    square = np.eye(len(references) + 1, dtype=np.float32)
-    square[place[row], place[column]] = np.nan_to_num(alike)
-    kept = place[shape_of] < len(references)
-    if kept.sum() < MIN_MODELS_TO_CORRELATE or not len(row):
+    known = source.read(load_target, dataset, target)
+    if (searches := source.read(known_searches, dataset, known)) is None:
         return None
-    at = place[shape_of[kept]]
-    names = models["model"].filter(kept).to_list()
-    return cluster(names, ((square + square.T) / 2)[at][:, at], measure)
+    structures = source.read(load_structures, dataset, target, names)
+    likeness = Likeness(known, [structures[name] for name in names], [searches])
+    kept = likeness.references(np.arange(len(names)))
+    square = likeness.between(kept, kept)
+    measure = "qs_global" if known.chains else "gdt_ts"
+    return cluster([names[model] for model in kept], (square + square.T) / 2, measure)
 
 
 def target_tree(study: Study, focus: Focus) -> Tree:
@@ -115,7 +104,7 @@ def _largest_clusters(source: StoreReader, dataset: str, pool: str) -> pl.DataFr
             return None
         return pl.DataFrame({"target": target, "model": tree.models, "largest": tree.largest})
 
-    tables = each_target(members, _shapes(source, dataset, pool))
+    tables = each_target(members, _members(source, dataset, pool))
     if not tables:
         raise NotAvailable(_NO_PAIRS)
     return pl.concat(tables)

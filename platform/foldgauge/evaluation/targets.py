@@ -1,5 +1,6 @@
 """One pool, close up. Only what names a true score needs a native."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from foldgauge.selection.ranks import mean_ranks
 
 _NO_TRUTH = "There is no true score here. Add the native and `foldgauge run PATH` again."
 _BINS = 20
-_LEADS = ("gauge", "multicom", "consensus-14", "apollo", "consensus-qs")
+_LEADS = ("gauge", "multicom", "consensus-14", "gauge-single", "apollo", "consensus-qs")
 
 
 def _with_truth(pool: PoolScores) -> pl.DataFrame:
@@ -41,7 +42,12 @@ def lead_method(study: Study, focus: Focus) -> str:
         raise NotAvailable(f"{focus.method} scored no model of {study.target(focus)}.")
     if not here:
         raise NotAvailable(f"No method has scored {study.target(focus)}. Run `foldgauge score`.")
-    return next(name for name in (focus.method, *_LEADS, *here) if name in here)
+    return focus.method or preferred_method(here)
+
+
+def preferred_method(methods: Sequence[str]) -> str:
+    """Return the one of `methods` to pick models by, if the user names none."""
+    return next(name for name in (*_LEADS, *methods) if name in methods)
 
 
 def pool_quality(study: Study, focus: Focus) -> pl.DataFrame:

@@ -1,14 +1,26 @@
-"""Scoring one pool with no store."""
+"""Scoring pools with no store."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from foldgauge.geometry.pair_search import Searches
 from foldgauge.methods.applying import methods_for, misfit, protein_targets
-from foldgauge.methods.base import CannotScore, PoolMethod, PoolResult, SingleMethod, TryAgain
+from foldgauge.methods.base import (
+    CannotScore,
+    Method,
+    Outcome,
+    PoolMethod,
+    PoolResult,
+    SingleMethod,
+    TryAgain,
+)
 from foldgauge.pipeline.choosing import choose_methods
-from foldgauge.pipeline.graph import Job, PoolJob, build_graph
-from foldgauge.pipeline.tasks import Context
+from foldgauge.pipeline.graph import Graph, Job, PoolJob, build_graph
+from foldgauge.pipeline.tasks import Context, TaskResult
 from foldgauge.pipeline.workers import core_count, start_workers
 from foldgauge.progress import progress_bar
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
@@ -17,6 +29,28 @@ from foldgauge_schemas.records import Confidence, Structure, Target
 if TYPE_CHECKING:
     from foldgauge.methods.features.sequence.prediction import SequencePrediction
     from foldgauge.pipeline.tasks import Predicted
+
+_WINDOW_RESIDUES_A_CORE = 50_000  # Of models: some seconds of work, and little memory.
+
+
+@dataclass(frozen=True, eq=False)
+class Unscored:
+    """The distinct models of a target, in order of name."""
+
+    target: Target
+    names: Sequence[str]
+    structures: Sequence[Structure]
+    confidences: Sequence[Confidence] = ()
+    prediction: "Predicted | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A pool, each method's results, and the pairs of models that were compared for them."""
+
+    pool: Unscored
+    results: dict[str, PoolResult]
+    searches: Sequence[Searches]
 
 
 def try_prediction(target: Target, cores: int = 1) -> "SequencePrediction | CannotScore":
@@ -60,27 +94,73 @@ def score_pool(
     for method in reversed(chosen) if methods is not None else ():
         if reason := misfit(method, target):
             raise UsageError(reason)
-    chosen = methods_for(target, chosen)
-    singles = [method for method in chosen if isinstance(method, SingleMethod)]
-    pooled = [method for method in chosen if isinstance(method, PoolMethod)]
-    predicts = prediction is None and any(method.needs_sequence for method in chosen)
-    predict = partial(try_prediction, cores=core_count(workers, None))
-    graph = build_graph(
+    pool = Unscored(target, names, structures, confidences, prediction)
+    (scored,) = score_pools([pool], chosen, len(names), workers=workers)
+    return scored.results
+
+
+def score_pools(
+    pools: Iterable[Unscored], methods: Sequence[Method], models: int, *, workers: int | None
+) -> Iterator[Scored]:
+    """Score pools in their order, several at a time, on one set of workers.
+
+    `methods` come each after those that it needs. `models`, about how many all the pools have,
+    decides which workers are worth starting.
+    """
+    cores = core_count(workers, None)
+    with ExitStack() as stack:
+        advance, compute = stack.enter_context(progress_bar("Scoring", models)), None
+        for window in _windows(pools, methods, cores):
+            if compute is None:
+                share = sum(len(pool.names) for pool, _ in window) / models
+                seconds = sum(graph.python_seconds for _, graph in window) / share
+                compute = stack.enter_context(start_workers(workers, None, seconds))
+            shares = {
+                key: len(pool.names) * seconds / total
+                for pool, graph in window
+                for total in [sum(graph.seconds.values())]
+                for key, seconds in graph.seconds.items()
+            }
+            tasks = {key: task for _, graph in window for key, task in graph.tasks.items()}
+            done = compute(tasks, lambda key: advance(shares[key]))  # noqa: B023
+            yield from (_collect(pool, graph, done) for pool, graph in window)
+
+
+def _windows(
+    pools: Iterable[Unscored], methods: Sequence[Method], cores: int
+) -> Iterator[list[tuple[Unscored, Graph]]]:
+    window, residues = [], 0
+    for pool in pools:
+        window.append((pool, _graph(pool, methods_for(pool.target, methods), cores)))
+        residues += len(pool.names) * len(pool.target.sequence)
+        if residues > _WINDOW_RESIDUES_A_CORE * cores:
+            yield window
+            window, residues = [], 0
+    if window:
+        yield window
+
+
+def _graph(pool: Unscored, methods: Sequence[Method], cores: int) -> Graph:
+    singles = [method for method in methods if isinstance(method, SingleMethod)]
+    names, prediction = pool.names, pool.prediction
+    if prediction is None and any(method.needs_sequence for method in methods):
+        prediction = predict_proteins(pool.target, partial(try_prediction, cores=cores))
+    return build_graph(
         Job(
-            Context(target, predict_proteins(target, predict) if predicts else prediction),
-            dict(zip(names, structures, strict=True)),
+            Context(pool.target, prediction),
+            dict(zip(names, pool.structures, strict=True)),
             singles=dict.fromkeys(names if singles else (), singles),
-            pools={"all": PoolJob(names, pooled)},
-            confidences=dict(zip(names, confidences, strict=bool(confidences))),
+            pools={"all": PoolJob(names, [m for m in methods if isinstance(m, PoolMethod)])},
+            confidences=dict(zip(names, pool.confidences, strict=bool(pool.confidences))),
         )
     )
-    with (
-        start_workers(workers, None, graph.python_seconds) as compute,
-        progress_bar("Scoring", sum(graph.seconds.values())) as advance,
-    ):
-        done = compute(graph.tasks, lambda key: advance(graph.seconds[key]))
-    results: dict[str, PoolResult] = {}
-    for method in singles:
-        outcomes = (o for key in graph.batches for o in done[key].outcomes[method.name].values())
-        results[method.name] = PoolResult(list(outcomes))
-    return results | dict(done[graph.pools["all"]].results)
+
+
+def _collect(pool: Unscored, graph: Graph, done: Mapping[str, TaskResult]) -> Scored:
+    outcomes = defaultdict[str, list[Outcome]](list)
+    for key in graph.batches:
+        for method, by_model in done[key].outcomes.items():
+            outcomes[method] += by_model.values()
+    results = {method: PoolResult(own) for method, own in outcomes.items()}
+    searches = list(filter(None, (done[key].searches for key in graph.blocks)))
+    return Scored(pool, results | done[graph.pools["all"]].results, searches)

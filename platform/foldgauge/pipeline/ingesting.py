@@ -1,8 +1,9 @@
 """The ingest step of a run, and what it tells the user."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -38,15 +39,13 @@ def ingest_path(
     path: Path,
     *,
     dataset: str | None,
-    chain: str | None,
-    min_identity: float | None,
-    b_factors: str | Sequence[str] | None,
     settle_seconds: float | None = None,
+    **reading: Any,
 ) -> pl.DataFrame:
     """Load `path` and return a row for each of its targets.
 
     `settle_seconds` marks an unattended run, to which an empty folder is no error and which
-    speaks only of what changed.
+    speaks only of what changed. `reading` holds the fields of `options.Reading`.
     """
     with run.step("ingest"), progress_bar("Reading") as advance:
         # The tables come first, since they give the stoichiometry and the domains of targets.
@@ -54,7 +53,7 @@ def ingest_path(
         loaded = load_path(
             run,
             path,
-            Choices(chain, min_identity, b_factors),
+            Choices(**reading),
             dataset=dataset,
             settle_seconds=settle_seconds or 0,
             advance=advance,

@@ -1,29 +1,61 @@
-"""Clustering by CA distance matrices, in the role of MUFOLD-CL. It needs no superposition.
-
-This is a re-derivation: k-means, with the root mean square difference of the distances that a
-model shares with a centroid. Time and memory are linear in the number of models.
-
-References
-----------
-Zhang and Xu (2013), Proteomics 13, 221-229.
-"""
+"""Clusters of models: by their similarity, or as Cao15 makes them."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from foldgauge.geometry.restraints import separations
+from foldgauge.selection.similarity import Likeness
 from foldgauge_schemas.records import Structure
 
 FEWEST_CLUSTERS, MOST_CLUSTERS = 5, 40
 _MOST_DISTANCES = 2000
 _MOST_ROUNDS = 30
+_PASSES = 3
+
+
+def cluster_by_similarity(likeness: Likeness, ranking: Sequence[int]) -> np.ndarray:
+    """Return the cluster of each model of `ranking`, numbered from 1 for that of the first.
+
+    Average linkage joins clusters while their members' mean similarity is `likeness.alike` or
+    more. In a large pool it runs on reference models, and each other model joins the cluster
+    that it fits best by that rule. Those that fit none are clustered in the same way.
+    """
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    labels, left = np.full(max(ranking) + 1, -1), np.array(ranking)
+    for _ in range(_PASSES):
+        references = likeness.references(left)
+        square = likeness.between(references, references)
+        distances = 1 - ((square + square.T) / 2)[np.triu_indices(len(references), 1)]
+        own = np.ones(1, dtype=int)
+        if len(references) > 1:
+            own = fcluster(linkage(distances, "average"), 1 - likeness.alike, "distance")
+        before = labels.max()
+        labels[references] = before + own
+        if len(left := left[labels[left] < 0]):
+            members = own[:, None] == np.arange(1, own.max() + 1)
+            means = likeness.between(left, references) @ (members / members.sum(axis=0))
+            fits = means.max(axis=1) >= likeness.alike
+            labels[left[fits]] = before + 1 + means[fits].argmax(axis=1)
+            left = left[~fits]
+        if not len(left):
+            break
+    labels[left] = labels.max() + 1 + np.arange(len(left))
+    numbers = {label: n for n, label in enumerate(dict.fromkeys(labels[list(ranking)]), 1)}
+    return np.array([numbers[label] for label in labels[list(ranking)]])
 
 
 def cluster_models(structures: Sequence[Structure]) -> np.ndarray:
     """Return each model's cluster, shape (N,), numbered from 1 for the largest.
 
-    There are up to 2 sqrt(N) clusters, from 5 to 40, and no more than there are distinct models.
+    This is a re-derivation in the role of MUFOLD-CL: k-means, with the root mean square difference
+    of the CA distances that a model shares with a centroid. There are up to 2 sqrt(N) clusters,
+    from 5 to 40, and no more than there are distinct models.
+
+    References
+    ----------
+    Zhang and Xu (2013), Proteomics 13, 221-229.
     """
     rng = np.random.default_rng(0)
     distances = _sampled_distances(structures, rng)

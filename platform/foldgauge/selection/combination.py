@@ -40,6 +40,8 @@ def combine(
 
     `required`, shape (L,), marks the residues that a seed must have.
     """
+    if seed.chains:
+        return Combination(seed, SEED_KEPT, "complexes are not combined")
     if is_piled_up(seed.ca):
         return Combination(seed, SEED_KEPT, "its residues lie on top of each other")
     whole = complete(seed)

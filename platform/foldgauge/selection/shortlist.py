@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldgauge.selection import redundancy
-from foldgauge.selection.clustering import cluster_models
+from foldgauge.selection.clustering import cluster_by_similarity, cluster_models
 from foldgauge.selection.combination import Combination, combine
 from foldgauge.selection.consensus import best_first
-from foldgauge.selection.top_five import diverse_top_five, fragments
+from foldgauge.selection.similarity import Likeness
+from foldgauge.selection.top_five import diverse_top_five, fragments, models_worth_a_look
 from foldgauge_schemas.records import Decision, Structure
 
 DOUBT_STEP = "single-model check"
@@ -25,7 +26,7 @@ class Shortlist:
     clusters : dict
         The cluster of each model that took part, by its index in the pool.
     chosen : sequence of int
-        The top five, in order; fewer in a smaller pool.
+        The top five, in order; fewer in a smaller pool, or if fewer are worth a look.
     reasons, combinations : sequences
         One for each of `chosen`. There are no combinations unless they were asked for.
     """
@@ -43,12 +44,14 @@ def make_shortlist(
     scores: np.ndarray,
     earlier: Sequence[Decision] = (),
     *,
+    likeness: Likeness | None = None,
     with_combinations: bool = True,
 ) -> Shortlist:
     """Select from the models that have a score. The same input always gives the same result.
 
     `earlier` holds the ranking method's own decisions, if any: models that it dropped as
     redundant take no part, and those that it doubts are passed over. So are exact copies.
+    Clusters and the top five go by `likeness`, or without it by Cao15's rule.
     """
     dropped = {decision.model for decision in earlier if decision.step == redundancy.STEP}
     doubts = {d.model: d.reason for d in earlier if d.step == DOUBT_STEP and d.model}
@@ -59,10 +62,17 @@ def make_shortlist(
     ranking = list(firsts.values())
     members = sorted(ranking, key=names.__getitem__)
     labels = np.zeros(len(names), dtype=int)
-    labels[members] = cluster_models([structures[model] for model in members])
+    doubts |= fragments([names[m] for m in ranking], [structures[m].present.sum() for m in ranking])
+    if likeness is None:
+        labels[members], rule = cluster_models([structures[m] for m in members]), "nearest centroid"
+        chosen, choices = diverse_top_five(names, ranking, labels, doubts)
+    else:
+        labels[ranking] = cluster_by_similarity(likeness, ranking)
+        rule = f"average linkage down to {likeness.measure} {likeness.alike}"
+        chosen, choices = models_worth_a_look(names, ranking, scores, labels, doubts, likeness)
     sizes = np.bincount(labels)
     decisions = [
-        Decision("cluster", names[model], str(label), f"nearest centroid; members: {sizes[label]}")
+        Decision("cluster", names[model], str(label), f"{rule}; members: {sizes[label]}")
         for model, label in zip(members, labels[members], strict=True)
     ]
     decisions += [
@@ -70,8 +80,6 @@ def make_shortlist(
         for model, original in zip(scored, originals, strict=True)
         if model != original
     ]
-    doubts |= fragments([names[m] for m in ranking], [structures[m].present.sum() for m in ranking])
-    chosen, choices = diverse_top_five(names, ranking, labels, doubts)
     decisions += choices
 
     combinations = []

@@ -44,7 +44,9 @@ _FILE_COLUMNS = {
     "content_key": pl.String,
 }
 _MODEL_COLUMNS = {
-    **dict.fromkeys(["model", "wanted_chain", "b_factors", "statements"], pl.String),
+    **dict.fromkeys(
+        ["model", "wanted_chain", "b_factors", "wanted_range", "statements"], pl.String
+    ),
     "min_identity": pl.Float64,
     "also_as": pl.List(pl.String),
     "shape_key": pl.Int64,
@@ -65,7 +67,8 @@ def read_sources(writer: StoreWriter, dataset: str, target: str) -> TargetFiles:
     file = "path, structure, CASE WHEN structure IS NULL THEN problem END"
     files = TargetFiles(pools=set(rows("pool, model", "pools")))
     for name, path, structure, problem, statements, also_as, *choices in rows(
-        f"model, {file}, statements, also_as, wanted_chain, min_identity, b_factors", "models"
+        f"model, {file}, statements, also_as, wanted_chain, min_identity, b_factors, wanted_range",
+        "models",
     ):
         files.models[name] = item(
             path,
@@ -136,6 +139,7 @@ def write_target(writer: StoreWriter, dataset: str, target: str, files: TargetFi
                 "sequence_source": sequence.source,
                 "first_residue": sequence.first_residue,
                 "stoichiometry": sequence.stoichiometry,
+                "has_range": True,
                 "modelled": array_column([loaded.target.modelled], np.bool_),
                 "profile": array_column([profile]),
             }
@@ -174,6 +178,7 @@ def _model_rows(loaded: LoadedTarget) -> pl.DataFrame:
             "wanted_chain": item.choices.chain,
             "min_identity": item.choices.min_identity,
             "b_factors": item.choices.b_factor_word,
+            "wanted_range": item.choices.range,
             "statements": statements_text(item.statements),
             "also_as": list(item.also_as) or None,
         }

@@ -52,15 +52,25 @@ COMMENT ON VIEW not_run IS 'Models that a method gave no score';
 COMMENT ON COLUMN not_run.cause IS 'Why';
 
 CREATE OR REPLACE VIEW model_similarity AS
+WITH sized AS (
+    SELECT dataset, target, model, shape_key, has_range, len(sequence) AS target_length,
+        len(list_filter(positions, lambda p: p >= 0 AND modelled[p + 1])) AS inside,
+        models.length - inside AS beyond
+    FROM models JOIN targets USING (dataset, target)
+)
 SELECT pairs.dataset, pairs.target, a.model, b.model AS reference,
-    gdt_residues / len(sequence) AS gdt_ts, tm_score, rmsd, qs_global
+    gdt_residues / CASE
+        WHEN a.has_range THEN greatest(a.inside, b.inside) + least(a.beyond, b.beyond)
+        ELSE a.target_length
+    END AS gdt_ts,
+    tm_score, rmsd, qs_global, gdt_residues / a.target_length AS gdt_ts_of_target
 FROM (FROM pair_searches UNION ALL BY NAME FROM complex_pairs) AS pairs
-JOIN targets USING (dataset, target)
-JOIN models AS a ON (a.dataset, a.target, a.shape_key) = (pairs.dataset, pairs.target, shape)
-JOIN models AS b ON (b.dataset, b.target, b.shape_key) = (pairs.dataset, pairs.target, reference);
+JOIN sized AS a ON (a.dataset, a.target, a.shape_key) = (pairs.dataset, pairs.target, shape)
+JOIN sized AS b ON (b.dataset, b.target, b.shape_key) = (pairs.dataset, pairs.target, reference);
 COMMENT ON VIEW model_similarity IS 'Each model against each other model of its pools, and itself';
 COMMENT ON COLUMN model_similarity.reference IS 'The model that it was fitted on';
-COMMENT ON COLUMN model_similarity.gdt_ts IS 'GDT-TS, 0-1, over the length of the target; NULL for a complex';
+COMMENT ON COLUMN model_similarity.gdt_ts IS 'GDT-TS, 0-1, over the judged residues of the model that has more of them, and any that both have beyond those; NULL for a complex';
+COMMENT ON COLUMN model_similarity.gdt_ts_of_target IS 'The same fit over the whole length of the target, as apollo averages it';
 COMMENT ON COLUMN model_similarity.tm_score IS 'TM-score, 0-1, over the length of the reference';
 COMMENT ON COLUMN model_similarity.rmsd IS 'CA RMSD in Å over the shared residues';
 COMMENT ON COLUMN model_similarity.qs_global IS 'How alike two complexes bind, 0-1; NULL for a chain';

@@ -21,3 +21,16 @@ SELECT method, rule, members FROM consensus_definitions;
 COMMENT ON VIEW user_consensus IS 'Consensus methods defined with foldgauge consensus';
 COMMENT ON COLUMN user_consensus.rule IS 'average-rank, mean-score or mean-z';
 COMMENT ON COLUMN user_consensus.members IS 'The methods that it merges';
+
+CREATE OR REPLACE VIEW best_models AS
+SELECT dataset, target, pool, method, model, score, score_low, score_high, interface_score,
+    count(*) OVER scored AS models
+FROM model_scores WHERE score IS NOT NULL
+WINDOW scored AS (PARTITION BY dataset, target, pool, method)
+QUALIFY row_number() OVER (scored ORDER BY score DESC, model) = 1;
+COMMENT ON VIEW best_models IS 'The model that each method ranks first in each pool; of equals, the first by name';
+COMMENT ON COLUMN best_models.score IS 'Its score, as in model_scores';
+COMMENT ON COLUMN best_models.score_low IS 'Lower end of the 90% interval, if the method gives one';
+COMMENT ON COLUMN best_models.score_high IS 'Upper end of the 90% interval';
+COMMENT ON COLUMN best_models.interface_score IS 'Of a complex: its interfaces together';
+COMMENT ON COLUMN best_models.models IS 'How many models the method scored in the pool';

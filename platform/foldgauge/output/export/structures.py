@@ -1,33 +1,45 @@
-"""Models with a method's predicted error in the B-factor column."""
+"""Models with a method's predicted error in the B-factor column, and scripts that open them."""
 
-from collections.abc import Iterator
+import logging
+import math
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from foldgauge.names import method_label
 from foldgauge.output.export.files import OutputFolder, method_folder, safe_name, whole_file
+from foldgauge.output.export.model_files import ModelFile
+from foldgauge.output.export.originals import Original, read_again
 from foldgauge.output.export.scope import Connection, Scope
+from foldgauge.output.export.scripts import CHIMERAX, PYMOL, viewer_scripts
 from foldgauge.store.coordinates import load_structures, load_target
-from foldgauge.structure_files import FileFormat, structure_text
+from foldgauge.store.estimates import load_estimates
+from foldgauge.structure_files import FileFormat
 from foldgauge_schemas.columns import column_arrays
 from foldgauge_schemas.errors import UsageError
+from foldgauge_schemas.records import Estimate
 from foldgauge_schemas.store import fetch_frame
 
+log = logging.getLogger("foldgauge")
 _PREFERRED_METHODS = ("gauge", "gauge-single")
-_ESTIMATES = """
-SELECT pool, method, model, origin, score, errors
-FROM (FROM predicted_residues WHERE dataset = $1 AND target = $2 AND method IN $3 AND pool IN $4)
+_MODELS_AT_ONCE = 500
+_BEST_FIRST = """
+SELECT model, origin, score, errors, path, note
+FROM (FROM predicted_residues WHERE dataset = ? AND target = ? AND pool = ? AND method = ?)
 JOIN predicted_scores USING (dataset, target, pool, model, method)
-SEMI JOIN (FROM models WHERE problem IS NULL) USING (dataset, target, model)
+JOIN (SELECT dataset, target, model, path, note FROM models WHERE problem IS NULL)
+    USING (dataset, target, model)
 LEFT JOIN method_records USING (method)
-QUALIFY $5 IS NULL OR $5 >= row_number() OVER (PARTITION BY pool, method ORDER BY score DESC, model)
-ORDER BY pool, method, model
+ORDER BY score DESC, model
 """
 
 
 def write_structures(
     connection: Connection, scope: Scope, out: Path, kind: FileFormat, top: int | None
 ) -> Iterator[Path]:
-    """Write OUT/dataset/method/target.pool/model.pdb, for the `top` models of each pool or all."""
+    """Write OUT/dataset/method/target.pool/model.pdb, for the `top` models of each pool or all.
+
+    A model that PDB cannot hold is written as ModelCIF. The scripts' paths are not yielded.
+    """
     condition, parameters = scope.where()
     output = OutputFolder(out)
     found = fetch_frame(
@@ -37,35 +49,55 @@ def write_structures(
         *parameters,
     )
     methods = _methods(sorted(set(found["method"])), scope)
-    for (dataset, name), group in found.sort(found.columns).group_by(
-        "dataset", "target", maintain_order=True
-    ):
-        target = load_target(connection, dataset, name)
-        pools = group["pool"].unique().to_list()
-        rows = fetch_frame(connection, _ESTIMATES, dataset, name, methods, pools, top)
-        structures = load_structures(connection, dataset, name, rows["model"].to_list())
-        for row, errors in zip(
-            rows.drop("errors").rows(), column_arrays(rows["errors"]), strict=True
-        ):
-            pool, method, model, origin, score = row
-            shown = "none" if score is None else f"{score:.4f}"
-            remarks = [
-                f"Model {model} of {name}. Score by {method_label(method, origin)}: {shown}",
-                "The B-factor is the predicted CA error in Angstroms; 999.99 if there is none.",
-            ]
-            text = structure_text(
-                structures[model],
-                b_factors=errors,
-                first_residue=target.first_residue,
-                file_format=kind,
-                remarks=remarks,
+    for dataset, target, pool, method in sorted(key for key in found.rows() if key[3] in methods):
+        folder = safe_name(dataset) / method_folder(method)
+        folder /= f"{safe_name(target)}.{safe_name(pool)}"
+        paths = {}
+        for file in _best_models(connection, (dataset, target, pool, method), top):
+            ending = file.plainest_format if kind == "pdb" else kind
+            if ending != kind:
+                log.warning(
+                    "PDB cannot hold %s of %s, so it is written as mmCIF.", file.name, target
+                )
+            paths[file.name] = output.place(folder / f"{safe_name(file.name)}.{ending}")
+            _write({paths[file.name]: file.text(ending, _remarks(file, target))})
+        scripts = viewer_scripts([path.name for path in paths.values()], are_superposed=False)
+        _write({output.place(folder / name): text for name, text in scripts.items()})
+        yield from (paths[model] for model in sorted(paths))
+    log.info("%s and %s, in each pool's folder, open its best models.", PYMOL, CHIMERAX)
+
+
+def _best_models(
+    connection: Connection, key: tuple[str, str, str, str], top: int | None
+) -> Iterator[ModelFile]:
+    dataset, target, _, method = key
+    first_residue = load_target(connection, dataset, target).first_residue
+    estimates = load_estimates(connection, *key)
+    for rows in fetch_frame(connection, _BEST_FIRST, *key)[:top].iter_slices(_MODELS_AT_ONCE):
+        structures = load_structures(connection, dataset, target, rows["model"].to_list())
+        files = rows["model", "path", "note"].rows()
+        contents = read_again({model: Original(path, note) for model, path, note in files})
+        label = method_label(method, rows["origin"][0])
+        for model, errors in zip(rows["model"], column_arrays(rows["errors"]), strict=True):
+            # An imported file may give residues' errors, and no score.
+            estimate = estimates.get(model) or Estimate(math.nan, errors=errors)
+            yield ModelFile(
+                model, structures[model], estimate, label, first_residue, contents.get(model)
             )
-            folder = safe_name(dataset) / method_folder(method)
-            folder /= f"{safe_name(name)}.{safe_name(pool)}"
-            path = output.place(folder / f"{safe_name(model)}.{kind}")
-            with whole_file(path) as draft:
-                draft.write_text(text, encoding="ascii")
-            yield path
+
+
+def _remarks(file: ModelFile, target: str) -> list[str]:
+    score = "none" if math.isnan(file.estimate.score) else f"{file.estimate.score:.4f}"
+    return [
+        f"Model {file.name} of {target}. Score by {file.label}: {score}",
+        "The B-factor is the predicted CA error in Angstroms; 999.99 if there is none.",
+    ]
+
+
+def _write(texts: Mapping[Path, str]) -> None:
+    for path, text in texts.items():
+        with whole_file(path) as draft:
+            draft.write_text(text, encoding="utf-8")
 
 
 def _methods(available: list[str], scope: Scope) -> list[str]:

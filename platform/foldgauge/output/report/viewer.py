@@ -1,6 +1,42 @@
 """A model in 3D, as a page that needs no network."""
 
+import html
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
 from foldgauge.output.report.pages import render
+
+
+@dataclass(frozen=True, repr=False)
+class ModelView:
+    """A model in 3D, which a notebook shows.
+
+    Attributes
+    ----------
+    caption : str
+        Which model it is, and what its colours mean.
+    html : str
+        A whole page that needs no network.
+    """
+
+    caption: str
+    html: str
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page."""
+        Path(path).expanduser().write_text(self.html, encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return self.caption
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, its ids and scripts cannot clash with another view's.
+        return (
+            f'<p>{html.escape(self.caption)}</p><iframe sandbox="allow-scripts" '
+            f'style="width: 100%; height: 480px; border: 0" srcdoc="{html.escape(self.html)}">'
+            "</iframe>"
+        )
 
 
 def viewer_page(

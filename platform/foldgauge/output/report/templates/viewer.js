@@ -68,7 +68,8 @@ const viewer = (() => {
   }
 
   // `model` and `native` are PDB or mmCIF text. The model's B-factors are errors in Å, which
-  // `legend` names. `marked` lists residues as {resi, chain}. The view stays from scene to scene.
+  // `legend` names. `marked` and, more lightly, `highlighted` list residues as {resi, chain}.
+  // The view stays from scene to scene.
   function show(scene) {
     if (!canvas) return;
     canvas.clear();
@@ -76,7 +77,11 @@ const viewer = (() => {
     const model = add(scene.model), atoms = model.selectedAtoms({}), chains = chainsOf(model);
     const several = chains.length > 1, byChain = several && byId("by-chain").checked;
     drawChains(model, index => byChain ? {color: chainColour(index)} : {colorfunc: atom => colour(atom.b)});
-    model.setStyle({hetflag: true}, {stick: {radius: 0.25}});
+    model.setStyle({hetflag: true}, {stick: {radius: 0.25}}, true);
+    model.setStyle({hetflag: true, predicate: atom => !atom.bonds.length}, {sphere: {scale: 0.7}});
+    const highlighted = new Set((scene.highlighted ?? []).map(({chain, resi}) => `${chain} ${resi}`));
+    const isHighlighted = atom => highlighted.has(`${atom.chain} ${atom.resi}`);
+    model.setStyle({predicate: isHighlighted}, {stick: {radius: 0.15, color: MARK}}, true);
     if (scene.native) drawChains(add(scene.native), () => ({color: NATIVE, style: "trace", thickness: 0.25}));
     canvas.setHoverable({model}, true,
       atom => { atom.label ??= label(atom, several); },
@@ -89,7 +94,7 @@ const viewer = (() => {
     });
     marked.forEach(({x, y, z}) => canvas.addSphere({center: {x, y, z}, radius: 1.2, color: MARK}));
     if (marked.length === 1) label(marked[0], several);
-    if (!shown) canvas.resize().zoomTo().zoom(marked.length ? 1 : 1.2);
+    if (!shown) canvas.resize().zoomTo().zoom(marked.length || several ? 1 : 1.2);
     if (marked.length && scene !== shown) bringForward(model, marked);
     canvas.render();
     shown = scene;
