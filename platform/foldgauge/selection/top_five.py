@@ -11,7 +11,7 @@ STEP = "top five"
 _SIZE, _ALWAYS_KEPT = 5, 2
 WORTH_A_LOOK = 0.75
 """The least score of a model that is offered, as a share of the best."""
-_MOST_ALTERNATIVES = 50
+_MOST_ALTERNATIVES = 200
 
 
 def fragments(names: Sequence[str], sizes: Sequence[int]) -> dict[str, str]:
