@@ -15,7 +15,8 @@ from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.truth.judge import judge_of
 from foldgauge_ingest.targets.catalogue import Choices
-from foldgauge_ingest.targets.reader import read_pool, read_targets
+from foldgauge_ingest.targets.pools import read_pool
+from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Confidence
 
 METHODS = ("gauge-single", "gauge")
