@@ -48,3 +48,4 @@ def test_the_notebook_runs_and_shows_its_charts(tmp_path, monkeypatch):
     pages = [output.get("data", {}).get("text/html", "") for output in outputs]
     assert sum("data:image/svg+xml" in page for page in pages) == 2
     assert any("Cross-validated, the figure is" in page for page in pages)
+    assert "<iframe" in pages[-1]
