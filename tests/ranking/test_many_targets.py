@@ -3,6 +3,7 @@
 import io
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -74,6 +75,24 @@ def test_folders_of_one_protein_are_one_pool_but_a_mutant_is_not(put, tmp_path):
 
     put("all/mutant/m{}.pdb", 0, 2, mutated=True)
     assert sizes(tmp_path / "all") == {"modeller+rosetta": (5, 0), "mutant": (2, 0)}
+
+
+def test_among_loose_files_of_many_proteins_a_mutant_is_one_unless_it_has_few(put):
+    wild, mutant = put("all/wild_{}.pdb", 0, 4), put("all/mutant_{}.pdb", 0, 3, mutated=True)
+    other = put("all/other_{}.pdb", 1, 2)
+
+    assert sizes(*wild, *mutant) == {"all": (7, 0)}
+    assert sizes(*wild, *mutant, *other) == {"mutant": (3, 0), "other": (2, 0), "wild": (4, 0)}
+    assert sorted(sizes(*wild, *mutant[:2], *other).values()) == [(2, 0), (6, 0)]
+
+
+def test_loose_nanobodies_of_one_framework_are_told_apart(modern):
+    folders = [modern / "nanobodies" / name for name in ("7p6k_G", "7olz_B", "7cz0_E", "7p5v_G")]
+    files = [file for folder in folders for file in folder.glob("models/*")]
+
+    pools = read_pools(files, Choices()).files.values()
+
+    assert [len({Path(m.path).parent for m in pool.models.values()}) for pool in pools] == [1] * 4
 
 
 def test_a_predictors_jobs_in_one_folder_are_a_target_each(put, tmp_path):

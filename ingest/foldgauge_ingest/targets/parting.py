@@ -14,15 +14,13 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from foldgauge_ingest.structures.chains import FileChains
-from foldgauge_ingest.structures.continuity import possible_gaps
 from foldgauge_ingest.targets.catalogue import Choices, Item
-from foldgauge_ingest.targets.pairing import pair
+from foldgauge_ingest.targets.molecules import number_molecules
 from foldgauge_ingest.targets.sequences import read_fasta
 from foldgauge_ingest.targets.target_files import Origin, TargetFiles
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Chain
 
-_WORD, _MOST_WITH_A_WORD, _MOST_ALIGNED = 5, 50, 3
 _MOST_NAMED = 3
 # What follows a protein's name in the names of its models, as in kinase_model_1.
 _MODEL_NUMBER = re.compile(r"([-_. ]+(model|rank(ed)?|pred|sample|seed|TS))*[-_. ]+\d*$", re.I)
@@ -49,9 +47,9 @@ def part_by_molecule(
         key: [chain for chain in file.chains if chain.name == choices.chain] or file.chains
         for key, file in files.items()
     }
-    parts = [part for origin in origins for part in _parts(origin, chains, choices.identity_limit)]
+    parts = [part for origin in origins for part in _parts(origin, chains, choices)]
     # Folders and jobs that differ by one mutation are meant to differ.
-    molecules = _molecules([c for part in parts for c in part.chains], choices.min_identity or 1)
+    molecules = number_molecules([c for part in parts for c in part.chains], choices.min_identity)
     alike = defaultdict(list)
     for part in parts:
         alike[tuple(sorted(molecules[chain.sequence] for chain in part.chains))].append(part)
@@ -82,7 +80,9 @@ def _pool_names(groups: Sequence[Sequence[_Part]]) -> Iterator[str]:
         yield name if given[name] == 1 else f"{name} ({given[name]})"
 
 
-def _parts(origin: Origin, chains: Mapping[str, Sequence[Chain]], limit: float) -> Iterator[_Part]:
+def _parts(
+    origin: Origin, chains: Mapping[str, Sequence[Chain]], choices: Choices
+) -> Iterator[_Part]:
     """Yield an origin whole if it is plainly one target's, and else by its models' molecules."""
     models = [item for _, item in origin.files.unnamed]
     own = {item: chains[item.structure] for item in models if item.structure}
@@ -93,7 +93,7 @@ def _parts(origin: Origin, chains: Mapping[str, Sequence[Chain]], limit: float) 
         records = read_fasta(origin.files.texts["fasta"].text or "", origin.name)
     kinds = [list(own)]
     if not (origin.files.natives or 0 < len(set(records)) <= max(map(len, own.values()))):
-        kinds = _kinds(own, limit)
+        kinds = _kinds(own, choices)
     kinds[0] += [item for item in models if item not in own]
     for kind in kinds:
         letters = {item: tuple(c.sequence for c in own[item]) for item in kind if item in own}
@@ -109,53 +109,33 @@ def _name_of(models: Sequence[Item]) -> str:
     """Name a protein after the start that its files' names share, or else after the first."""
     names = sorted({item.label or item.stem for item in models})
     shared = os.path.commonprefix(names)  # noqa: RUF071 - They are no paths.
-    return (len(names) > 1 and _MODEL_NUMBER.sub("", shared)) or names[0]
+    shared = _MODEL_NUMBER.sub("", shared)
+    return shared if len(names) > 1 and len(shared) > 1 else names[0]
 
 
-def _kinds(models: Mapping[Item, Sequence[Chain]], limit: float) -> list[list[Item]]:
+def _kinds(models: Mapping[Item, Sequence[Chain]], choices: Choices) -> list[list[Item]]:
     """Group models by the molecules in them, the largest group first.
 
-    A few that lack a chain of many others, or have a partner more, go with those.
+    A few that have a mutation, lack a chain or have a partner more go with the many that do not.
+    Two such groups and no other are one pool, whatever their sizes, as from two predictors.
     """
-    molecules = _molecules([chain for chains in models.values() for chain in chains], limit)
+    chains = [chain for own in models.values() for chain in own]
+    exact = number_molecules(chains, choices.min_identity)
+    rough = number_molecules(chains, choices.identity_limit)
     kinds = defaultdict(list)
-    for item, chains in models.items():
-        kinds[frozenset(molecules[chain.sequence] for chain in chains)].append(item)
-    kept: dict[frozenset[int], list[Item]] = {}
-    for kind, items in sorted(kinds.items(), key=lambda each: -len(each[1])):
+    for item, own in models.items():
+        kinds[frozenset(exact[chain.sequence] for chain in own)].append(item)
+    hosts: list[tuple[set[int], int, list[Item]]] = []
+    for items in sorted(kinds.values(), key=len, reverse=True):
+        molecules = {rough[chain.sequence] for chain in models[items[0]]}
         fewest = 2 * len(items) if len(kinds) > 2 else 0
-        larger = takewhile(lambda host: len(kinds[host]) >= fewest, kept)  # noqa: B023
-        host = next((host for host in larger if host < kind or kind < host), kind)
-        kept.setdefault(host, []).extend(items)
-    return list(kept.values())
-
-
-def _molecules(chains: Sequence[Chain], min_identity: float) -> dict[str, int]:
-    """Number the distinct molecules, and return the number of each sequence.
-
-    A chain is aligned only with the few longer ones that share most words with it.
-    """
-    distinct = {chain.sequence: chain for chain in chains}
-    longest: list[Chain] = []
-    with_word: dict[str, list[int]] = defaultdict(list)
-    numbers = {}
-    for letters in sorted(distinct, key=lambda letters: (-len(letters), letters)):
-        words = {letters[at : at + _WORD] for at in range(len(letters) - _WORD + 1)}
-        shared = Counter(number for word in words for number in with_word.get(word, ()))
-        for number in sorted(shared, key=lambda n: (-shared[n], n))[:_MOST_ALIGNED]:
-            other = longest[number]
-            if 10 * shared[number] >= len(words) and pair(
-                distinct[letters], other.sequence, int(other.numbers[0]), possible_gaps(other)
-            ).holds(min_identity):
+        for theirs, _, members in takewhile(lambda host: host[1] >= fewest, hosts):  # noqa: B023
+            if theirs <= molecules or molecules <= theirs:
+                members += items
                 break
         else:
-            number = len(longest)
-            longest.append(distinct[letters])
-            for word in words:
-                if len(with_word[word]) < _MOST_WITH_A_WORD:
-                    with_word[word].append(number)
-        numbers[letters] = number
-    return numbers
+            hosts.append((molecules, len(items), items))
+    return [members for *_, members in hosts]
 
 
 def _distinct_jobs(parts: Sequence[_Part]) -> list[list[_Part]]:
