@@ -9,7 +9,7 @@ from foldgauge_schemas.errors import UsageError
 
 LOWER = """ipAE avgPAE complex_pde complex_ipde i_pae pae_interaction PAEinteraction binderPAE gpde
 chain_pair_pae_min minipae predRMSD has_clash nClashes dG_separated ddG fraction_disordered molpdf
-DOPE-HR_score zDOPE I_sc"""
+DOPE-HR_score zDOPE I_sc interface_dG Kd fa_rep sap_score delta_unsatHbonds"""
 HIGHER = "ipTM ipSAE pDockQ2 LIS ranking_score confidence_score complex_plddt DeepDelta DeepAE"
 
 

@@ -27,11 +27,12 @@ def _names(alternatives: str) -> re.Pattern[str]:
 
 _LOWER = _names(
     r"p[ad]es?|rms[def]?|d?rmsd|err|errors?|loss|deviation|uncertainty|penalty|"
-    r"clash(?:es|score)?|molprobity|mpscore|outliers?|violations?|perplexity|ppl|nll|evalue"
+    r"clash(?:es|score)?|molprobity|mpscore|outliers?|violations?|perplexity|ppl|nll|evalue|"
+    r"dd?g|kd|ic50|sap|unsat(?:hbonds|s)?|frustration"
 )
 _LOWER_IN_FULL = re.compile(
     r"zdope(score)?|normali[sz]eddopescore|(dd?g|deltag)(separated|cross|bind(ing)?)?|"
-    r"fractiondisordered|(total|reweighted|i)sc|haddock(score)?"
+    r"fractiondisordered|(total|reweighted|i)sc|haddock(score)?|fa(rep|dun)"
 )
 _HIGHER = _names(
     r"lddts?|(?:actif)?tm(?:score)?|gdt(?:ts|ha)?|ipsae|m?p?dockq2?|lis|qs|confidence|ranking|"
