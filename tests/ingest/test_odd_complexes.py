@@ -77,3 +77,15 @@ def test_a_native_that_is_a_fusion_of_the_chains(load):
     native = load([pdb(A, B)], [], native=pdb(B + A)).whole_native
 
     assert [(slot.entity, slot.length) for slot in native.structure.chains] == [(1, 90), (0, 110)]
+
+
+@pytest.mark.parametrize(
+    "native",
+    [
+        pdb(A[:50], A[50:]),
+        pdb(FOREIGN, ids=" ") + "\n" + pdb(FOREIGN * 10, A, ids="  ").split("TER\n")[1],
+    ],
+    ids=["cleaved", "after a partner, and numbered from 501"],
+)
+def test_a_native_of_one_protein_is_all_of_it_and_no_more(load, native):
+    assert load([pdb(A)], [], native=native).whole_native.structure.present.sum() == len(A)

@@ -12,6 +12,7 @@ MAX_CA_STEP = 4.5  # Å; a longer step between neighbours is a chain break.
 _APART = 8.0  # Å; further than a badly built bond.
 _NUCLEIC_SCALE = 2  # The step from C3' to C3' is up to twice that from CA to CA.
 _REPEAT = 20  # Residues.
+_LONGEST_GAP = 100  # Residues.
 _JOINT = 6  # Residues on each side of a break.
 
 
@@ -35,10 +36,12 @@ def possible_gaps(chain: Chain) -> tuple[int, ...]:
 def possible_ends(chain: Chain, marks: np.ndarray) -> tuple[int, ...]:
     """Return those `marks`, the indices after a TER, at which another molecule may start.
 
-    Many programs also write TER at a gap. There the missing residues could span the break.
+    Many programs also write TER at a gap. There the missing residues could span the break, and
+    the numbers do not leap as they do from one chain to the next.
     """
     steps = _steps(chain)[marks - 1]
-    reach = MAX_CA_STEP * (chain.numbers[marks] - chain.numbers[marks - 1]).clip(1)
+    jumps = chain.numbers[marks] - chain.numbers[marks - 1]
+    reach = MAX_CA_STEP * np.where(jumps > _LONGEST_GAP, 1, jumps.clip(1))
     is_closed = np.isfinite(chain.atoms[marks - 1, OXT, 0]) & chain.sequence.isupper()
     return tuple(marks[steps > np.where(is_closed, MAX_CA_STEP, reach)].tolist())
 

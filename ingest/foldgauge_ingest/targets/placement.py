@@ -196,12 +196,12 @@ def place_chain(
     candidates, chains = candidate_chains(file, choices.chain), file.chains
     if sequence is None:
         raise several_chains([chains[i] for i in candidates])
-    if not is_native and len(candidates) == len(chains) > 1:
+    if len(candidates) == len(chains) > 1:
         parts = pair_parts(chains, sequence.letters, sequence.first_residue, choices.identity_limit)
         if parts is not None:
             whole = join_chains(chains)
             notes = [file.note, "chains that are parts of one protein joined"]
-            note = "; ".join(filter(None, notes + pairing_notes(whole, parts, is_native=False)))
+            note = "; ".join(filter(None, notes + pairing_notes(whole, parts, is_native=is_native)))
             return Paired(chains, None, whole, parts, sequence.letters, note)
     best, pairing = choose_chain(
         [chains[i] for i in candidates],

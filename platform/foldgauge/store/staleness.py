@@ -25,7 +25,7 @@ from foldgauge_schemas.records import Target
 from foldgauge_schemas.versions import EARLIER, versioned_tables
 from foldgauge_schemas.writing import StoreWriter
 
-READER_VERSION = 5
+READER_VERSION = 6
 """Raise it when files must be read again, or their residues placed anew."""
 
 RETRY = "retry"
