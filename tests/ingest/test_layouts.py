@@ -149,3 +149,27 @@ def test_wrong_fasta_is_named(pools, tmp_path):
         foldgauge.rank(
             pools / "T0759/models", sequence=pools / "T1006/sequence.fasta", method="apollo"
         )
+
+
+@pytest.mark.parametrize(
+    ("place", "unit"),
+    [
+        ("native/1abc.pdb", "T1"),
+        ("native/native.pdb", "T1"),
+        ("models/native/native.pdb", "T1"),
+        ("natives/T1-D2.pdb", "T1-D2"),
+        ("T1-D1.pdb", "T1-D1"),
+    ],
+)
+def test_a_native_that_is_moved_within_its_target(pools, tmp_path, place, unit):
+    folder, store = tmp_path / "mine/T1", tmp_path / "store.duckdb"
+    shutil.copytree(pools / "T0759-D1", folder)
+    foldgauge.ingest(folder, store=store)
+    (folder / place).parent.mkdir(exist_ok=True)
+    (folder / "native.pdb").rename(folder / place)
+
+    read = foldgauge.ingest(folder.parent, store=store)
+
+    assert read.select("target", "models", "natives").rows() == [("T1", 20, 1)]
+    units = foldgauge.sql("SELECT unit, path FROM units", store=store)
+    assert units.rows() == [(unit, (folder / place).as_posix())]

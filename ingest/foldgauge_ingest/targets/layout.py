@@ -19,6 +19,7 @@ from foldgauge_ingest.targets.target_files import (
 from foldgauge_schemas.casp_names import STATE, without_domain
 
 _NATIVES_FOLDER = re.compile(r"natives?|references?", re.I)
+_NATIVE_FOLDER = re.compile(r"natives?", re.I)
 # A target's or a PDB entry's ID. near_native.pdb and native_0001.pdb are decoys.
 _ID = r"(?:[a-z]{1,2}\d[a-z\d]*|\d(?!\d{3})[a-z\d]{3}(?:_?[a-z])?)"
 _NATIVE_NAME = re.compile(rf"(?:{_ID}_)?native(?:_{_ID})?")
@@ -83,11 +84,16 @@ def _native_unit(item: Item, target: str) -> str | None:
     words = _words(item, target)
     if match := re.fullmatch(rf"native(?:[-_]({_PART_WORD.pattern}))?\..*", item.parts[-1].lower()):
         words = ["native", *filter(None, [match[1]])]  # Whatever its extension.
-    parts = [word for word in words if _PART_WORD.fullmatch(word)]
-    rest = "_".join(word for word in words if word not in parts)
+    rest = "_".join(word for word in words if not _PART_WORD.fullmatch(word))
     if item.role != "structure" or not _NATIVE_NAME.fullmatch(rest):
         return None
-    ending = "".join(part if part[0] == "v" else f"-{part.upper()}" for part in parts[:1])
+    return _unit_of(target, words)
+
+
+def _unit_of(target: str, words: Sequence[str]) -> str:
+    """Return the domain or state that one of a file's `words` names, or else the target."""
+    part = next(filter(_PART_WORD.fullmatch, words), "")
+    ending = f"-{part.upper()}" if part.startswith("d") else part
     return target if target.endswith(ending) else target + ending
 
 
@@ -114,8 +120,14 @@ class _TargetFolders:
         self._folders |= self._with_models_folder
         for item, folder in self.unplaced:
             is_mark = item.is_called_sequence or _native_unit(item, self._key(folder)[1])
-            if is_mark and not (_is_models(folder) and folder[:-1] in self._with_models_folder):
+            if is_mark and not self._is_part_of_target(folder):
                 self._folders.add(folder)
+
+    def _is_part_of_target(self, folder: Folder) -> bool:
+        """Whether a folder is T/models, T/native or T/models/native."""
+        if folder and _NATIVE_FOLDER.fullmatch(folder[-1]):
+            return folder[:-1] in self._with_models_folder or self._is_part_of_target(folder[:-1])
+        return _is_models(folder) and folder[:-1] in self._with_models_folder
 
     def around(self, folder: Folder) -> Folder | None:
         """Return the nearest target's folder that holds `folder`."""
@@ -175,8 +187,10 @@ class _TargetFolders:
         inside, has_models_folder = folder[len(owner) :], owner in self._with_models_folder
         is_near = not inside or (len(inside) == 1 and _is_models(inside))
         words, unit = _words(item, target), _native_unit(item, target)
-        if has_models_folder and not inside and not words:
-            unit = target
+        if has_models_folder and item.role == "structure" and not unit:
+            in_own_folder = inside and _NATIVE_FOLDER.fullmatch(inside[-1])
+            if in_own_folder or (not inside and all(map(_PART_WORD.fullmatch, words))):
+                unit = _unit_of(target, words)
 
         if item.role != "structure" and inside and not (is_near and item.is_called_sequence):
             layout.passed_over["sequences outside a target's own folder"].append(item)

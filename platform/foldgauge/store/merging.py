@@ -57,12 +57,33 @@ def merge_files(
     stages = {pool for pool, _ in found.pools} - {"all"}
     pools = {(pool, name) for pool, name in stored.pools if pool not in stages} | found.pools
     natives = {unit: replace(item, statements=()) for unit, item in found.natives.items()}
+    arrived = _arrived(stored, found)
+    earlier_natives = {
+        unit: item
+        for unit, item in still_held(stored.natives, natives).items()
+        if item.structure not in arrived or not _is_gone(item, root)
+    }
     return TargetFiles(
         models=dict(sorted(models.items())),
         pools={(pool, name) for pool, name in pools if name in models},
-        natives=still_held(stored.natives, natives) | natives,
+        natives=earlier_natives | natives,
         texts=still_held(stored.texts, found.texts) | found.texts,
     )
+
+
+def _is_gone(item: Item, root: str) -> bool:
+    """Whether a stored file that was not found under `root` is nowhere else either."""
+    return is_under(item.path, root) or not file_on_disk(item.path)
+
+
+def _arrived(stored: TargetFiles, found: TargetFiles) -> set[str]:
+    """Return the structures of the models and natives that have a new name."""
+    return {
+        item.structure
+        for old, new in ((stored.models, found.models), (stored.natives, found.natives))
+        for name, item in new.items()
+        if item.structure and name not in old
+    }
 
 
 def _remembering(item: Item, earlier: Item | None) -> Item:
@@ -99,7 +120,7 @@ def _renamed(
     gone = {
         name: item.structure
         for name, item in absent.items()
-        if item.structure and (is_under(item.path, root) or not file_on_disk(item.path))
+        if item.structure and _is_gone(item, root)
     }
     if not gone:
         return {}
