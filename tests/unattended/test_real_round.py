@@ -6,6 +6,7 @@ import tarfile
 import pytest
 
 import foldgauge
+from foldgauge_schemas.errors import UsageError
 
 GROUPS_PAGE = """<html><table><tr><td>Menu</td><td><table><tr><td>Target</td><td>Model</td></table>
 <table id=table_results><tr><th>Group Name</th><th>Group #</th><th>Type</th>
@@ -198,6 +199,8 @@ def test_a_whole_native_is_cut_by_the_table_of_domains(casp12, take, query, pool
     put(table, f"{head}T0865,T0865-D2: 31-60,30,FM\n")
     take("CASP12")
     assert query("SELECT length FROM units WHERE unit = 'T0865-D2'") == [(30,)]
+    with pytest.raises(UsageError, match="cut from the native of T0865"):
+        foldgauge.remove("CASP12", target="T0865", natives=["T0865-D2"], store=store)
     foldgauge.remove("CASP12", target="T0865", natives=["T0865"], store=store)
     assert query("FROM units") == query("FROM model_truth") == []
 

@@ -68,7 +68,10 @@ def as_numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 
 def _with_decimal_points(cells: pl.Series) -> pl.Series:
-    """Drop what separates thousands, and turn decimal commas into points."""
+    """Drop what separates thousands, and turn decimal commas into points.
+
+    polars' `decimal_comma` must be told which a file has, and knows no thousands.
+    """
 
     def grouped_by(mark: str, decimals: str) -> pl.Series:
         return cells.str.contains(rf"^[+-]?[1-9][0-9]{{0,2}}({mark}[0-9]{{3}})+{decimals}$")
@@ -157,6 +160,7 @@ def _separator(lines: Sequence[str], known: Collection[str]) -> str:
     """Of the separators that split most lines alike, choose the one that reveals a header.
 
     `csv.Sniffer` is misled by titles, by rows cut short, and by decimal commas between blanks.
+    DuckDB's `sniff_csv` never tries blanks, which CASP and R use, and one cut row misleads it.
     """
     tokens = [token for line in lines[len(lines) // 2 :] for token in line.split() if "," in token]
     commas_are_decimal = bool(tokens) and all(map(is_number, tokens))

@@ -169,12 +169,3 @@ def load_natives(connection: DuckDBPyConnection, dataset: str, target: str) -> d
             rows["unit"], _paired_chains(connection, rows), strict=True
         )
     }
-
-
-def load_native(
-    connection: DuckDBPyConnection, dataset: str, target: str, unit: str | None = None
-) -> Structure | None:
-    """Return one unit's native laid out on the target's sequence; by default the first unit's."""
-    natives = load_natives(connection, dataset, target)
-    native = natives.get(unit) if unit else next(iter(natives.values()), None)
-    return native.on_target(load_target(connection, dataset, target).sequence) if native else None

@@ -57,16 +57,10 @@ def load_path(
     run.touched |= drop_regrouped_targets(writer, layout, {item.path for item in items})
     reparsed = targets_with(writer, revised)
     current = current_targets(writer, {name for name, _ in layout.targets}) - reparsed
-    # The list also gives the state in nature of targets that were modelled as one chain.
-    query = "SELECT dataset, target, stoichiometry FROM listed_targets"
-    listed = {(dataset, target): text for dataset, target, text in run.query(query).rows()}
+    _add_listed_stoichiometries(run, layout)
     passed_over = {item.path for group in layout.passed_over.values() for item in group}
     for key, files in sorted(layout.targets.items()):
         before = read_sources(writer, *key)
-        if re.fullmatch(OLIGOMER, key[1]) and (
-            stated := listed.get((key[0], key[1].removesuffix("o")))
-        ):
-            files.texts["stoichiometry"] = Item("CASP's target list", text=stated)
         read_paths = {item.path for _, item in files.unnamed}
         read_paths |= {item.path for item in files.natives.values()}
         if key not in current:  # An older reader may have taken more files for models.
@@ -95,6 +89,16 @@ def load_path(
         loaded.changed.append(key)
     _record_unusable(writer, layout, root)
     return loaded
+
+
+def _add_listed_stoichiometries(run: Run, layout: Layout) -> None:
+    """Only complexes get one: the list also gives the natural state of targets of one chain."""
+    query = "SELECT dataset, target, stoichiometry FROM listed_targets"
+    listed = {(dataset, target): text for dataset, target, text in run.query(query).rows()}
+    for (dataset, target), files in layout.targets.items():
+        stated = listed.get((dataset, target.removesuffix("o")))
+        if stated and re.fullmatch(OLIGOMER, target):
+            files.texts["stoichiometry"] = Item("CASP's target list", text=stated)
 
 
 def _check_same_project(

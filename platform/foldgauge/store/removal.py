@@ -68,6 +68,13 @@ def _remove_files(
     writer: StoreWriter, dataset: str, target: str, models: Sequence[str], natives: Sequence[str]
 ) -> Counter[str]:
     sources = read_sources(writer, dataset, target)
+    query = "SELECT unit FROM units WHERE dataset = ? AND target = ? AND cut_to NOT NULL"
+    for (unit,) in writer.connection.execute(query, [dataset, target]).fetchall():
+        if unit in natives and target not in natives:
+            raise UsageError(
+                f"{unit} has no file of its own: it is cut from the native of {target}, and goes "
+                "with that. Nothing was removed."
+            )
     removed = Counter(
         models=sum(sources.models.pop(name, None) is not None for name in models),
         units=sum(sources.natives.pop(name, None) is not None for name in natives),

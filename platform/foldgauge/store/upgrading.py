@@ -36,13 +36,16 @@ def drop_regrouped_targets(writer: StoreWriter, layout: Layout, seen: Collection
     It made one of each sample's folder of a predictor, for example. A target with a native, or
     with scores that foldgauge could not compute again, is kept. Return the datasets that changed.
     """
-    named = {
-        (t, item.path) for (_, t), files in layout.targets.items() for _, item in files.unnamed
+    owners = {
+        item.path: target
+        for (_, target), files in layout.targets.items()
+        for _, item in files.unnamed
     }
     dropped = []
     for dataset, target, paths, has_own in writer.connection.execute(_OF_FORMAT_1).fetchall():
+        now_of = {owners[path] for path in paths if path in owners}
         # Under the same name in another dataset, it is a copy that the user asked for.
-        stays = (dataset, target) in layout.targets or any((target, p) in named for p in paths)
+        stays = (dataset, target) in layout.targets or not now_of or target in now_of
         if stays or not all(path in seen for path in paths):
             continue
         if has_own:

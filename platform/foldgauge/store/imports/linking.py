@@ -17,6 +17,7 @@ import polars as pl
 from foldgauge.store.imports.datasets import merge_guessed
 from foldgauge.store.imports.replacing import ROUNDING
 from foldgauge.store.runs import Run
+from foldgauge_schemas.casp_names import DOMAIN
 from foldgauge_schemas.imported import IMPORTED
 from foldgauge_schemas.scripts import read_script
 from foldgauge_schemas.store import fetch_frame
@@ -25,13 +26,13 @@ _OUTDATED = "the coordinates were replaced after it was imported"
 REVERSED = "its column runs against the truth: import it again, and say which way is better"
 # The classes of each dataset's domains. A table of classes that was imported without --dataset
 # also serves every other dataset that has its targets and no classes for them.
-_CLASSES = """
+_CLASSES = f"""
 WITH known AS (
     SELECT dataset, target FROM targets UNION SELECT dataset, target FROM imported_values
 ), borrowed AS (
     SELECT DISTINCT known.dataset, given.* EXCLUDE (dataset)
     FROM (FROM imported_classes SEMI JOIN guessed_datasets USING (dataset)) AS given
-    JOIN known ON regexp_replace(known.target, '-D\\d+$', '') = given.target
+    JOIN known ON regexp_replace(known.target, '{DOMAIN}$', '') = given.target
 )
 FROM imported_classes UNION ALL (
     FROM borrowed ANTI JOIN imported_classes USING (dataset, target)
