@@ -12,7 +12,7 @@ SELECT dataset, target FROM (FROM models UNION ALL BY NAME FROM units)
 WHERE structure IN (SELECT unnest(?))
 """
 _OF_FORMAT_1 = """
-SELECT dataset, target, list(path), (dataset, target) IN (
+SELECT dataset, target, list(path), count(structure) > 0, (dataset, target) IN (
     SELECT (dataset, target) FROM predicted_scores
     JOIN method_records USING (method) WHERE origin IN ('user', 'imported')
     UNION SELECT (dataset, target) FROM true_scores WHERE imported
@@ -42,11 +42,12 @@ def drop_regrouped_targets(writer: StoreWriter, layout: Layout, seen: Collection
         for _, item in files.unnamed
     }
     dropped = []
-    for dataset, target, paths, has_own in writer.connection.execute(_OF_FORMAT_1).fetchall():
+    stored = writer.connection.execute(_OF_FORMAT_1).fetchall()
+    for dataset, target, paths, has_models, has_own in stored:
         now_of = {owners[path] for path in paths if path in owners}
         # Under the same name in another dataset, it is a copy that the user asked for.
-        stays = (dataset, target) in layout.targets or not now_of or target in now_of
-        if stays or not all(path in seen for path in paths):
+        stays = (dataset, target) in layout.targets or target in now_of
+        if stays or (has_models and not now_of) or not all(path in seen for path in paths):
             continue
         if has_own:
             layout.warnings.append(
