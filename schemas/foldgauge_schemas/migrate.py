@@ -67,6 +67,7 @@ def migrate(connection: duckdb.DuckDBPyConnection, version: int) -> None:
 
 def make_views(connection: duckdb.DuckDBPyConnection) -> None:
     """Make foldgauge's views anew, and explain the columns that they share."""
+    connection.execute("BEGIN")  # Else each of hundreds of comments is a commit of its own.
     connection.execute(";\n".join(view_statements()))
     uncommented = connection.execute(
         "SELECT table_name, column_name FROM duckdb_columns() "
@@ -80,6 +81,7 @@ def make_views(connection: duckdb.DuckDBPyConnection) -> None:
             for view, column in uncommented
         )
     )
+    connection.execute("COMMIT")
 
 
 def check_views(connection: duckdb.DuckDBPyConnection) -> None:

@@ -16,14 +16,14 @@ COMMENT ON VIEW anonymous_models IS 'CASP''s stage 1 models, such as server01_TS
 COMMENT ON COLUMN anonymous_models.original IS 'That model';
 
 CREATE OR REPLACE VIEW target_proteins AS
-WITH RECURSIVE known AS MATERIALIZED (
+WITH RECURSIVE known AS (
     SELECT dataset, target, sequence,
         regexp_replace(target, '^([A-Z]+\d{3,4}(?:s\d+)?)(?:v\d+)?o?(?:${casp_domain})?$', '\1') AS whole,
         regexp_replace(whole, '${casp_phase}', '\11\2') AS main_phase
     FROM (
         SELECT dataset, target FROM targets
-        UNION SELECT DISTINCT dataset, target FROM true_scores
-        UNION SELECT DISTINCT dataset, target FROM predicted_scores
+        UNION SELECT dataset, target FROM true_scores
+        UNION SELECT dataset, target FROM predicted_scores
     ) LEFT JOIN targets USING (dataset, target)
 ), phases AS (
     -- T0206 is also a target of CASP6. Such names are phases only if most have a later phase.
