@@ -26,7 +26,10 @@ class Network:
     @classmethod
     def named(cls, arrays: Mapping[str, np.ndarray], name: str) -> "Network":
         """Return the network that `arrays` holds under `name`."""
-        return cls([arrays[key] for key in sorted(arrays) if key.rpartition(".")[0] == name])
+        layers = [arrays[f"{name}.0"]]
+        while (key := f"{name}.{len(layers)}") in arrays:
+            layers.append(arrays[key])
+        return cls(layers)
 
 
 def rectify(values: np.ndarray) -> np.ndarray:
