@@ -21,10 +21,10 @@ from foldgauge.geometry.contacts import PreparedComplex
 from foldgauge.geometry.superposition import COMPLEX_STARTS, superpose
 from foldgauge.simulation.complexes import assembled, shaken, symmetric_copies
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.measures import COMPLEX_MEASURES
 from foldgauge_schemas.records import Structure
 from training.families import unpacked
+from training.targets import read_targets
 
 # The most models of each pool to time. The peer takes seconds for one of the last.
 _TIMED = {"T1187o": 100, "T1109o": 100, "H1233": 10, "T1132o": 5, "H1171": 10}

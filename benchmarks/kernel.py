@@ -8,10 +8,10 @@ import numpy as np
 from benchmarks.harness import Row, cpu_seconds, sample_pairs, tmscore_seconds
 from foldgauge.geometry.lddt import LddtReference
 from foldgauge.geometry.pair_search import search_pairs
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Structure, shape_key
 from foldgauge_schemas.residues import ATOM_NAMES, residue_types
 from training.families import unpacked
+from training.targets import read_targets
 
 POOLS = {72: "T0953s1", 166: "T0644", 276: "T0951", 462: "T0873-D1"}
 PAIRS = 100

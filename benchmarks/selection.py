@@ -15,8 +15,8 @@ from foldgauge.selection.combination import SEED_KEPT
 from foldgauge.selection.consensus import best_first
 from foldgauge.selection.shortlist import make_shortlist
 from foldgauge.selection.soundness import count_faults
-from foldgauge_ingest.targets.reader import read_targets
 from training.families import unpacked
+from training.targets import read_targets
 
 METHODS = ("multicom", "consensus-6", "consensus-14", "mean-score", "mean-z", "proq2-apollo")
 

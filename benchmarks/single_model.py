@@ -16,8 +16,8 @@ from foldgauge.methods.features.sequence.prediction import predict_afresh
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.targets.reader import read_targets
 from training.families import unpacked
+from training.targets import read_targets
 
 MODELS, PEER_MODELS = 20, 3
 

@@ -12,8 +12,8 @@ from foldgauge.methods import features
 from foldgauge.methods.base import Model
 from foldgauge.methods.features.energies import POTENTIALS, energy_estimate
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.targets.reader import read_targets
 from training.families import unpacked
+from training.targets import read_targets
 
 POOLS, MODELS = ("T0644", "T0912-D1"), 10
 # mkdssp takes a file for PDB format only if it starts with these records.

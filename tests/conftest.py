@@ -64,7 +64,7 @@ def modern(data, pytestconfig):
 
 @pytest.fixture(scope="session")
 def load_pool(pools):
-    from foldgauge_ingest.targets.reader import read_targets
+    from training.targets import read_targets
 
     return functools.cache(lambda target: read_targets(pools / target)[0])
 

@@ -17,12 +17,12 @@ from foldgauge.methods.base import Model
 from foldgauge.methods.features.calibration import pairs_given
 from foldgauge.methods.features.sequence.prediction import SequencePrediction, predict_sequence
 from foldgauge.methods.features.training_record import sketches
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Confidence, Structure, Target
 from training.data import SEED, TrainingChain, split_by_family, usable_chains
 from training.decoys import make_decoy
 from training.embeddings import LONGEST
 from training.families import CASP, Source, modern_table, resembles_set_aside, sources
+from training.targets import read_targets
 
 SIMULATED = "simulated"
 DECOYS_PER_CHAIN = 16

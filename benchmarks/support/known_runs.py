@@ -19,11 +19,11 @@ import foldgauge
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.features.training_record import trained_on
 from foldgauge.structure_files import structure_text
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Structure
 from training.cross_validation import package_without
 from training.data import CACHE, WEIGHTS
 from training.families import Source, modern_table
+from training.targets import read_targets
 
 Writer = Callable[[Source, Path], None]
 """Fills the `models` folder of a target."""

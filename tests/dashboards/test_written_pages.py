@@ -41,6 +41,22 @@ def test_a_rankings_page_draws_a_ca_only_model_and_explains_its_terms(folder, pa
     assert {"GDT-TS", "Cluster", "Coverage"} <= set(page.locator("dt").all_inner_texts())
 
 
+def test_the_index_leads_to_a_complexs_interfaces_and_pae(complexes, page, tmp_path):
+    jobs = [complexes / "predictor_folders" / job for job in ("boltz_binder", "af3_local_7adt")]
+    foldgauge.rank(jobs, method="ipsae", out=tmp_path, workers=1)
+    errors = []
+    page.on("pageerror", errors.append)
+    page.goto((tmp_path / "index.html").as_uri())
+    page.get_by_role("link", name="af3_local_7adt").click()
+
+    page.get_by_role("cell", name="A:U").click()
+    assert page.locator("#marked option:checked").inner_text() == "interface A:U"
+    page.locator("#pae-map image").hover(position={"x": 2, "y": 2})
+    expect(page.locator("#pae-value")).to_have_text(re.compile(r"A \w+ from A \w+: \d+\.\d Å"))
+    assert page.locator("#chain-key b").all_inner_texts() == ["■ A", "■ U"]
+    assert not errors
+
+
 def test_the_viewer_takes_several_chains_as_mmcif(load_pool, page, tmp_path):
     chain = load_pool("T0759-D1").structures[0]
     length = len(chain.sequence)

@@ -13,10 +13,10 @@ from foldgauge.store.coordinates import load_natives, load_structures
 from foldgauge.structure_files import structure_text
 from foldgauge_ingest import limits
 from foldgauge_ingest.targets.pools import read_pool
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.store import read_store
+from training.targets import read_targets
 
 
 @pytest.fixture

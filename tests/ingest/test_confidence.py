@@ -16,8 +16,8 @@ import pytest
 import foldgauge
 from foldgauge_ingest.targets.catalogue import Choices
 from foldgauge_ingest.targets.pools import read_pool
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.errors import InputError, UsageError
+from training.targets import read_targets
 
 FIELDS = ("plddts", "ptm", "iptm", "own_score", "chain_pair_iptm", "pae")
 METHODS = {"ipsae": "ipSAE", "pdockq": "pDockQ", "pdockq2": "pDockQ2", "lis": "LIS"}

@@ -13,8 +13,8 @@ import pytest
 from foldgauge_ingest import limits
 from foldgauge_ingest.targets import catalogue
 from foldgauge_ingest.targets.pools import read_pool
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.errors import InputError
+from training.targets import read_targets
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces both caps")
 

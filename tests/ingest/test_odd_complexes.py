@@ -6,7 +6,7 @@ import gemmi
 import numpy as np
 import pytest
 
-from foldgauge_ingest.targets.reader import read_targets
+from training.targets import read_targets
 
 draw = random.Random(1)
 A, B, C, FOREIGN = ("".join(draw.choices("ACDEFGHIKLMNPQRSTVWY", k=n)) for n in (110, 90, 60, 50))

@@ -20,11 +20,11 @@ from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.catalogue import Choices, Item
 from foldgauge_ingest.targets.loaded_target import load_files
 from foldgauge_ingest.targets.pools import read_pool
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_ingest.targets.target_files import TargetFiles
 from foldgauge_schemas.records import Chain, Confidence, Estimate
 from foldgauge_schemas.residues import AMINO_ACIDS, CA
 from foldgauge_schemas.store import read_store
+from training.targets import read_targets
 
 JOBS = {
     "af3_local_7adt": 3,

@@ -16,8 +16,8 @@ from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.truth.judge import judge_of
 from foldgauge_ingest.targets.catalogue import Choices
 from foldgauge_ingest.targets.pools import read_pool
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Confidence
+from training.targets import read_targets
 
 METHODS = ("gauge-single", "gauge")
 ACCEPTABLE = 0.23  # DockQ

@@ -11,8 +11,8 @@ from foldgauge.pipeline import predictions
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.simulation import simulate_target, write_target
 from foldgauge.simulation.complexes import simulate_complex
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.errors import UsageError
+from training.targets import read_targets
 
 
 @pytest.fixture(scope="module")

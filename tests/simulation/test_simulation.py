@@ -63,7 +63,7 @@ def test_a_pool_has_named_predictors_partial_models_and_duplicates():
 
 
 def test_written_targets_read_back_and_say_that_they_are_simulated(tmp_path):
-    from foldgauge_ingest.targets.reader import read_targets
+    from training.targets import read_targets
 
     write_dataset(tmp_path, targets=2, models=7, lengths=(40, 50))
 

@@ -17,9 +17,9 @@ from foldgauge.pipeline.in_memory import predict_proteins, try_prediction
 from foldgauge.pipeline.tasks import Context
 from foldgauge.truth.judge import judge_models
 from foldgauge.truth.result import Truth
-from foldgauge_ingest.targets.reader import read_targets
 from foldgauge_schemas.records import Target, shape_key
 from training.families import unpacked
+from training.targets import read_targets
 
 UNFIT = ("7L1D", "6BJ9", "5GRS")
 """Two natives are not the biological assembly, and the third's models began from its native."""

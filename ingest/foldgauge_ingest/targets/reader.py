@@ -20,7 +20,6 @@ from foldgauge_ingest.targets.casp_layout import complete_oligomers
 from foldgauge_ingest.targets.catalogue import Choices, Item, predictors_statements, read_items
 from foldgauge_ingest.targets.crowding import with_entries
 from foldgauge_ingest.targets.layout import arrange
-from foldgauge_ingest.targets.loaded_target import LoadedTarget, load_files
 from foldgauge_ingest.targets.target_files import Layout, Origin, TargetFiles
 from foldgauge_schemas.errors import InputError
 
@@ -163,16 +162,6 @@ def find_files(
             path, own = _IN_MEMORY, read_items([source.entry()], chains)
         items.setdefault(path, []).extend(replace(item, label=source.name) for item in own)
     return FoundFiles(find_targets(items, choices, one_pool=one_pool), chains)
-
-
-def read_targets(path: Path, choices: Choices = _NO_CHOICES) -> list[LoadedTarget]:
-    """Return the targets under a path, as `run` would store them, in order of dataset and name."""
-    found = find_files([path], choices)
-    return [
-        load_files(name, files, found.chains)
-        for (_, name), files in sorted(found.layout.targets.items())
-        if files.models or files.natives
-    ]
 
 
 def read_native(source: Source) -> FileChains:

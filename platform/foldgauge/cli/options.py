@@ -46,7 +46,6 @@ Methods = Annotated[str | None, Option("--methods", help="Method names, separate
 Workers = Annotated[int | None, _shared("workers")]
 Chain = Annotated[str | None, _shared("chain")]
 MinIdentity = Annotated[float | None, _shared("min_identity")]
-BFactors = Annotated[list[str] | None, _shared("b_factors")]
 NoConfidence = Annotated[bool, _shared("no_confidence")]
 Plugins = Annotated[list[str] | None, _shared("plugins")]
 Tag = Annotated[str | None, Option("--tag", help="A short name for this run.")]

@@ -28,8 +28,13 @@ def cautions(pool: RankedPool) -> list[str]:
     if pool.is_calibrated:
         found += _predicted_poverty(pool)
     elif to_best.mean() < (POOR_AGREEMENT_ON_BINDING if pool.target.chains else POOR_AGREEMENT):
+        finding = (
+            "The models disagree on the binding"
+            if pool.target.chains
+            else "The whole pool looks poor"
+        )
         found.append(
-            f"The whole pool looks poor: the other models have a mean {likeness.measure} of only "
+            f"{finding}: the other models have a mean {likeness.measure} of only "
             f"{to_best.mean():.2f} to the best one, so they lend it no support."
         )
     if count == 1:

@@ -8,7 +8,7 @@ import polars as pl
 
 from foldgauge.geometry.complex_pairs import comparable
 from foldgauge.geometry.interface_scores import faces
-from foldgauge.methods.features.interfaces import close_contacts
+from foldgauge.methods.features.interfaces import binding_contacts
 from foldgauge.output.ranking.ranked_pool import RankedPool
 
 # The DockQ of CAPRI's acceptable and medium models: Basu and Wallner (2016), PLoS ONE 11, e0161879.
@@ -45,11 +45,7 @@ def interfaces_of(pool: RankedPool, model: int) -> list[Interface]:
     structure, parts = pool.structures[model], pool.estimates[model].parts
     if not structure.chains or (prepared := comparable(structure)) is None:
         return []
-    faced, own, found = faces(prepared, close_contacts(prepared))[:-1], prepared.chain_of, []
-    if prepared.nucleic.any():  # The backbones of paired strands are too far apart for that.
-        near = prepared.atom_contacts
-        paired = near.where(prepared.nucleic[near.first] & prepared.nucleic[near.second])
-        faced = faced | faces(prepared, paired)[:-1]
+    faced, own, found = faces(prepared, binding_contacts(prepared))[:-1], prepared.chain_of, []
     for a, b in np.argwhere(np.triu(prepared.by_chain(faced))).tolist():
         rows = np.flatnonzero((faced[:, b] & (own == a)) | (faced[:, a] & (own == b)))
         name, score = f"{structure.chains[a].name}:{structure.chains[b].name}", parts.get((a, b))

@@ -40,7 +40,8 @@ class RankedPool:
     @property
     def is_calibrated(self) -> bool:
         """Whether the scores predict GDT-TS; or of a complex, TM-score and DockQ."""
-        return "score_low" in self.estimates[0].details
+        ends = (*_DETAILS[:2], *(_INTERFACE_DETAILS if self.target.chains else ()))
+        return all(end in self.estimates[0].details for end in ends)
 
     @property
     def measure(self) -> str:

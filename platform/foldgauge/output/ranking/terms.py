@@ -47,7 +47,8 @@ _OF_CHAINS = {
 _OF_COMPLEXES = {
     "TM-score": "How close a whole complex is to the experimental structure, from 0 to 1. It can "
     "be high though a small chain is misplaced.",
-    "Interface": "The residues by which two chains touch: their CB atoms are within 8 Å.",
+    "Interface": "The residues by which two chains touch: their CB atoms are within 8 Å, "
+    "or a nucleotide's atoms within 5 Å.",
     "DockQ": "How right an interface is, from 0 to 1. Under 0.23 it is wrong, and from 0.49 good.",
     "QS-global": "The share of the contacts between chains that two models have in common.",
 }
