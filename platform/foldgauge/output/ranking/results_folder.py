@@ -37,8 +37,8 @@ _LINKED_PAGE = re.compile(rf'href="([\w+~-][\w.+~-]*)/{PAGE}"')
 
 def check_folder(out: Path, *, of_many: bool = False) -> None:
     """Refuse, before any work is done, a folder where a user's file would be replaced."""
-    page = INDEX if of_many else PAGE
-    _check_free(out, [page, *(name for name in _TABLES[page] if name != INTERFACES)])
+    of_one = [PAGE, RANKING, RESIDUES, DECISIONS, PYMOL, CHIMERAX]
+    _check_free(out, [INDEX, *_TABLES[INDEX]] if of_many else of_one)
 
 
 def write_results(out: Path, ranking: Ranking) -> None:
