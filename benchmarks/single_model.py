@@ -10,14 +10,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Row, cpu_seconds, program, run_command, tmscore_seconds
-from foldgauge.geometry.pairs import compare_pool
 from foldgauge.methods.base import Model, Pool, PoolMethod, SingleMethod
 from foldgauge.methods.features.sequence.prediction import predict_afresh
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.structure_files import structure_text
 from training.families import unpacked
-from training.targets import read_targets
+from training.targets import compare_pool, read_targets
 
 MODELS, PEER_MODELS = 20, 3
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from foldgauge.geometry.pairs import PairTable, compare_pool
+from foldgauge.geometry.pairs import PairTable
 from foldgauge.methods.combined.gauge import singles_of
 from foldgauge.methods.features import witnesses
 from foldgauge.methods.features.calibration import corrected, error_share
@@ -22,6 +22,7 @@ from foldgauge.network import soft_clip
 from training.corpus import KnownPool
 from training.data import SEED
 from training.families import FOLDS
+from training.targets import compare_pool
 from training.tensors import Parameters, descend, new_networks, picking_loss, sorting_loss
 
 Arrays = dict[str, np.ndarray]

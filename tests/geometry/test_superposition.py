@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from foldgauge.geometry.pairs import compare_pool
 from foldgauge.geometry.superposition import superpose, tm_scales
+from training.targets import compare_pool
 
 MEASURES = ("gdt_ts", "gdt_ha", "tm_score", "maxsub")
 

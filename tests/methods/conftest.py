@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from foldgauge.geometry.pairs import compare_pool
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import CannotScore, Model, Pool
 from foldgauge.methods.features.sequence.prediction import predict_sequence
 from foldgauge.methods.registry import built_in_methods
 from foldgauge_schemas.records import Structure
+from training.targets import compare_pool
 
 
 @pytest.fixture(scope="session")

@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 from foldgauge.geometry.dssp import assign_secondary_structure
-from foldgauge.geometry.pairs import compare_pool
 from foldgauge.methods.base import CannotScore, Pool, PoolMethod
 from foldgauge.methods.features.cao15 import FOURTEEN, SIX
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.simulation import simulate_target
 from foldgauge_schemas.records import Estimate
+from training.targets import compare_pool
 
 METHODS = built_in_methods()
 

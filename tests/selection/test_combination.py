@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from foldgauge.geometry.frames import dihedrals, lengths
-from foldgauge.geometry.pairs import compare_pool
 from foldgauge.geometry.side_chains import missing_atoms
 from foldgauge.geometry.superposition import superpose
 from foldgauge.selection import combination
@@ -12,6 +11,7 @@ from foldgauge.selection.soundness import Faults, count_faults
 from foldgauge.selection.templates import find_templates
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import CA, CB, C, N
+from training.targets import compare_pool
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import numpy as np
 from foldgauge.geometry import pair_search
 from foldgauge.geometry.jit import kernel
 from foldgauge.geometry.pair_search import Searches, search_pairs
-from foldgauge_schemas.records import ReadOnlyArrays, shape_key
+from foldgauge_schemas.records import ReadOnlyArrays
 
 FULL_MATRIX_LIMIT = 1000
 REFERENCE_SUBSET = 400
@@ -223,10 +223,3 @@ def needed_pairs(keys: np.ndarray, of_complex: bool = False) -> np.ndarray:
     references = keys[choose_references(keys, of_complex)]
     grid = np.meshgrid(np.unique(keys), np.unique(references), indexing="ij")
     return np.stack(grid, axis=-1).reshape(-1, 2)
-
-
-def compare_pool(ca: np.ndarray) -> PairTable:
-    """Search a whole pool on one core. `ca` has shape (N, L, 3), with NaN for gaps."""
-    keys = np.array([shape_key(trace) for trace in ca], dtype=np.int64)
-    shapes, first = np.unique(keys, return_index=True)
-    return pair_table(ca, keys, [search_pairs(shapes, ca[first], needed_pairs(keys))])
