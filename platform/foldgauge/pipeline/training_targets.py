@@ -18,8 +18,6 @@ from foldgauge_schemas.casp_names import protein_of
 from foldgauge_schemas.errors import UsageError
 
 _SEQUENCE = re.compile(r"[A-Z]{20,}")
-# A purification tag with its linker would make two small proteins look alike.
-_TAG = re.compile(r"^.{0,12}H{5,}.{0,25}|.{0,15}H{5,}.{0,3}$")
 _FILE = re.compile(r".*(?:[/\\].*|\.(?:fa|fasta|faa|txt))", re.I)
 
 
@@ -64,7 +62,7 @@ def _look_up(run: Run, entries: Sequence[str]) -> tuple[str, list[str]]:
     stored = run.query("SELECT DISTINCT target, sequence FROM targets WHERE sequence NOT NULL")
     proteins = [protein_of(name.upper()) for name in names]
     named = {s for target, s in stored.rows() if matches(protein_of(target.upper()), proteins)}
-    record = sketches([_TAG.sub("", sequence) for sequence in sequences | named])
+    record = sketches(list(sequences | named))
     covered = [s for s in stored["sequence"].unique() if s in named or is_among(record, s)]
     if not covered:
         logging.getLogger("foldgauge").warning(
