@@ -203,6 +203,26 @@ def test_a_method_is_not_judged_on_its_training_targets(lab, targets):
     assert lab.rows(query) == [(3, 3)]
 
 
+def test_a_version_can_select_and_be_a_member_of_a_consensus(lab, caplog):
+    lab.score(tag="first")
+    lab.edit("neighbours.mean() **", "-neighbours.mean() **")
+    lab.score()
+    lowest, highest = (
+        foldgauge.select("S0", method=m)["model"][0] for m in ("compact", "compact@1")
+    )
+    assert lowest != highest
+
+    foldgauge.consensus("mine", ["compact@first", "apollo"], rule="mean-score")
+    assert foldgauge.consensus()["members"].item() == "compact@1,apollo"
+    both = zip(lab.scores("compact@1"), lab.scores("apollo"), strict=True)
+    means = [(old + apollo) / 2 for old, apollo in both]
+    assert lab.scores("consensus/mine") == pytest.approx(means)
+
+    foldgauge.remove(methods=["compact@1"])
+    assert lab.scores("consensus/mine") == []
+    assert "compact@1 scored no model" in caplog.text
+
+
 def test_a_shared_purification_tag_is_not_a_shared_protein(lab, pools):
     for target in ("T0871-D1", "T0922-D1"):
         foldgauge.ingest(pools / target, dataset="tagged")

@@ -147,7 +147,9 @@ def remove_earlier(run: Run, dataset: str | None, methods: Sequence[str]) -> Cou
                 "versions, give its plain name without --earlier. Nothing was removed."
             )
         names += own["name"].to_list()
-    return prune(run, dataset, names) if names else Counter()
+    removed = prune(run, dataset, names) if names else Counter[str]()
+    refresh_consensus(run)
+    return removed
 
 
 def forget_unused_versions(run: Run) -> None:

@@ -3,6 +3,7 @@
 import graphlib
 import logging
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -17,9 +18,19 @@ _RESULT = {
     **dict.fromkeys([*_POOL, "model"], pl.String),
     "score": pl.Float64,
     "raw_score": pl.Float64,
+    "interface_score": pl.Float64,
     "cause": pl.String,
     "trained_on": pl.Boolean,
 }
+_MEMBERS = """
+SELECT dataset, target, pool, model, list_position($1, method) - 1 AS member, score,
+    interface_score, trained_on
+FROM (
+    FROM model_scores UNION ALL BY NAME
+    SELECT * REPLACE (method || '@' || version_number AS method) FROM version_scores
+    WHERE contains(array_to_string($1, ''), '@')
+) WHERE method IN $1
+"""
 _Definitions = dict[str, tuple[list[str], str]]  # By method, its members and its rule.
 log = logging.getLogger("foldgauge")
 
@@ -28,7 +39,7 @@ def define_consensus(run: Run, method: str, members: Sequence[str], rule: str) -
     """Add or change a consensus, and score with it."""
     definitions = _definitions(run)
     _in_order(definitions | {method: (list(members), rule)})
-    if not _consensus_rows(run, members, rule)["score"].count():
+    if _consensus_rows(run, members, rule)["cause"].is_not_null().all():
         raise UsageError(f"No pool was scored by all of {', '.join(members)}. Nothing was changed.")
     if definitions.get(method) != (members, rule):
         definition = {"method": method, "members": members, "rule": rule}
@@ -74,7 +85,7 @@ def refresh_consensus(run: Run) -> None:
             "predicted_scores",
             rows.with_columns(method=pl.lit(method), input_key=pl.lit(rule), run=run.number),
         )
-        run.computed["consensus scores"] += rows["score"].count()
+        run.computed["consensus scores"] += rows["cause"].null_count()
         run.touched.update(differing["dataset"])
         _warn_of_pools_left_out(method, rows)
 
@@ -96,27 +107,32 @@ def _in_order(definitions: _Definitions) -> _Definitions:
 
 
 def _consensus_rows(run: Run, members: Sequence[str], rule: str) -> pl.DataFrame:
-    given = run.query(
-        "SELECT dataset, target, pool, model, list_position($1, method) - 1 AS member, score, "
-        "trained_on FROM model_scores WHERE method IN $1 AND score IS NOT NULL",
-        list(members),
-    )
+    given = run.query(_MEMBERS, list(members))
     pools = [_merge_pool(pool, members, rule) for pool in given.partition_by(_POOL)]
     return pl.concat([pl.DataFrame(schema=_RESULT), *pools])
 
 
 def _merge_pool(given: pl.DataFrame, members: Sequence[str], rule: str) -> pl.DataFrame:
+    """Merge the members' scores and, of a complex, their interface scores.
+
+    A member that has only one score for a complex lends it to both, as it does on a leaderboard.
+    """
     models = given.group_by(*_POOL, "model").agg(pl.col("trained_on").any()).sort("model")
-    scores = np.full((len(members), models.height), np.nan)
-    scores[given["member"], given["model"].rank("dense") - 1] = given["score"]
-    absent = [member for member, row in zip(members, scores, strict=True) if np.isnan(row).all()]
-    if absent:
-        cause = f"{', '.join(absent)} scored no model of this pool"
-        merged = models.with_columns(score=None, raw_score=None, cause=pl.lit(cause))
-    else:
-        score, raw_score = merge(rule, scores)
-        merged = models.with_columns(score=score, raw_score=raw_score, cause=None)
-    return merged.select(pl.col(name).cast(kind) for name, kind in _RESULT.items())
+    scores, of_interface = np.full((2, len(members), models.height), np.nan)
+    cells = given["member"], given["model"].rank("dense") - 1
+    scores[cells], of_interface[cells] = given["score"], given["interface_score"]
+    has_score, has_interface = (np.isfinite(s).sum(axis=1) > 0 for s in (scores, of_interface))
+    found: dict[str, np.ndarray | pl.Expr] = {}
+    if has_score.all():
+        found["score"], found["raw_score"] = merge(rule, scores)
+    if has_interface.any() and (has_score | has_interface).all():
+        of_interface[~has_interface] = scores[~has_interface]
+        found["interface_score"], _ = merge(rule, of_interface)
+    if not found:
+        absent = ", ".join(compress(members, ~has_score))
+        found["cause"] = pl.lit(f"{absent} scored no model of this pool")
+    merged = models.with_columns(**found).fill_nan(None)
+    return pl.concat([pl.DataFrame(schema=_RESULT), merged], how="diagonal")
 
 
 def _warn_of_pools_left_out(method: str, rows: pl.DataFrame) -> None:

@@ -34,15 +34,16 @@ COMMENT ON COLUMN method_sources.source IS 'Its text';
 
 CREATE OR REPLACE VIEW version_scores AS
 SELECT dataset, target, pool, model, method, version_number, score,
-    coalesce(raw_score, score) AS raw_score, trained_on
+    coalesce(raw_score, score) AS raw_score, trained_on, interface_score
 FROM (
     FROM earlier_predicted_scores UNION ALL BY NAME
     FROM predicted_scores JOIN version_spans USING (dataset, method) WHERE until_run IS NULL
-) WHERE score IS NOT NULL;
+) WHERE score IS NOT NULL OR interface_score IS NOT NULL;
 COMMENT ON VIEW version_scores IS 'As model_scores, for every version';
 COMMENT ON COLUMN version_scores.score IS 'Higher is always better';
 COMMENT ON COLUMN version_scores.raw_score IS 'The figure as the method gives it';
 COMMENT ON COLUMN version_scores.trained_on IS 'The version was fitted on this protein';
+COMMENT ON COLUMN version_scores.interface_score IS 'Of a complex: its interfaces together';
 
 CREATE OR REPLACE VIEW version_summary AS
 SELECT dataset, pool, target, method, version_number, models, pearson, spearman, kendall, loss,
