@@ -43,6 +43,7 @@ def test_a_protein_on_dna_keeps_its_chains_and_ions(ranked):
     assert [contents(file) for file in out.glob("top1_*")] == [expected] * 2
     pairs = pl.read_csv(out / "interfaces.csv").filter(top_five=1)
     assert sorted(pairs["chains"]) == ["A:E", "A:F", "E:F"]
+    assert "probably wrong" not in pairs["verdict"]  # E and F are a plain double helix.
     assert pairs["pair_pae"].is_between(0.5, 5).sum() == 3
 
 

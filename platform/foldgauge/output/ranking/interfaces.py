@@ -50,7 +50,9 @@ def interfaces_of(pool: RankedPool, model: int) -> list[Interface]:
         rows = np.flatnonzero((faced[:, b] & (own == a)) | (faced[:, a] & (own == b)))
         name, score = f"{structure.chains[a].name}:{structure.chains[b].name}", parts.get((a, b))
         belief = _belief(score) if pool.is_calibrated and score is not None else None
-        found.append(Interface((a, b), name, rows, score, belief))
+        # Short strands get a low ipTM however well they pair, and gauge has little else to go by.
+        is_doubted = belief == UNLIKELY and bool(prepared.nucleic[rows].all())
+        found.append(Interface((a, b), name, rows, score, UNCERTAIN if is_doubted else belief))
     return sorted(found, key=lambda each: (-(each.score or 0), -len(each.rows)))
 
 
