@@ -141,7 +141,7 @@ class MethodInfo:
         Whether the method reads `predicted`.
     needs_confidence : bool
         Whether it reads `confidence` or `confidences`, so that its scores go stale with them.
-    requires : {"plddt", "iptm", "pae"}, optional
+    requires : {"plddt", "plddts", "iptm", "pae"}, optional
         The field of `confidence` without which a model is not given to a single-model method.
     same_score_as : str, optional
         The method whose global score this one repeats by definition. Tests count the two once.
@@ -163,7 +163,7 @@ class MethodInfo:
     on_complexes: "Method | None" = None
     needs_sequence: bool = False
     needs_confidence: bool = False
-    requires: Literal["plddt", "iptm", "pae"] | None = None
+    requires: Literal["plddt", "plddts", "iptm", "pae"] | None = None
     same_score_as: str | None = None
     trained_on: Callable[[str], bool] | Sequence[str] | None = None
     weights: tuple[str, ...] = ()

@@ -34,7 +34,7 @@ RETRY = "retry"
 _POOL_PART = 10
 """Only this many characters at the start of a key depend on the other models of the pool."""
 
-_REQUIRED_COLUMNS = {"plddt": "plddt", "iptm": "iptm", "pae": "pae_key"}
+_REQUIRED_COLUMNS = {"plddt": "plddt", "plddts": "plddts", "iptm": "iptm", "pae": "pae_key"}
 _OF_TARGET = "dataset = $dataset AND target = $target"
 _DROP_TRUTH_OF_OTHER_COORDINATES = (
     f"""DELETE FROM true_scores WHERE {_OF_TARGET} AND NOT imported AND NOT EXISTS (

@@ -26,6 +26,6 @@ METHOD = SingleMethod(
     citation="Bryant, Pozzati and Elofsson (2022), Nat. Commun. 13, 1265",
     judges="complexes",
     needs_confidence=True,
-    requires="plddt",
+    requires="plddts",
     score=score,
 )

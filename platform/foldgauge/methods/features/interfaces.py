@@ -62,7 +62,7 @@ def interface_plddts(model: Model) -> np.ndarray:
     own = model.confidence
     plddts = own.plddts if own.cb_plddts is None else own.cb_plddts
     if plddts is None:
-        raise CannotScore("its files give no pLDDT")
+        raise CannotScore("its files give no pLDDT for each residue")
     complex_ = prepared(model)
     return np.asarray(np.nan_to_num(interface_means(complex_, close_contacts(complex_), plddts)))
 
