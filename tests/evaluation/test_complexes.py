@@ -9,6 +9,7 @@ from scipy import stats
 from scipy.spatial.distance import mahalanobis
 
 import foldgauge
+from foldgauge.evaluation.reader import NotAvailable
 
 HEADER = "PFRMAT QA\nTARGET {}\nAUTHOR {}\nMODEL 1\nQMODE {}\n"
 
@@ -134,3 +135,39 @@ def test_five_picks_are_judged_by_their_mahalanobis_penalty(own_casp16, tmp_path
     assert set(everyone["targets"]) == {1}
     assert by_method(everyone, "picks")["MULTICOM_GATE"] == "top scores"
     assert foldgauge.report(store=own_casp16).equals(before)
+
+
+def test_a_kept_consensus_of_interfaces_is_the_one_that_was_built(assessed, tmp_path):
+    store, members = shutil.copy(assessed, tmp_path), ["Swapped", "Thin", "consensus-qs"]
+    options = {"yardstick": "dockq_wave", "store": store}
+    built = foldgauge.report("consensus-in-field", methods=members, rule="mean-z", **options)
+    foldgauge.consensus("mine", members, rule="mean-z", store=store)
+
+    kept = by_method(foldgauge.report(**options), "pearson")["consensus/mine"]
+    assert kept == pytest.approx(by_method(built, "pearson")["your consensus"])
+
+
+@pytest.mark.parametrize("name", ["repacking", "combination"])
+def test_no_command_is_advised_that_does_nothing_for_complexes(assessed, name):
+    with pytest.raises(NotAvailable, match="only for single chains"):
+        foldgauge.report(name, store=assessed)
+
+
+def test_the_leaderboard_of_real_pools_says_what_it_rests_on(complexes, tmp_path, caplog):
+    """gauge was fitted on all four. One has no pLDDT, and one has it only for whole models."""
+    store = tmp_path / "s.duckdb"
+    for target in "1HSG", "6V3P", "8E3R", "H1202":
+        shutil.copytree(complexes / target, tmp_path / "set" / target)
+    methods = ["gauge-single", "plddt", "pdockq", "consensus-tm"]
+    foldgauge.run(tmp_path / "set", methods=methods, workers=1, store=store)
+
+    assert foldgauge.sql("FROM not_run", store=store).is_empty()
+    for name in "casp-local", "residues", "error-by-distance":
+        with pytest.raises(NotAvailable, match="was trained on these targets"):
+            foldgauge.report(name, store=store)
+    pair = {"methods": ["plddt", "consensus-tm"], "own": True, "store": store}
+    margin = abs(foldgauge.report("significance", **pair)["difference"].item())
+    with caplog.at_level("INFO", "foldgauge"):
+        foldgauge.report(**pair)
+    assert f"on what both scored, it is {margin:.3f} ahead" in caplog.text
+    assert "For CASP's targets: " in caplog.text

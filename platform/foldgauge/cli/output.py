@@ -47,6 +47,16 @@ def print_leaderboard(leaderboard: "pl.DataFrame", output_format: Format) -> Non
         for (target_type,), rows in boards.items():
             if len(boards) > 1:
                 sys.stdout.write(f"{str(target_type).capitalize()}:\n")
-            print_frame(without_idle_columns(rows), output_format)
+            _print_board(without_idle_columns(rows))
         for note in coverage_notes(leaderboard):
             log.info(note)
+
+
+def _print_board(board: "pl.DataFrame") -> None:
+    """Print the figures for interfaces under the others, since together they fit no terminal."""
+    print_frame(board.drop("^interface_.*$"), Format.table)
+    if "interface_rank" in board:
+        sys.stdout.write("\n")
+        rows = board.select("dataset", "pool", "method", "^interface_.*$")
+        order = "dataset", "pool", "interface_rank"
+        print_frame(rows.sort(order, nulls_last=True, maintain_order=True), Format.table)

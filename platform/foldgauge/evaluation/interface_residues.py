@@ -12,7 +12,7 @@ import polars as pl
 from foldgauge.evaluation.accuracy import of_interfaces
 from foldgauge.evaluation.casp_ranking import assessed_targets, casp_rule, combined_z, z_ranking
 from foldgauge.evaluation.measures import MIN_MODELS_TO_CORRELATE, auc, floored_z, pearson
-from foldgauge.evaluation.reader import NotAvailable, each_target, remembered
+from foldgauge.evaluation.reader import ALL_TRAINED, NotAvailable, each_target, remembered
 from foldgauge.evaluation.scores import positions
 from foldgauge.evaluation.statistics import mean_with_interval
 from foldgauge.evaluation.study import Focus, Study
@@ -69,9 +69,13 @@ def _measure_target(study: Study, target: str) -> pl.DataFrame | None:
 @remembered
 def by_target(study: Study) -> pl.DataFrame:
     """Return each `method`'s measures on each `target` and `truth`, on its own residues."""
-    given = study.source.query(f"SELECT DISTINCT target {_GIVEN}", study.dataset, study.pool)
-    targets = sorted(set(given["target"]) & set(study.targets()))
-    if not (tables := each_target(partial(_measure_target, study), targets)):
+    query, pool = f"SELECT DISTINCT target, method {_GIVEN}", study.scores()
+    given = study.source.query(query, study.dataset, study.pool)
+    given = given.filter(pl.col("target").is_in(study.targets()))
+    if not (tables := each_target(partial(_measure_target, study), sorted(set(given["target"])))):
+        chosen = set(given.filter(pl.col("method").is_in(pool.methods)).rows())
+        if chosen and not chosen & pool.untrained_pairs():
+            raise NotAvailable(ALL_TRAINED)
         raise NotAvailable(
             "This needs values for the interface residues of complexes, and their models and "
             "natives. Run `foldgauge run PATH` on them."

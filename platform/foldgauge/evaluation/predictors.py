@@ -100,6 +100,7 @@ def selector_z(study: Study, focus: Focus) -> pl.DataFrame:
         orient="row",
     ).join(_true_z(study), on=["target", "model"])
     if selected.is_empty():
+        study.need_chains("multicom, the method that selects five models,")
         raise NotAvailable(
             "No method has selected five models of a target with a native. Run "
             "`foldgauge score --methods multicom`."

@@ -24,6 +24,9 @@ class NotAvailable(FoldgaugeError):
     """What the store's data does not allow. One sentence gives the cause, the next the remedy."""
 
 
+ALL_TRAINED = "Each method that has such values was trained on these targets, so none is judged."
+
+
 class _HasSource(Protocol):
     @property
     def source(self) -> "StoreReader": ...

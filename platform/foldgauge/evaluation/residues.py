@@ -8,7 +8,13 @@ import polars as pl
 
 from foldgauge.evaluation.local_measures import DISTANCE_BINS, lddt_measures, local_measures
 from foldgauge.evaluation.measures import RESIDUE_MEASURES, known_mean
-from foldgauge.evaluation.reader import NotAvailable, StoreReader, each_target, remembered
+from foldgauge.evaluation.reader import (
+    ALL_TRAINED,
+    NotAvailable,
+    StoreReader,
+    each_target,
+    remembered,
+)
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.scores import positions
 from foldgauge.evaluation.statistics import bootstrap_draws, interval
@@ -148,8 +154,10 @@ def _chosen(study: Study, truth: str) -> tuple[list[_Measured], list[str]]:
             "This needs per-residue predictions and natives to set them against. "
             "Run `foldgauge run PATH` on models with their natives."
         )
-    kept = (m.of(rows) for m in measured)
-    return [m for m in kept if m.shares.size], [names[row] for row in rows]
+    kept = [m for m in (m.of(rows) for m in measured) if m.shares.size]
+    if not any(m.shares.any() for m in kept):
+        raise NotAvailable(ALL_TRAINED)
+    return kept, [names[row] for row in rows]
 
 
 @remembered

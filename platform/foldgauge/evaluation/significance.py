@@ -120,6 +120,7 @@ def repacking(study: Study, focus: Focus) -> pl.DataFrame:
     verdicts = study.verdicts()
     methods = [name for name in verdicts.methods if name + REPACK in verdicts.methods]
     if not methods:
+        study.need_chains("Repacking")
         raise NotAvailable("No method was scored both ways. Run `foldgauge score --repack`.")
     tables, proteins = [], verdicts.proteins
     pairs = [np.array([verdicts.methods.index(m + end) for m in methods]) for end in ("", REPACK)]

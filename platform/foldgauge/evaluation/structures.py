@@ -131,6 +131,7 @@ def combination(study: Study, focus: Focus) -> pl.DataFrame:
         before, after = _gdt_ts(seed, *truth), _gdt_ts(result, *truth)
         rows.append((target, method, name, outcome, len(templates), before, after, after - before))
     if not rows:
+        study.need_chains("Model combination")
         raise NotAvailable(
             "No model was combined on a target with a native. Run "
             "`foldgauge score --methods multicom`."

@@ -10,7 +10,7 @@ import polars as pl
 
 from foldgauge.evaluation.fairness import DEFAULT, OWN, SHARED, GapRule
 from foldgauge.evaluation.filters import models_where, named_targets
-from foldgauge.evaluation.inventory import Inventory
+from foldgauge.evaluation.inventory import COMPLEXES, Inventory
 from foldgauge.evaluation.judging import ModelResults, judge
 from foldgauge.evaluation.reader import NotAvailable, StoreReader, remembered
 from foldgauge.evaluation.results import Results
@@ -197,6 +197,11 @@ class Study:
                 "`foldgauge import-scores FILE`."
             )
         return pool
+
+    def need_chains(self, what: str) -> None:
+        """Raise if it is about complexes, for which no command would supply `what`."""
+        if self.judged_type == COMPLEXES:
+            raise NotAvailable(f"{what} is only for single chains, and these are complexes.")
 
     @remembered
     def verdicts(self) -> ModelResults:

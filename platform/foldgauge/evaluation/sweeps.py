@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.fairness import share
+from foldgauge.evaluation.inventory import COMPLEXES
 from foldgauge.evaluation.measures import MEASURES
 from foldgauge.evaluation.reader import NotAvailable, remembered
 from foldgauge.evaluation.significance import TESTABLE, results_for
@@ -78,10 +79,10 @@ def sweep_in_focus(study: Study, focus: Focus) -> Sweep:
         if focus.method in (None, found.family, *found.methods):
             return found
     what = f"{focus.method} does not have" if focus.method else "No method has"
-    raise NotAvailable(
-        f"{what} two variants of the same code here. Sweep one with "
-        "`foldgauge score --methods pcons --param d0=1,2,3,5`, or give your own with --plugin."
-    )
+    how = "`foldgauge score --methods pcons --param d0=1,2,3,5`, or give your own with --plugin"
+    if study.judged_type == COMPLEXES:
+        how = "`foldgauge score --plugin FILE.py:FUNCTION --param NAME=1,2,3`"
+    raise NotAvailable(f"{what} two variants of the same code here. Sweep one with {how}.")
 
 
 def name_in_focus(study: Study, focus: Focus) -> str:

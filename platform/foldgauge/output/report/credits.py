@@ -19,15 +19,21 @@ def provenance(source: StoreReader, dataset: str) -> str:
     """Return the label of simulated data, the credit for CASP's, or nothing."""
     if _has(source, dataset, "model", _SIMULATED_MODEL):
         return SIMULATED
-    return CASP_CREDIT if _has(source, dataset, "target", _CASP_TARGET) else ""
+    if not _has(source, dataset, "target", _CASP_TARGET):
+        return ""
+    has_others = _has(source, dataset, "target", _CASP_TARGET, matching=False)
+    return "For CASP's targets: " * has_others + CASP_CREDIT
 
 
-def _has(source: StoreReader, dataset: str, column: str, pattern: str) -> bool:
+def _has(
+    source: StoreReader, dataset: str, column: str, pattern: str, matching: bool = True
+) -> bool:
     named = (
-        f"SELECT 1 FROM {table} WHERE dataset = $1 AND regexp_matches({column}, $2)"
+        f"SELECT 1 FROM {table} WHERE dataset = $1 AND regexp_matches({column}, $2) = $3"
         for table in ("models", "true_scores", "predicted_scores")
     )
-    return not source.query(" UNION ALL ".join(named) + " LIMIT 1", dataset, pattern).is_empty()
+    query = " UNION ALL ".join(named) + " LIMIT 1"
+    return not source.query(query, dataset, pattern, matching).is_empty()
 
 
 def scope(study: Study) -> str:

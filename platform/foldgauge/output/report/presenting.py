@@ -24,10 +24,12 @@ def coverage_notes(table: pl.DataFrame, rule: GapRule = DEFAULT) -> list[str]:
     notes, is_ranked, is_trained = [], pl.col("rank").is_not_null(), pl.col("trained_on") > 0
     if table.filter(is_ranked, pl.col("coverage") < 1).height:
         notes.append(_about_gaps(rule))
+        if any(c.sum() for c in table if c.name.endswith("lowered_by_skipping")):
+            notes.append("'Lowered by skipping' counts the places that this cost it.")
     if table.filter(~is_ranked, ~is_trained).height:
         notes.append(
-            "A method with no rank covers too little to be compared. --own ranks each on what it "
-            "scored, and --shared all on what they have in common."
+            "A method with no rank covers too little to be compared. `foldgauge report --own` "
+            "ranks each on what it scored, and --shared all on what they have in common."
         )
     if (
         unranked := table.filter(~is_ranked, is_trained)["method"]
@@ -50,8 +52,7 @@ def _about_gaps(rule: GapRule) -> str:
         return f"Each method is ranked on the models that it scored{where}, so not all on the same."
     basis = "what all the methods share" if rule.in_common else "the models that each method scored"
     return (
-        f"Figures are on {basis}. A method that skipped some is ranked as if they had gone badly; "
-        "'lowered by skipping' counts the places that this cost it."
+        f"Figures are on {basis}. A method that skipped some is ranked as if they had gone badly."
     )
 
 
@@ -64,6 +65,8 @@ def without_idle_columns(table: pl.DataFrame) -> pl.DataFrame:
         ["target_type"] if "target_type" in table and table["target_type"].n_unique() < 2 else []
     )
     idle += [c.name for c in table if c.name.endswith("lowered_by_skipping") and not c.sum()]
+    if "interface_from" in table and "score" not in table["interface_from"]:
+        idle.append("interface_from")
     if not coverage_notes(table):
         idle += ["shared_targets", "trained_on", "^own_.*$"]
     return table.drop(set(idle))

@@ -53,10 +53,23 @@ def luck_between(results: Results, measure: str, first: str, second: str, study:
             return luck(None)
         verdict = "could be luck" if low <= 0 <= high else "is more than luck"
         return f"{verdict} (95% interval {low:.3f} to {high:.3f})"
-    pair = [first, second]
+    return pair_luck(_test(results, measure, [first, second], study), study, results.sign(measure))
+
+
+def _test(results: Results, measure: str, pair: list[str], study: Study) -> dict[str, Any]:
     tests = pair_tests(results, measure, study)
-    test = tests.filter(pl.col("method").is_in(pair), pl.col("against").is_in(pair))
-    return pair_luck(test.row(0, named=True), study, results.sign(measure))
+    return tests.filter(pl.col("method").is_in(pair), pl.col("against").is_in(pair)).row(
+        0, named=True
+    )
+
+
+def _paired_margin(results: Results, measure: str, pair: list[str], study: Study) -> float | None:
+    """Return how far the first of a pair is ahead on what both scored, which is what is tested."""
+    if measure == "pooled_pearson":
+        return None
+    test = _test(results, measure, pair, study)
+    side = results.sign(measure) * (1 if test["method"] == pair[0] else -1)
+    return None if test["difference"] is None else float(side * test["difference"])
 
 
 def lead(results: Results, measure: str, study: Study) -> str:
@@ -67,7 +80,10 @@ def lead(results: Results, measure: str, study: Study) -> str:
         return f"No method can be ranked on {title} with so few models and shared targets."
     names = [shown(study, results.methods[m]) for m in order]
     best, tied = figure(means[order[0]]), int((ranks == 1).sum())
-    on = f"over {counted(results.counted[:, order[0]].sum(), 'target')}"
+    used = results.counted[:, order[0]]
+    if measure in results.values:  # A pool of two models has a loss, but no correlation.
+        used = used & ~np.isnan(results.values[measure][:, order[0]])
+    on = f"over {counted(used.sum(), 'target')}"
     if len(order) == 1:
         return f"{names[0]} is the only method ranked; its {title} is {best} {on}."
     if tied > 1:
@@ -80,6 +96,13 @@ def lead(results: Results, measure: str, study: Study) -> str:
         )
     first, second = (results.methods[m] for m in order[:2])
     verdict = luck_between(results, measure, first, second, study)
+    paired = _paired_margin(results, measure, [first, second], study)
+    if paired is not None and figure(paired) != figure(margin):
+        return (
+            f"{names[0]} leads on {title} with {best} {on}, against {figure(means[order[1]])} for "
+            f"{names[1]}. Target by target, on what both scored, it is {figure(abs(paired))} "
+            f"{'behind' if paired < 0 else 'ahead'}; that {verdict}."
+        )
     return (
         f"{names[0]} leads on {title} with {best} {on}, {figure(margin)} ahead of {names[1]}; "
         f"that {verdict}."
