@@ -97,7 +97,8 @@ def lead(results: Results, measure: str, study: Study) -> str:
     first, second = (results.methods[m] for m in order[:2])
     verdict = luck_between(results, measure, first, second, study)
     paired = _paired_margin(results, measure, [first, second], study)
-    if paired is not None and figure(paired) != figure(margin):
+    is_alike = np.array_equal(*results.used[:, order[:2]].T)
+    if paired is not None and not is_alike and figure(paired) != figure(margin):
         return (
             f"{names[0]} leads on {title} with {best} {on}, against {figure(means[order[1]])} for "
             f"{names[1]}. Target by target, on what both scored, it is {figure(abs(paired))} "
