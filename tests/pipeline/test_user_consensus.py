@@ -60,6 +60,8 @@ def test_one_consensus_may_merge_another_but_not_itself(store):
     foldgauge.consensus("mine", ["alpha", "beta"], rule="mean-score", store=store)
     foldgauge.consensus("also", ["consensus/mine", "alpha"], rule="mean-score", store=store)
 
+    with pytest.raises(UsageError, match="consensus consensus/also --remove"):
+        foldgauge.remove(methods=["consensus/also"], store=store)
     with pytest.raises(UsageError, match="cannot merge itself"):
         foldgauge.consensus("mine", ["consensus/also", "beta"], store=store)
     with pytest.raises(UsageError, match="is a member of consensus/also"):

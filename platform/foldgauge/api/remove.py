@@ -56,6 +56,11 @@ def remove(
         parameters=parameters | {"methods": methods, "earlier": earlier},
     ) as run:
         methods = with_variants(methods, run.query("FROM method_records")["method"])
+        for name in set(methods) & set(run.query("FROM user_consensus")["method"]):
+            raise UsageError(
+                f"{name} would be made again from its members. Remove it with "
+                f"`foldgauge consensus {name} --remove`."
+            )
         versions = run.read(versions_among, methods)
         if versions and versions != methods and not earlier:
             raise UsageError("Remove versions and whole methods in two commands.")
