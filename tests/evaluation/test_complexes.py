@@ -171,3 +171,24 @@ def test_the_leaderboard_of_real_pools_says_what_it_rests_on(complexes, tmp_path
         foldgauge.report(**pair)
     assert f"on what both scored, it is {margin:.3f} ahead" in caplog.text
     assert "For CASP's targets: " in caplog.text
+
+
+def test_runs_see_a_change_in_the_interface_scores_alone(assessed, tmp_path, caplog):
+    store = shutil.copy(assessed, tmp_path)
+    truth = foldgauge.sql("FROM model_truth WHERE target = '1HSG'", store=store)
+    rows = truth.select("model", "tm_score", 1 - pl.col("dockq_wave")).rows()
+    lines = "".join(f"{model} {fold:.8f} {interface:.8f}\n" for model, fold, interface in rows)
+    (tmp_path / "Exact.qa").write_text(f"{HEADER.format('1HSG', 'Exact', 1)}{lines}END\n")
+    foldgauge.import_scores([tmp_path / "Exact.qa"], dataset="set", store=store)
+
+    with caplog.at_level("INFO", "foldgauge"):
+        of_fold = foldgauge.runs(2, 3, store=store).filter(status="moved")
+    assert by_method(of_fold, "difference") == {"Exact": 0}
+    assert "runs 2 3 --measure interface_pearson --store" in caplog.text
+    tests = foldgauge.runs(2, 3, measure="interface_pearson", store=store).filter(status="moved")
+    # From 1 to -1 on one target of two.
+    assert tests["difference", "better", "worse"].row(0) == pytest.approx((-1, 0, 1), abs=1e-6)
+    by_loss = foldgauge.runs(2, 3, measure="interface_loss", by_target=True, own=True, store=store)
+    assert by_loss["interface_loss_change"].item() == pytest.approx(
+        np.ptp(truth["dockq_wave"].to_numpy())
+    )

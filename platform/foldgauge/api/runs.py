@@ -6,7 +6,7 @@ import polars as pl
 
 from foldgauge.evaluation import changes, history
 from foldgauge.evaluation.choosing import check_choice
-from foldgauge.evaluation.measures import PER_TARGET
+from foldgauge.evaluation.measures import INTERFACE_FIGURES, PER_TARGET
 from foldgauge.evaluation.reader import NotAvailable, open_reader
 from foldgauge.evaluation.study import resolve
 from foldgauge.options import Choice, with_shared_options
@@ -36,7 +36,8 @@ def runs(
     by_target : bool
         In a comparison, give a row for each method and target that changed.
     measure : str, optional
-        What a comparison tests. Default: "pearson".
+        What a comparison tests. Default: "pearson". For the interfaces of complexes,
+        "interface_pearson" or "interface_loss".
     own : bool
         Judge each method on all that it scored, however little.
 
@@ -59,7 +60,7 @@ def runs(
         raise UsageError(f"{option} is for comparing runs: foldgauge runs FIRST SECOND {option}")
     if run is None and (own or choice != Choice()):
         raise UsageError("A choice of targets is for a run's figures. Name a run or two.")
-    measure = resolve("measure", measure or "pearson", PER_TARGET)
+    measure = resolve("measure", measure or "pearson", [*PER_TARGET, *INTERFACE_FIGURES])
     with open_reader(store) as source:
         if dataset is not None:
             judged = source.query("SELECT DISTINCT dataset FROM evaluations")["dataset"].to_list()

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.history import BOARD, Past
-from foldgauge.evaluation.measures import FIVE_MEASURES, MEASURES
+from foldgauge.evaluation.measures import FIVE_MEASURES, INTERFACE_FIGURES, MEASURES
 from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.statistics import holm, paired_test
 
@@ -19,6 +19,10 @@ _TEST = {
     **dict.fromkeys(["difference", "difference_low", "difference_high", "p"], pl.Float64),
     **dict.fromkeys(["better", "worse"], pl.Int64),
 }
+
+
+def _sign(measure: str) -> int:
+    return MEASURES[INTERFACE_FIGURES.get(measure, measure)].sign
 
 
 def _rivals(past: Past, before: int, after: int, measure: str) -> dict[str, str]:
@@ -33,7 +37,7 @@ def _rivals(past: Past, before: int, after: int, measure: str) -> dict[str, str]
     )
     family = dict(source.query("SELECT method, family FROM version_records ORDER BY run").rows())
     means = past.targets(before).group_by("method").agg(pl.col(measure).mean()).drop_nulls()
-    worst_first = means.sort(MEASURES[measure].sign * pl.col(measure), "method")["method"]
+    worst_first = means.sort(_sign(measure) * pl.col(measure), "method")["method"]
     best = {family[m]: m for m in worst_first if m in first and m in family}
     best |= {name: name for name in best if name in first}
     return {m: best[family[m]] for m in second - first if family.get(m) in best}
@@ -55,7 +59,8 @@ def _side_by_side(
         suffix="_before",
         nulls_equal=True,
     )
-    measures = [name for name in dict.fromkeys([*FIVE_MEASURES, measure]) if name in after]
+    wanted = dict.fromkeys([*FIVE_MEASURES, *INTERFACE_FIGURES, measure])
+    measures = [name for name in wanted if name in after]
     changes = {f"{m}_change": (pl.col(m) - pl.col(f"{m}_before")).round(12) for m in measures}
     moved = pl.any_horizontal(
         (change.abs() > _NOISE) | (pl.col(m).is_null() != pl.col(f"{m}_before").is_null())
@@ -161,7 +166,7 @@ def _tests(past: Past, paired: pl.DataFrame, measure: str) -> pl.DataFrame:
     cells = targets.search_sorted(paired["target"]), methods.search_sorted(paired["method"])
     differences[cells] = paired[f"{measure}_change"]
     found = paired_test(differences, past.source.proteins(paired["dataset"][0], targets))
-    gains = MEASURES[measure].sign * differences
+    gains = _sign(measure) * differences
     if measure == "top_true":
         gains *= direction(paired["yardstick"][0])
     found |= {

@@ -55,6 +55,8 @@ RESIDUE_MEASURES = {
 MEASURES = MODEL_MEASURES | RESIDUE_MEASURES
 PER_TARGET = tuple(name for name in MODEL_MEASURES if name != "pooled_pearson")
 FIVE_MEASURES = ("pearson", "pooled_pearson", "spearman", "kendall", "loss")
+INTERFACE_FIGURES = {"interface_pearson": "pearson", "interface_loss": "loss"}
+"""What a run keeps of a method's interface scores on each target, and the measure that each is."""
 PICK_MEASURES = ("loss", "top_true", "top_z", "top_rank")
 
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from foldgauge.evaluation.accuracy import with_interfaces
-from foldgauge.evaluation.measures import FIVE_MEASURES
+from foldgauge.evaluation.accuracy import of_interfaces, with_interfaces
+from foldgauge.evaluation.measures import FIVE_MEASURES, INTERFACE_FIGURES
 from foldgauge.evaluation.reader import NotAvailable, StoreReader
 from foldgauge.evaluation.study import Study
 from foldgauge.store.leaderboards import Leaderboards
@@ -22,8 +22,17 @@ def judge_dataset(connection: DuckDBPyConnection, dataset: str) -> Leaderboards:
             keys = {"pool": pool, "target_type": target_type, "true_measure": study.yardstick}
             columns = {name: pl.lit(value) for name, value in keys.items()}
             with suppress(NotAvailable):
-                results = study.verdicts()
-                table = with_interfaces(study, results.leaderboard(FIVE_MEASURES))
+                table = with_interfaces(study, study.verdicts().leaderboard(FIVE_MEASURES))
                 by_method.append(table.with_columns(**columns))
-                by_target.append(results.per_target().with_columns(**columns))
+                by_target.append(_per_target(study).with_columns(**columns))
     return Leaderboards(next(iter(source.yardsticks(dataset)), None), by_method, by_target)
+
+
+def _per_target(study: Study) -> pl.DataFrame:
+    """Return a row for each method and target; of a complex, with the interface's figures too."""
+    rows, keys = study.verdicts().per_target(), ["method", "target"]
+    try:
+        other = of_interfaces(study).verdicts().per_target()
+    except NotAvailable:
+        return rows
+    return rows.join(other.select(*keys, **INTERFACE_FIGURES), keys, "left", maintain_order="left")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foldgauge.evaluation.measures import MEASURES
+from foldgauge.evaluation.measures import INTERFACE_FIGURES, MEASURES
 from foldgauge.evaluation.results import Results
 from foldgauge.evaluation.significance import pair_tests
 from foldgauge.evaluation.statistics import interval
@@ -18,6 +18,8 @@ LUCK = 0.05
 
 
 def title_of(measure: str) -> str:
+    if measure in INTERFACE_FIGURES:
+        return f"{title_of(INTERFACE_FIGURES[measure])} for the interface"
     return in_sentence(MEASURES[measure].title)
 
 

@@ -8,7 +8,9 @@ import polars as pl
 from foldgauge.evaluation.activity import scored_between
 from foldgauge.evaluation.changes import target_changes
 from foldgauge.evaluation.history import BOARD, Past
+from foldgauge.evaluation.measures import INTERFACE_FIGURES
 from foldgauge.evaluation.reader import StoreReader
+from foldgauge.output.report.commands import with_store
 from foldgauge.output.report.findings.leads import luck, title_of
 from foldgauge.output.report.wording import counted, figure, series, shown_names
 
@@ -32,6 +34,11 @@ def changes(past: Past, before: int, after: int, tests: pl.DataFrame) -> str:
         said += [_of_leaderboard(rows, source) for rows in pools]
     if not said:
         return f"No score changed between run {before} and run {after}."
+    if set(methods["measure"]).isdisjoint(INTERFACE_FIGURES):
+        of_interface = target_changes(past, before, [after], "interface_pearson")
+        if of_interface["interface_pearson_change"].abs().sum():
+            test = f"`foldgauge runs {before} {after} --measure interface_pearson` tests that."
+            said.append(f"Figures for the interface changed: {with_store(test, source.path)}")
     order = "Going back from" if before > after else "From"
     return f"{order} run {before} to run {after}: {said[0][0].lower()}{' '.join(said)[1:]}"
 
