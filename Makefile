@@ -8,7 +8,7 @@ demo: $(VENV)/.product
 	$(BIN)/foldgauge demo
 
 test: $(VENV)/.development
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-install: | $(BIN)/uv
 	PATH="$(abspath $(BIN)):$$PATH" .ci/install
@@ -23,6 +23,7 @@ bench: $(VENV)/.development
 	$(BIN)/python -m benchmarks $(ARGS)
 
 weights: $(VENV)/.development
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[train]'
 	$(BIN)/python -m training
 
 $(BIN)/uv:
@@ -34,5 +35,5 @@ $(VENV)/.product: pyproject.toml | $(BIN)/uv
 	touch $@
 
 $(VENV)/.development: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev,train]'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
 	touch $@

@@ -6,6 +6,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -34,11 +35,11 @@ def unpacked(config, archive):
     """Unpack once into pytest's cache. Tests must not write there."""
     cache = config.cache.mkdir("foldgauge")
     folder = cache / f"{archive.name}-{archive.stat().st_size}"
-    if not folder.exists():
-        partial = cache / f"partial-{os.getpid()}"
-        with tarfile.open(archive) as tar:
-            tar.extractall(partial, filter="data")
-        partial.rename(folder)
+    with FileLock(cache / "lock"):
+        if not folder.exists():
+            with tarfile.open(archive) as tar:
+                tar.extractall(cache / f"partial-{os.getpid()}", filter="data")
+            (cache / f"partial-{os.getpid()}").rename(folder)
     return folder
 
 

@@ -133,7 +133,7 @@ def test_by_domain_judges_each_domain_on_its_own_native(domains):
 def test_every_analysis_takes_a_domain_as_its_target(domains):
     needs_more = {"kinds", "stages", "repacking", "selectors", "combination", "cluster-dependence"}
     needs_more |= {"interfaces", "interface-residues", "casp-score", "casp-qscore", "casp-local"}
-    needs_more |= {"predictors", "picked-predictors"}
+    needs_more |= {"predictors", "picked-predictors", "sweep", "versions"}
     tables = {
         name: foldgauge.report(name, target="t0759-d2", store=domains)
         for name in foldgauge.report("list")["name"]
