@@ -35,7 +35,9 @@ class FoundFiles:
     chains: Mapping[str, FileChains]
 
 
-def files_to_read(paths: Sequence[Path]) -> Iterator[tuple[Path, Path, tuple[str, ...]]]:
+def files_to_read(
+    paths: Sequence[Path], look_beside: bool = True
+) -> Iterator[tuple[Path, Path, tuple[str, ...]]]:
     """Yield each file under `paths`, between the path that led to it and its `Entry.parts`."""
     beside: dict[Path, Path] = {}
     for path in paths:
@@ -47,7 +49,7 @@ def files_to_read(paths: Sequence[Path]) -> Iterator[tuple[Path, Path, tuple[str
             beside.setdefault(home.parent / CONFIDENCE_FOLDER, path)
     # Models that are named one by one, as by a shell's *.pdb, have their confidence beside them.
     named = set(paths)
-    for folder, path in beside.items():
+    for folder, path in beside.items() if look_beside else ():
         for file in sorted(folder.glob("*")):
             if is_confidence_file(file.name) and file not in named:
                 yield path, file, (file.name,)
@@ -141,15 +143,17 @@ def find_files(
     *,
     one_pool: bool = False,
     to_be_parted: bool = False,
+    look_beside: bool = True,
 ) -> FoundFiles:
     """Read files, folders, archives and named models, and sort what they hold into targets.
 
     A pool that is `to_be_parted` may be past the limit of models, if none of its folders is.
+    `look_beside` also reads the confidence files that lie next to the sources.
     """
     chains: dict[str, FileChains] = {}
     contents = [source.content if isinstance(source, Named) else source for source in sources]
     items: dict[Path, list[Item]] = {path: [] for path in contents if isinstance(path, Path)}
-    files = files_to_read(list(items))
+    files = files_to_read(list(items), look_beside)
     for path, _, _, entries in with_entries(files, one_pool=one_pool and not to_be_parted):
         items[path] += read_items(entries, chains)
     unlabelled = dict(items)

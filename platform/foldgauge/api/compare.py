@@ -1,30 +1,25 @@
 """`foldgauge compare`."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
+from foldgauge.api.comparing import Comparer
 from foldgauge.names import listed
-from foldgauge.output.comparison import TABLES, Comparison, Row
-from foldgauge.pipeline.notes import report_layout, report_notes, report_rejections
-from foldgauge.progress import progress_bar
-from foldgauge.truth.judge import judge_of
-from foldgauge.truth.result import Truth
+from foldgauge.output.comparison import TABLES
+from foldgauge.pipeline.notes import report_notes, report_rejections
 from foldgauge_ingest.files.given import source_of, sources_of
+from foldgauge_ingest.files.pair_lists import pairs_of
 from foldgauge_ingest.targets.catalogue import Choices
-from foldgauge_ingest.targets.loaded_target import load_files
-from foldgauge_ingest.targets.native_pairing import NativePairing
-from foldgauge_ingest.targets.paired import Paired
-from foldgauge_ingest.targets.reader import find_files, read_native
 from foldgauge_schemas.errors import InputError, UsageError
-from foldgauge_schemas.records import Rejection, Structure
+from foldgauge_schemas.records import Rejection
 
 
 def compare(
-    models: object,
-    native: object,
+    models: object = None,
+    native: object = None,
     *,
+    pairs: object = None,
     measures: Sequence[str] | None = None,
     residues: bool = False,
     by: str = "model",
@@ -44,6 +39,9 @@ def compare(
         list, or a mapping of names to models.
     native
         One structure, in any of those forms.
+    pairs
+        In place of those two, many models with a native each: a file of two columns, a frame with
+        the columns model and native, or a list of (model, native). The table gains `native`.
     measures
         The columns to return, such as gdt_ts, lddt or dockq_wave (0-1) and rmsd (Å). By default
         the usual ones.
@@ -65,9 +63,8 @@ def compare(
     >>> truth.height, round(truth["gdt_ts"].max(), 2)
     (20, 0.41)
     """
-    table, _ = compare_files(
-        models, native, measures, kind_of_row(by, residues), whole_native, chain, min_identity
-    )
+    by, choices = kind_of_row(by, residues), Choices(chain, min_identity)
+    table, _ = compare_files(models, native, pairs, measures, by, whole_native, choices)
     return table
 
 
@@ -83,57 +80,34 @@ def kind_of_row(by: str, residues: bool) -> str:
 def compare_files(
     models: object,
     native: object,
+    pairs: object,
     measures: Sequence[str] | None,
     by: str,
     whole_native: bool,
-    chain: str | None,
-    min_identity: float | None,
+    choices: Choices,
 ) -> tuple[pl.DataFrame, list[Rejection]]:
     """As `compare`, but also return the files that got no score."""
-    table, choices = TABLES[by], Choices(chain, min_identity)
+    if {models is None, native is None} != {pairs is not None}:
+        raise UsageError("Give models and --native, or else --pairs.")
+    table = TABLES[by]
     chosen = list(dict.fromkeys(m.lower().replace("-", "_") for m in listed(measures or ())))
     if by == "residue" and set(chosen) <= set(TABLES["model"].measures):
         chosen = []  # Measures of the whole model leave the residues' columns as they are.
     table.check(chosen)
-    experiment = read_native(native := source_of(native, "native"))
-    found = find_files(sources_of(models), choices, one_pool=True)
-    (((_, target), files),) = found.layout.targets.items()
-    files.check_size()
-    report_layout(found.layout)
-    # Only a FASTA, or other models with more chains, can show that a model lacks some.
-    may_lack = "fasta" in files.texts or len({len(f.chains) for f in found.chains.values()}) > 1
-    pool = load_files(target, files, found.chains).placed.sequence if may_lack else None
-    pairing = NativePairing(experiment, choices, pool)
-
-    @functools.lru_cache(maxsize=8)
-    def judge(reference: Paired) -> Callable[[Structure], Truth]:
-        wanted = chosen if by == "model" else None
-        return judge_of(reference.as_native(), wanted, whole_native=whole_native)
-
-    rows, rejected, notes, scored = list[Row](), found.layout.rejected, {}, 0
-    with progress_bar("Comparing", len(files.models)) as advance:
-        for name, item in files.models.items():
-            advance()
-            try:
-                if item.structure is None:
-                    raise InputError(item.problem)
-                model, reference = pairing.pair(found.chains[item.structure])
-                truth = judge(reference)(model.as_model())
-            except InputError as error:
-                rejected.append(Rejection(item.path, str(error)))
-                continue
-            scored += 1
-            notes[item.path, model.note] = notes[str(native), reference.note] = True
-            rows += (
-                {"model": name} | row for row in table.rows(Comparison(truth, model, reference))
-            )
-    report_notes(notes)
+    comparer = Comparer(table, chosen if by == "model" else None, whole_native, choices)
+    if pairs is None:
+        rows = comparer.pool_rows(sources_of(models), source_of(native, "native"))
+    else:
+        rows = comparer.pair_rows(pairs_of(pairs))
+    rejected = list(dict.fromkeys(comparer.rejected))
+    report_notes(comparer.notes)
     report_rejections(rejected)
-    if not scored:
+    if not comparer.scored:
         raise InputError("No model could be scored." if rejected else "No models were found.")
     if not rows:
+        where = source_of(native, "native") if pairs is None else "the natives"
         raise InputError(
             "There is no interface to score: the models are single chains, or no two of their "
-            f"chains touch in {native}."
+            f"chains touch in {where}."
         )
     return table.frame(rows, chosen), rejected

@@ -10,8 +10,11 @@ from foldgauge.cli.output import print_frame
 
 
 def compare(
-    models: Annotated[list[Path], Argument(help="Files, folders or archives.")],
-    native: Annotated[Path, Option(help="The experimental structure.")],
+    models: Annotated[list[Path] | None, Argument(help="Files, folders or archives.")] = None,
+    native: Annotated[Path | None, Option(help="The experimental structure.")] = None,
+    pairs: Annotated[
+        Path | None, Option(help="In place of both, a file with a model and a native on each line.")
+    ] = None,
     measures: Annotated[
         str | None, Option(help="The columns to print, such as gdt_ts,lddt or dockq_wave,mapping.")
     ] = None,
@@ -32,10 +35,12 @@ def compare(
 ) -> None:
     """Score models of a chain or a complex against a native. No store is used."""
     from foldgauge.api.compare import compare_files, kind_of_row
+    from foldgauge_ingest.targets.catalogue import Choices
 
     chosen = options.split_names(measures)
+    by, choices = kind_of_row(by, residues), Choices(chain, min_identity)
     table, rejected = compare_files(
-        models, native, chosen, kind_of_row(by, residues), whole_native, chain, min_identity
+        models or None, native, pairs, chosen, by, whole_native, choices
     )
     print_frame(table, output_format)
     raise Exit(1 if rejected else 0)

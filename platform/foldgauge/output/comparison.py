@@ -15,7 +15,7 @@ from foldgauge_schemas.measures import COMPLEX_MEASURES, INTERFACE_MEASURES, MON
 Row = dict[str, object]
 _ONLY_IF_ASKED = ("gdt_ha", "ilddt_checked")
 _TYPES = {
-    **dict.fromkeys(["model", "mapping", "capri", "insertion_code"], pl.String),
+    **dict.fromkeys(["model", "native", "mapping", "capri", "insertion_code"], pl.String),
     **dict.fromkeys(["chain", "chain_a", "chain_b"], pl.String),
     **dict.fromkeys(["model_chain", "model_chain_a", "model_chain_b"], pl.String),
     **dict.fromkeys(["residue", "contacts"], pl.Int64),
@@ -110,7 +110,10 @@ class Table:
             kind = "complexes" if of_complexes else "single chains"
             raise UsageError(f"There is no measure {min(absent)} for {kind}.")
         usual = _OF_COMPLEXES if of_complexes else self.measures
-        columns = [name for name in ("model", *self.keys, *(chosen or usual)) if name in present]
+        if of_complexes and not all("mapping" in row for row in rows):
+            usual = list(dict.fromkeys([*usual, *MONOMER_MEASURES]))
+        wanted = ("model", "native", *self.keys, *(chosen or usual))
+        columns = [name for name in wanted if name in present]
         schema = {name: _TYPES.get(name, pl.Float64) for name in columns}
         return pl.DataFrame(rows, schema).fill_nan(None)
 
