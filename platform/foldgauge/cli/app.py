@@ -1,5 +1,7 @@
 """The `foldgauge` command."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -75,6 +77,8 @@ def main() -> None:
     """Run the command line. Errors that users can act on are printed without a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a pipe in its code page.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Python's last search for cycles, among numba's objects, would take longer than a comparison.
+    atexit.register(gc.freeze)
     log = logging.getLogger("foldgauge")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
