@@ -66,7 +66,7 @@ def test_target_gives_both_scores_and_the_interfaces_of_its_pick(sql, page):
     assert shown == [f"{value:.3f}" for value in (score, interface_score, tm_score, dockq)]
 
     parts = sql(
-        "SELECT least(chain_a, chain_b) || '-' || greatest(chain_a, chain_b), score, true_dockq "
+        "SELECT least(chain_a, chain_b) || ':' || greatest(chain_a, chain_b), score, true_dockq "
         f"FROM interface_scores WHERE (model, method) = ('{model}', 'plddt')"
     )
     rows = set(zip(*(column(page, name, 1) for name in ("Chains", "plddt", "DockQ")), strict=True))

@@ -12,7 +12,7 @@ _ON_NATIVE = (
     "LEFT JOIN native_choices USING (dataset, target, unit, model) "
     f"{_OF_MODEL} AND coalesce(unit = $4, is_best, true)"
 )
-_PAIR = "array_to_string(list_sort([{0}chain_a, {0}chain_b]), '-')"
+_PAIR = "array_to_string(list_sort([{0}chain_a, {0}chain_b]), ':')"
 
 
 def interfaces(study: Study, focus: Focus) -> pl.DataFrame:
