@@ -192,3 +192,23 @@ def test_runs_see_a_change_in_the_interface_scores_alone(assessed, tmp_path, cap
     assert by_loss["interface_loss_change"].item() == pytest.approx(
         np.ptp(truth["dockq_wave"].to_numpy())
     )
+
+
+def test_an_interface_has_one_name_in_rank_and_in_reports(assessed):
+    table = foldgauge.report("model-interfaces", target="1HSG", store=assessed)
+    assert table["chains", "native_chains"].rows() == [("A:B", "A:B")]
+
+
+def test_findings_tell_two_leaderboards_apart_and_call_a_tie_a_tie(
+    assessed, pools, tmp_path, caplog
+):
+    store = shutil.copy(assessed, tmp_path)
+    foldgauge.run(pools / "T0922-D1", dataset="set", methods=["apollo"], workers=1, store=store)
+    foldgauge.score(methods=["apollo", "davis"], workers=1, store=store)
+
+    with caplog.at_level("INFO", "foldgauge"):
+        foldgauge.runs(2, 3, store=store)
+        foldgauge.report("casp", target_type="chains", store=store)
+    assert "The leaderboard of chains is new" in caplog.text
+    assert "The leaderboard of complexes is as it was" in caplog.text
+    assert "apollo and davis (re-derived) tie for the lead on CASP's summed Z" in caplog.text

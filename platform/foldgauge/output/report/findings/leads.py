@@ -120,6 +120,9 @@ def lead_in_table(table: pl.DataFrame, column: str, what: str, names: list[str])
     opening = f"{names[0]} leads on {what} with {figure(values[0])}"
     if len(values) == 1:
         return f"{opening}, and is the only one ranked."
+    tied = [n for n, value in zip(names, values, strict=False) if abs(value - values[0]) < 1e-9]
+    if len(tied) > 1:
+        return f"{series(tied)} tie for the lead on {what} with {figure(values[0])}."
     (low, high), (other_low, other_high) = table[f"{column}_low", f"{column}_high"].rows()[:2]
     if low is None or other_low is None:
         verdict = "one target cannot tell that from luck"

@@ -20,6 +20,8 @@ def tests(column: str) -> Find:
             return one_pair(table, study, focus)
         method = focus.method or focus.against or table["method"][0]
         own = significance.pairwise(study, Focus(focus.measure, method)).drop_nulls("p")
+        if own.is_empty():
+            return f"{shown(study, method)} shares no judged target with another method."
         clear = own.filter(pl.col(column) < LUCK)
         counts = Counter(clear.select(sides(table, study, "rank_biserial")).to_series())
         beats, loses = counts["better"], counts["worse"]
@@ -30,7 +32,8 @@ def tests(column: str) -> Find:
             f"{counted(own.height, 'other method')} by more than luck"
             + (f", loses to {loses}" if loses else "")
             + (f", and cannot be told from {series(level, 3)}" if level else "")
-            + f". {(table[column] < LUCK).sum()} of the {table.height:,} pairs differ, {how}."
+            + f". {(table[column] < LUCK).sum()} of the {table[column].count():,} pairs differ, "
+            + f"{how}."
         )
 
     return find

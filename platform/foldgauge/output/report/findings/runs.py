@@ -31,7 +31,8 @@ def changes(past: Past, before: int, after: int, tests: pl.DataFrame) -> str:
         parts = _of_targets(scored.filter(dataset=name), targets.filter(dataset=name), source)
         said.append(f"In {name}, {'; '.join(parts)}." if parts else f"In {name}, figures changed.")
         pools = methods.filter(dataset=name).sort(BOARD, maintain_order=True).partition_by(BOARD)
-        said += [_of_leaderboard(rows, source) for rows in pools]
+        has_both = methods.filter(dataset=name)["target_type"].n_unique() > 1
+        said += [_of_leaderboard(rows, source, name_type=has_both) for rows in pools]
     if not said:
         return f"No score changed between run {before} and run {after}."
     if set(methods["measure"]).isdisjoint(INTERFACE_FIGURES):
@@ -65,11 +66,12 @@ def _of_targets(scored: pl.DataFrame, judged: pl.DataFrame, source: StoreReader)
     ]
 
 
-def _of_leaderboard(rows: pl.DataFrame, source: StoreReader) -> str:
+def _of_leaderboard(rows: pl.DataFrame, source: StoreReader, *, name_type: bool) -> str:
     labels = shown_names(source)
     rows = rows.with_columns(pl.col("method").replace(labels)).sort("method")
     pool = rows["pool"][0]
     board = "leaderboard" if pool == "all" else f"{pool} leaderboard"
+    board += f" of {rows['target_type'][0]}" * name_type
     if set(rows["status"]) == {"same"}:
         return f"The {board} is as it was."
     was, now = (
