@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from foldgauge.geometry.pair_search import search_pairs
 from foldgauge.geometry.superposition import superpose, tm_scales
 from training.targets import compare_pool
 
@@ -138,3 +139,15 @@ def test_pool_table_equals_single_searches_in_both_directions(load_pool):
         assert table.mean_distances()[i] == pytest.approx(
             distances.mean(axis=0).filled(np.nan), abs=0.02, nan_ok=True
         )
+
+
+@pytest.mark.parametrize("length", [60, 200])  # The directions share a search only when short.
+def test_one_direction_alone_equals_its_row_among_both(length):
+    rng = np.random.default_rng(length)
+    ca = np.array([random_walk(rng, length) for _ in range(2)])
+    ca[1, :20] = np.nan
+    keys, wanted = np.arange(2), np.array([[0, 1], [1, 0]])
+    both = search_pairs(keys, ca, wanted).values
+    assert not np.array_equal(*both)
+    for pair, row in zip(wanted, both, strict=True):
+        assert np.array_equal(search_pairs(keys, ca, pair[None]).values[0], row)

@@ -9,9 +9,9 @@ from foldgauge.geometry.lanes import (
     any_lane,
     count_bytes_below,
     fill,
+    float_bits,
     lane,
     load,
-    shift_in,
     store,
     where,
 )
@@ -27,7 +27,8 @@ from foldgauge.geometry.workspace import (
 )
 
 MAXSUB_D0 = 3.5
-_TOP_BYTE_OF_2 = 0x40  # In float32. It rises by one for each factor of 4.
+_Four = tuple[Lanes, Lanes, Lanes, Lanes]
+_Fits = tuple[_Four, _Four, _Four]
 
 
 @inlined
@@ -47,36 +48,74 @@ def _sum_bytes(counters: Lanes) -> Lanes:
 
 
 @inlined
-def measure(n: int, cutoffs: Lanes, work: Workspace) -> None:
-    """Fill `squares` and `words` (a bit a selected residue), and keep the best GDT counts."""
-    points, squares, fits = work.points, work.squares, work.fits
-    xx, xy, xz, x0 = load(fits, 0), load(fits, 16), load(fits, 32), load(fits, 48)
-    yx, yy, yz, y0 = load(fits, 64), load(fits, 80), load(fits, 96), load(fits, 112)
-    zx, zy, zz, z0 = load(fits, 128), load(fits, 144), load(fits, 160), load(fits, 176)
-    limit = cutoffs * cutoffs
+def _four_rows(array: np.ndarray, first: int) -> _Four:
+    at = first * WIDTH
+    return load(array, at), load(array, at + 16), load(array, at + 32), load(array, at + 48)
+
+
+@inlined
+def _gap(row: _Four, point: np.ndarray, axis: int) -> Lanes:
+    return row[3] - point[3 + axis] + row[0] * point[0] + row[1] * point[1] + row[2] * point[2]
+
+
+@inlined
+def _fill_four_squares(first: int, fits: _Fits, work: Workspace) -> None:
+    for member in range(4):
+        point = work.points[np.uint64(first + member)]
+        dx, dy, dz = _gap(fits[0], point, 0), _gap(fits[1], point, 1), _gap(fits[2], point, 2)
+        store(work.squares, (first + member) * WIDTH, dx * dx + dy * dy + dz * dz)
+
+
+@inlined
+def _exponents(squares: _Four) -> Lanes:
+    """Pack the binary exponents of four numbers as signed bytes. That of 1.0 is -1."""
+    a, b = float_bits(squares[0]) >> 23, (float_bits(squares[1]) >> 15) & 0xFF00
+    c, d = (float_bits(squares[2]) >> 7) & 0xFF0000, (float_bits(squares[3]) << 1) & 0xFF000000
+    return (a | b | c | d) ^ 0x80808080
+
+
+@inlined
+def _add_scores(total: Lanes, squares: _Four, scale: np.float32) -> Lanes:
+    """Add each S(d; d0) / scale, where scale is d0 squared. One division serves two residues."""
+    a, b, c, d = squares[0] + scale, squares[1] + scale, squares[2] + scale, squares[3] + scale
+    return total + (a + b) / (a * b) + (c + d) / (c * d)
+
+
+@inlined
+def measure(n: int, cutoffs: Lanes, d0s: tuple[float, float, float], work: Workspace) -> None:
+    """Fill `squares` and `words` (a bit a selected residue), and keep the best sums and counts.
+
+    It is all one loop, so that the processor multiplies, divides and counts at the same time.
+    The squares are filled four residues ahead of their use, so that nothing waits for them.
+    """
+    fits = _four_rows(work.fits, 0), _four_rows(work.fits, 4), _four_rows(work.fits, 8)
+    scales = np.float32(d0s[0] ** 2), np.float32(d0s[1] ** 2), np.float32(d0s[2] ** 2)
+    limit, has_third = cutoffs * cutoffs, d0s[2] > 0
+    sum_0 = sum_1 = sum_2 = fill(np.float32(0))
     within_1 = within_2 = within_4 = within_8 = zero = fill(np.uint32(0))
+    _fill_four_squares(0, fits, work)
     for start in range(0, n, WORD):
         word = under_1 = under_2 = under_4 = under_8 = zero
-        for group in range((min(start + WORD, n) - 1) // 4, start // 4 - 1, -1):
-            # GDT's squared thresholds are powers of 4, so the top byte of twice the square
-            # decides them all, and one comparison serves four residues.
-            top_bytes = zero
-            for member in range(4):
-                i = 4 * group + 3 - member
-                at = np.uint64(6 * i)
-                x, y, z = points[at], points[at + np.uint64(1)], points[at + np.uint64(2)]
-                dx = x0 - points[at + np.uint64(3)] + xx * x + xy * y + xz * z
-                dy = y0 - points[at + np.uint64(4)] + yx * x + yy * y + yz * z
-                dz = z0 - points[at + np.uint64(5)] + zx * x + zy * y + zz * z
-                square = dx * dx + dy * dy + dz * dz
-                store(squares, i * WIDTH, square)
-                top_bytes = shift_in(top_bytes, square + square, 8)
-                word = shift_in(word, square - limit, 1)
-            under_1 = count_bytes_below(under_1, top_bytes, _TOP_BYTE_OF_2)
-            under_2 = count_bytes_below(under_2, top_bytes, _TOP_BYTE_OF_2 + 1)
-            under_4 = count_bytes_below(under_4, top_bytes, _TOP_BYTE_OF_2 + 2)
-            under_8 = count_bytes_below(under_8, top_bytes, _TOP_BYTE_OF_2 + 3)
-        store(work.words, start // WORD * WIDTH, word)
+        groups = (min(WORD, n - start) + 3) // 4
+        for group in range(groups):
+            first = start + 4 * group
+            _fill_four_squares(first + 4, fits, work)
+            squares = _four_rows(work.squares, first)
+            word = word >> 4
+            for member, square in enumerate(squares):
+                word = where(square < limit, word | (1 << (WORD - 4 + member)), word)
+            # GDT's squared thresholds are powers of 2, so the exponent decides them all, and
+            # one comparison serves four residues.
+            exponents = _exponents(squares)
+            under_1 = count_bytes_below(under_1, exponents, -1)
+            under_2 = count_bytes_below(under_2, exponents, 1)
+            under_4 = count_bytes_below(under_4, exponents, 3)
+            under_8 = count_bytes_below(under_8, exponents, 5)
+            sum_0 = _add_scores(sum_0, squares, scales[0])
+            sum_1 = _add_scores(sum_1, squares, scales[1])
+            if has_third:
+                sum_2 = _add_scores(sum_2, squares, scales[2])
+        store(work.words, start // WORD * WIDTH, word >> (WORD - 4 * groups))
         within_1 += _sum_bytes(under_1)
         within_2 += _sum_bytes(under_2)
         within_4 += _sum_bytes(under_4)
@@ -85,16 +124,13 @@ def measure(n: int, cutoffs: Lanes, work: Workspace) -> None:
     _keep_best(WITHIN_2, within_2, work)
     _keep_best(WITHIN_4, within_4, work)
     _keep_best(WITHIN_8, within_8, work)
+    for place, total in enumerate((sum_0, sum_1, sum_2)):
+        _keep_best_sum(place, total * scales[place], work)
 
 
 @inlined
-def keep_best_sum(n: int, place: int, d0: float, work: Workspace) -> None:
-    squares, scale = work.squares, np.float32(d0 * d0)
-    total = fill(np.float32(0))
-    for i in range(0, n, 2):
-        a, b = load(squares, i * WIDTH) + scale, load(squares, (i + 1) * WIDTH) + scale
-        total += (a + b) / (a * b)  # One division for two residues.
-    winner = _keep_best(place, total * scale, work)
+def _keep_best_sum(place: int, sums: Lanes, work: Workspace) -> None:
+    winner = _keep_best(place, sums, work)
     if winner >= 0:
         for row in range(3):
             shift = work.fits[(4 * row + 3) * WIDTH + winner] + work.centres[3 + row]

@@ -52,7 +52,7 @@ def _define(
     functions: list[Any], on_floats: Callable[..., Any] | None, on_integers: Callable[..., Any]
 ) -> None:
     """Give `functions` a meaning for two lanes, or for lanes and a number."""
-    compares = functions[0] in (operator.lt, operator.le, operator.gt)
+    compares = functions[0] in (operator.lt, operator.le, operator.gt, operator.ne)
 
     def typer(a: Any, b: Any) -> Any:
         lanes = _first_lanes(a, b)
@@ -93,11 +93,14 @@ for _name, _on_floats, _on_integers in [
     _both = [getattr(operator, _name), getattr(operator, "i" + _name)]
     _define(_both, _arithmetic(_on_floats), _arithmetic(_on_integers))
 _define([operator.xor], None, ir.IRBuilder.xor)
+_define([operator.and_], None, ir.IRBuilder.and_)
+_define([operator.lshift], None, ir.IRBuilder.shl)
 _define([operator.or_], None, ir.IRBuilder.or_)
 _define([operator.rshift], None, ir.IRBuilder.lshr)
 _define_comparison(operator.lt, "<")
 _define_comparison(operator.le, "<=")
 _define_comparison(operator.gt, ">")
+_define_comparison(operator.ne, "!=")
 
 
 def _instruction(define: Callable[..., Any]) -> Callable[..., Any]:
@@ -191,6 +194,20 @@ def any_lane(_: Any, mask: Any) -> Any:
 
 
 @_instruction
+def lane_bits(_: Any, mask: Any) -> Any:
+    """Return a comparison as a number, in which bit k is lane k."""
+    return types.int64(mask), lambda _, builder, __, v: builder.zext(
+        builder.bitcast(v[0], ir.IntType(WIDTH)), ir.IntType(64)
+    )
+
+
+@_instruction
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """Return the place of a number's lowest set bit."""
+    return bits(bits), lambda _, builder, __, v: builder.cttz(v[0], cgutils.true_bit)
+
+
+@_instruction
 def sum_lanes(_: Any, integers: Any) -> Any:
     """Return the sum of all lanes."""
     return integers.dtype(integers), lambda _, builder, __, v: _call(
@@ -222,28 +239,18 @@ absolute = _elementwise("llvm.fabs")
 count_bits = _elementwise("llvm.ctpop")
 widen = _conversion(types.float64, "fpext")
 narrow = _conversion(types.float32, "fptrunc")
-
-
-@_instruction
-def shift_in(_: Any, words: Any, floats: Any, count: Any) -> Any:
-    """Shift 32-bit words left by `count`, and fill them up with the floats' highest bits."""
-
-    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        bits = builder.bitcast(values[1], values[0].type)
-        distance = _spread(context, builder, values[2], count, words)
-        return _call(builder, "llvm.fshl", bits.type, values[0], bits, distance)
-
-    return words(words, floats, count), build
+float_bits = _conversion(types.uint32, "bitcast")
 
 
 @_instruction
 def count_bytes_below(_: Any, counters: Any, words: Any, limit: Any) -> Any:
-    """Add 1 to each byte of `counters` where that byte of `words` is below `limit`."""
+    """Add 1 to each byte of `counters` where that signed byte of `words` is below `limit`."""
 
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
         as_bytes = ir.VectorType(ir.IntType(8), 4 * WIDTH)
+        byte = builder.and_(values[2], values[2].type(0xFF))
         limits = _spread(
-            context, builder, builder.mul(values[2], values[2].type(0x01010101)), types.int64, words
+            context, builder, builder.mul(byte, byte.type(0x01010101)), types.int64, words
         )
         totals, given, limits = (builder.bitcast(v, as_bytes) for v in (*values[:2], limits))
         below = builder.zext(builder.icmp_signed("<", given, limits), as_bytes)

@@ -7,7 +7,7 @@ import numpy as np
 from foldgauge.geometry.jit import inlined, inner_kernel
 from foldgauge.geometry.search import search
 from foldgauge.geometry.superposition import tm_scales
-from foldgauge.geometry.workspace import RMSD, WITHIN_1, Workspace, workspace
+from foldgauge.geometry.workspace import RMSD, WITHIN_1, Workspace, kept_workspace
 from foldgauge_schemas.records import ReadOnlyArrays
 
 SEARCH_VERSION = "1"
@@ -47,7 +47,12 @@ def _write_fit(fit: np.ndarray, inverse: bool, out: np.ndarray, at: int) -> None
 
 @inner_kernel
 def _search_pairs(
-    ca: np.ndarray, scales: np.ndarray, pairs: np.ndarray, out: np.ndarray, work: Workspace
+    ca: np.ndarray,
+    scales: np.ndarray,
+    pairs: np.ndarray,
+    asked: np.ndarray,
+    out: np.ndarray,
+    work: Workspace,
 ) -> None:
     for p in range(len(pairs)):
         a, b = pairs[p, 0], pairs[p, 1]
@@ -55,6 +60,8 @@ def _search_pairs(
         one_search = scales[a, 1] == scales[b, 1]
         other_d0 = scales[a, 0] if one_search and scales[a, 0] != scales[b, 0] else 0.0
         for direction in range(2):
+            if not (one_search or asked[p, direction]):
+                continue
             moving, fixed = (b, a) if direction else (a, b)
             inverse = direction == 1 and one_search
             if not inverse:
@@ -90,12 +97,15 @@ def search_pairs(keys: np.ndarray, ca: np.ndarray, wanted: np.ndarray) -> Search
     codes = np.minimum(moving, fixed) * len(keys) + np.maximum(moving, fixed)
     unordered, place = np.unique(codes, return_inverse=True)
     lengths = np.maximum(1, np.isfinite(ca[:, :, 0]).sum(axis=1))
+    direction, asked = (moving > fixed).astype(int), np.zeros((len(unordered), 2), dtype=bool)
+    asked[place, direction] = True
     out = np.empty((len(unordered), 2, COLUMNS), dtype=np.float32)
     _search_pairs(
         np.array(ca, dtype=np.float32, order="C"),
         np.column_stack([*tm_scales(lengths), lengths]),
         np.column_stack(np.divmod(unordered, len(keys))),
+        asked,
         out,
-        workspace(ca.shape[1]),
+        kept_workspace(ca.shape[1]),
     )
-    return Searches(wanted, out[place, (moving > fixed).astype(int)])
+    return Searches(wanted, out[place, direction])

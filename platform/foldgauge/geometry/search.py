@@ -14,16 +14,16 @@ Zhang and Skolnick (2004), Proteins 57, 702-710.
 
 import numpy as np
 
-from foldgauge.geometry.fit_scores import keep_best_fine_scores, keep_best_sum, measure
+from foldgauge.geometry.fit_scores import keep_best_fine_scores, measure
 from foldgauge.geometry.jit import inlined, inner_kernel
 from foldgauge.geometry.lane_fit import fit_lanes
 from foldgauge.geometry.lanes import (
     WIDTH,
-    Lanes,
     fill,
     interleave,
     lane,
     load,
+    lowest_bit,
     store,
     where,
     widen,
@@ -46,34 +46,36 @@ def _gather_shared(moving: np.ndarray, fixed: np.ndarray, work: Workspace) -> in
     for i in range(len(moving)):
         if not np.isnan(moving[i, 0] + fixed[i, 0]):
             for axis in range(3):
-                points[6 * n + axis] = moving[i, axis]
-                points[6 * n + 3 + axis] = fixed[i, axis]
+                points[n, axis], points[n, 3 + axis] = moving[i, axis], fixed[i, axis]
             n += 1
+    totals = fill(0.0)
+    for i in range(n):
+        totals += widen(load(points, 6 * i))  # Only the first six lanes are used.
     for axis in range(6):
-        total = 0.0
-        for i in range(n):
-            total += points[6 * i + axis]
-        centre = np.float32(total / max(n, 1))
-        centres[axis] = centre
-        for i in range(n):
-            points[6 * i + axis] -= centre
-        for i in range(n, n + WORD):
-            points[6 * i + axis] = _FAR if axis == 3 else 0.0
+        centres[axis] = np.float32(lane(totals, axis) / max(n, 1))
+    for i in range(n):
+        for axis in range(6):
+            points[i, axis] -= np.float32(centres[axis])
+    for i in range(n, n + WORD):
+        for axis in range(6):
+            points[i, axis] = _FAR if axis == 3 else 0.0
     return n
 
 
 @inlined
 def _tabulate_moments(n: int, work: Workspace) -> None:
-    points, subsets, row = work.points, work.subset_moments, work.row
+    points, subsets = work.points, work.subset_moments
+    for i in range(n):  # A loop of its own, as numbers just written are slow to load as one.
+        row = work.own_moments[i]
+        for a in range(3):
+            row[a], row[3 + a] = points[i, a], points[i, 3 + a]
+            for b in range(3):
+                row[6 + 3 * a + b] = points[i, 3 + a] * points[i, b]
+        row[15] = 1.0
     total = fill(0.0)
     store(work.prefix_moments, 0, total)
-    row[15] = 1.0
     for i in range(n):
-        for a in range(3):
-            row[a], row[3 + a] = points[6 * i + a], points[6 * i + 3 + a]
-            for b in range(3):
-                row[6 + 3 * a + b] = points[6 * i + 3 + a] * points[6 * i + b]
-        own = load(row, 0)
+        own = load(work.own_moments, i * WIDTH)
         total += widen(own)
         store(work.prefix_moments, (i + 1) * WIDTH, total)
         table, bit = 16 * (i >> 2), 1 << (i & 3)
@@ -101,23 +103,24 @@ def _queue_seeds(n: int, most_starts: int, work: Workspace) -> int:
 
 
 @inlined
-def _take_batch(head: int, taken: int, work: Workspace) -> Lanes:
-    """Move queued moments into lanes, and return each one's iteration. Spare lanes repeat."""
-    moments, wrap = work.moments, len(work.iterations) - 1
-    for k in range(WIDTH):
-        place = (head + min(k, taken - 1)) & wrap
-        store(moments, k * WIDTH, load(work.queue, place * WIDTH))
-        work.row[k] = work.iterations[place]
-    # Four perfect shuffles transpose a 16 x 16 matrix.
-    for shuffle in range(4):
-        source, sink = 16 * (shuffle & 1), 16 - 16 * (shuffle & 1)
-        for k in range(8):
-            low, high = interleave(
-                load(moments, (source + k) * WIDTH), load(moments, (source + k + 8) * WIDTH)
-            )
-            store(moments, (sink + 2 * k) * WIDTH, low)
-            store(moments, (sink + 2 * k + 1) * WIDTH, high)
-    return load(work.row, 0)
+def _fill_batch(head: int, tail: int, work: Workspace) -> int:
+    """Repeat the queue's last entry until it holds a whole batch, and return the new tail."""
+    wrap = len(work.iterations) - 1
+    last = (tail - 1) & wrap
+    for place in range(last + 1, last + 1 + head + WIDTH - tail):
+        store(work.queue, place * WIDTH, load(work.queue, last * WIDTH))
+        work.iterations[place] = work.iterations[last]
+    return max(tail, head + WIDTH)
+
+
+@inlined
+def _shuffle_twice(source: np.ndarray, sink: np.ndarray) -> None:
+    """Deal out 256 numbers in two perfect shuffles. Four transpose a 16 x 16 matrix."""
+    for at in range(0, len(sink) // 4, WIDTH):
+        a, b = interleave(load(source, at), load(source, at + 128))
+        c, d = interleave(load(source, at + 64), load(source, at + 192))
+        for k, row in enumerate(interleave(a, c) + interleave(b, d)):
+            store(sink, 4 * at + k * WIDTH, row)
 
 
 @inner_kernel
@@ -133,8 +136,8 @@ def search(
     """Search the fits of `moving` on `fixed`, both (L, 3) float32 with NaN for gaps.
 
     Leaves in `work.best` the maximum of each score over all fits, and in `work.best_fits` the
-    fit that maximised the sum of S(d; d0) for each of `d0s`. A d0 of 0 is skipped, and so are
-    `WITHIN_HALF` and `MAXSUB` unless `fine`.
+    fit that maximised the sum of S(d; d0) for each of `d0s`. A d0 of 0 gives no sum, and
+    `WITHIN_HALF` and `MAXSUB` are skipped unless `fine`.
 
     A seed's fit selects the residues within the first of `cutoffs_by_step`, and each later fit
     those within the second. Seeds of one length start at up to `most_starts` even places.
@@ -154,14 +157,13 @@ def search(
     work.salt[0] = work.salt[0] * 1664525 + 1013904223
     head, tail = 0, _queue_seeds(n, most_starts, work)
     while head < tail:
-        taken = min(WIDTH, tail - head)
-        iterations = _take_batch(head, taken, work)
+        tail = _fill_batch(head, tail, work)
+        iterations = load(work.iterations, head & wrap)
+        _shuffle_twice(work.queue[(head & wrap) * WIDTH :], work.shuffled)
+        _shuffle_twice(work.shuffled, work.moments)
         fit_lanes(work.moments, work.fits)
         cutoffs = where(iterations > 0.0, fill(np.float32(cutoffs_by_step[1])), cutoffs_by_step[0])
-        measure(n, cutoffs, work)
-        for place in range(3):
-            if d0s[place] > 0:
-                keep_best_sum(n, place, d0s[place], work)
+        measure(n, cutoffs, d0s, work)
         if fine:
             keep_best_fine_scores(n, work)
         if head == 0:
@@ -169,13 +171,14 @@ def search(
             for i in range(n):
                 total += work.squares[i * WIDTH]
             work.best[RMSD] = np.sqrt(total / n)
-        head += taken
+        head += WIDTH
         if n > 3:
             select_at_least_three(n, cutoffs, work)
-        count = find_new_selections(taken, word_count, iterations, work)
-        sum_selections(count, word_count, work)
-        for new in range(count):
-            moments = load(work.sums, new * WIDTH)
+        new = find_new_selections(word_count, iterations, work)
+        sum_selections(new, word_count, work)
+        while new:
+            k, new = lowest_bit(new), new & (new - 1)
+            moments = load(work.sums, k * WIDTH)
             store(work.queue, (tail & wrap) * WIDTH, widen(moments))
-            work.iterations[tail & wrap] = lane(iterations, work.new_lanes[new]) + 1
+            work.iterations[tail & wrap] = lane(iterations, k) + 1
             tail += lane(moments, 15) > 0

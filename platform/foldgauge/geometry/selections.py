@@ -10,8 +10,9 @@ from foldgauge.geometry.lanes import (
     count_bits,
     fill,
     floor,
-    lane,
+    lane_bits,
     load,
+    lowest_bit,
     sqrt,
     store,
     where,
@@ -51,8 +52,8 @@ def select_at_least_three(n: int, cutoffs: Lanes, work: Workspace) -> None:
 
 
 @inlined
-def find_new_selections(taken: int, word_count: int, iterations: Lanes, work: Workspace) -> int:
-    """List in `new_lanes` the lanes whose selection goes on, and return their number.
+def find_new_selections(word_count: int, iterations: Lanes, work: Workspace) -> int:
+    """Return the lanes whose selection goes on, a bit each.
 
     Each selection is hashed twice: for a place in `seen`, and for the mark left there. A mark
     that another overwrites costs only repeated work. The salt outdates earlier searches' marks.
@@ -64,32 +65,40 @@ def find_new_selections(taken: int, word_count: int, iterations: Lanes, work: Wo
         place, mark = place ^ (place >> 15), mark ^ (mark >> 13)
     store(work.hashes, 0, (place * 0xC2B2AE35) >> 12)
     store(work.hashes, WIDTH, mark)
-    seen, count = work.seen, 0
-    for k in range(taken):  # Free of branches, which would be mispredicted.
+    seen, new = work.seen, 0
+    for k in range(WIDTH):  # Free of branches, which would be mispredicted.
         slot, own = np.uint64(work.hashes[k] & (len(seen) - 1)), work.hashes[WIDTH + k]
-        work.new_lanes[np.uint64(count)] = k
-        count += (seen[slot] != own) & (lane(iterations, k) < MAX_ITERATIONS)
+        new |= (seen[slot] != own) << k
         seen[slot] = own
-    return count
+    going_on: int = new & lane_bits(iterations < MAX_ITERATIONS)
+    return going_on
 
 
 @inlined
-def _subset(subsets: np.ndarray, w: int, word: np.int64, group: int) -> Lanes:
-    return load(subsets, (16 * (8 * w + group) + ((word >> (4 * group)) & 15)) * WIDTH)
+def _subset(table: np.ndarray, word: np.int64, group: int) -> Lanes:
+    return load(table, (16 * group + ((word >> (4 * group)) & 15)) * WIDTH)
 
 
 @inlined
-def sum_selections(count: int, word_count: int, work: Workspace) -> None:
-    """Put the moments of each new selection in `sums`, a word at a time to reuse its table."""
-    subsets, sums = work.subset_moments, work.sums
-    for new in range(count):
-        store(sums, new * WIDTH, fill(np.float32(0)))
-    for w in range(word_count):
-        for new in range(count):
-            word = np.int64(work.words[np.uint64(w * WIDTH + work.new_lanes[new])])
-            low, high = load(sums, new * WIDTH), _subset(subsets, w, word, 7)
+def sum_selections(new: int, word_count: int, work: Workspace) -> None:
+    """Put the moments of the `new` lanes' selections in `sums`.
+
+    Unlike chains select few residues, so most of their words are empty and are passed over.
+    """
+    sums = work.sums
+    for k in range(WIDTH):
+        store(sums, k * WIDTH, fill(np.float32(0)))
+    for first in range(0, word_count, 4):
+        left = 0  # A bit for each of 64 entries of `words`: a long loop is mispredicted less.
+        for w in range(first, min(first + 4, word_count)):
+            left |= (new & lane_bits(load(work.words, w * WIDTH) != 0)) << (w - first) * WIDTH
+        while left:
+            entry, left = first * WIDTH + lowest_bit(left), left & (left - 1)
+            table, k = work.subset_moments[np.uint64(entry // WIDTH)], entry % WIDTH
+            word = np.int64(work.words[np.uint64(entry)])
+            low, high = load(sums, k * WIDTH), _subset(table, word, 7)
             for group in range(4):
-                low += _subset(subsets, w, word, group)
+                low += _subset(table, word, group)
             for group in range(4, 7):
-                high += _subset(subsets, w, word, group)
-            store(sums, new * WIDTH, low + high)
+                high += _subset(table, word, group)
+            store(sums, k * WIDTH, low + high)

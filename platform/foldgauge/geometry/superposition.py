@@ -1,7 +1,5 @@
 """TM-score, GDT, MaxSub and RMSD of one structure against another."""
 
-import functools
-import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,8 +13,7 @@ from foldgauge.geometry.workspace import (
     WITHIN_4,
     WITHIN_8,
     WITHIN_HALF,
-    Workspace,
-    workspace,
+    kept_workspace,
 )
 from foldgauge_schemas.records import ReadOnlyArrays
 
@@ -61,12 +58,6 @@ def tm_scales(lengths: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
     return d0, np.clip(d0, 4.5, 8.0)
 
 
-@functools.lru_cache(maxsize=16)
-def _workspace_for(thread: int, length: int) -> Workspace:
-    """Keep a thread's workspace: making one costs as much as a small search."""
-    return workspace(length)
-
-
 def _checked(model: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     """Return both traces as the search needs them, and the number of the reference's residues."""
     if model.shape != reference.shape or model.shape[1:] != (3,):
@@ -101,7 +92,7 @@ def superpose(
     d0, cutoff = map(float, tm_scales(length))
     if nucleic:
         d0 = max(0.3, 0.6 * (length - 0.5) ** 0.5 - 2.5)
-    work = _workspace_for(threading.get_ident(), len(model))
+    work = kept_workspace(len(model))
     starts = most_starts or len(model) + 1
     search(model, reference, (d0, 0.0, 0.0), (cutoff - 1, cutoff + 1), starts, True, work)
     best = work.best.tolist()
@@ -126,7 +117,7 @@ def threshold_gdt(
     fits that are best at 1 or 2 Å. The parameters are those of `superpose`.
     """
     model, reference, length = _checked(model, reference)
-    work = _workspace_for(threading.get_ident(), len(model))
+    work = kept_workspace(len(model))
     best = np.zeros_like(work.best)
     for limit in (0.5, 1.0, 2.0, 4.0, 8.0):
         search(model, reference, (0.0, 0.0, 0.0), (limit, limit), most_starts, limit < 1, work)

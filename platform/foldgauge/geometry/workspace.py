@@ -1,5 +1,7 @@
 """The memory that the TM-score search works in."""
 
+import functools
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -20,12 +22,13 @@ class Workspace(NamedTuple):
     best: np.ndarray
     best_fits: np.ndarray
     centres: np.ndarray
-    points: np.ndarray
-    row: np.ndarray
+    points: np.ndarray  # A row a residue: its place in the moving chain, then in the fixed one.
+    own_moments: np.ndarray
     prefix_moments: np.ndarray
     subset_moments: np.ndarray
     queue: np.ndarray
     iterations: np.ndarray
+    shuffled: np.ndarray
     moments: np.ndarray
     fits: np.ndarray
     squares: np.ndarray
@@ -33,7 +36,6 @@ class Workspace(NamedTuple):
     hashes: np.ndarray
     seen: np.ndarray
     salt: np.ndarray
-    new_lanes: np.ndarray
     sums: np.ndarray
 
 
@@ -46,25 +48,36 @@ def _aligned(count: int, dtype: type[np.generic]) -> np.ndarray:
 def workspace(length: int) -> Workspace:
     """Allocate for chains of up to `length` residues."""
     padded = length + WORD
+    words = padded // WORD
     # A fit queues at most one more, so the queue never outgrows the seeds: under 6 a residue.
     queue = 1 << (6 * padded).bit_length()
     return Workspace(
         best=np.zeros(10),
         best_fits=np.zeros((3, 3, 4)),
         centres=np.zeros(6),
-        points=_aligned(6 * padded, np.float32),
-        row=_aligned(WIDTH, np.float32),
+        points=_aligned(6 * padded, np.float32).reshape(padded, 6),
+        own_moments=_aligned(WIDTH * padded, np.float32).reshape(padded, WIDTH),
         prefix_moments=_aligned(WIDTH * padded, np.float64),
-        subset_moments=_aligned(4 * WIDTH * padded, np.float32),
+        subset_moments=_aligned(words * 4 * WORD * WIDTH, np.float32).reshape(words, -1),
         queue=_aligned(WIDTH * queue, np.float64),
         iterations=_aligned(queue, np.float32),
-        moments=_aligned(2 * WIDTH * WIDTH, np.float64),
+        shuffled=_aligned(WIDTH * WIDTH, np.float64),
+        moments=_aligned(WIDTH * WIDTH, np.float64),
         fits=_aligned(12 * WIDTH, np.float32),
         squares=_aligned(WIDTH * padded, np.float32),
-        words=_aligned(WIDTH * (padded // WORD), np.uint32),
+        words=_aligned(WIDTH * words, np.uint32),
         hashes=_aligned(2 * WIDTH, np.uint32),
         seen=_aligned(16 * queue, np.uint32),
         salt=_aligned(1, np.uint32),
-        new_lanes=_aligned(WIDTH, np.int64),
         sums=_aligned(WIDTH * WIDTH, np.float32),
     )
+
+
+def kept_workspace(length: int) -> Workspace:
+    """Return this thread's workspace for `length`: making one costs as much as a small search."""
+    return _workspace_of(threading.get_ident(), length)
+
+
+@functools.lru_cache(maxsize=16)
+def _workspace_of(thread: int, length: int) -> Workspace:
+    return workspace(length)
