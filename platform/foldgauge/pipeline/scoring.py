@@ -11,7 +11,7 @@ from foldgauge.methods.base import Method
 from foldgauge.options import Scoring
 from foldgauge.pipeline.collecting import collect
 from foldgauge.pipeline.graph import Job, build_graph, model_seconds, pair_seconds
-from foldgauge.pipeline.jobs import load_job
+from foldgauge.pipeline.jobs import load_jobs
 from foldgauge.pipeline.plugins.isolation import isolated_call, sent_together, stop_children
 from foldgauge.pipeline.predictions import Predictions
 from foldgauge.pipeline.training_targets import with_training_targets
@@ -30,6 +30,7 @@ log = logging.getLogger("foldgauge")
 
 _WINDOW_SECONDS_A_CORE = 8
 _WINDOW_RESIDUES = 2_000_000  # About 1 GiB of models and their scores.
+_WINDOW_TARGETS = 100  # Enough to share the cost of a query.
 _MIN_PUBLISH_GAP = 5  # Seconds. A killed run loses what it did since the last publish.
 _PUBLISH_SHARE = 0.05  # A publish copies the store, so a large one is published less often.
 
@@ -104,12 +105,14 @@ def _seconds(plan: Plan) -> float:
 
 def _windows(plans: Sequence[Plan], seconds: float) -> Iterator[list[Plan]]:
     window: list[Plan] = []
+    residues, work = 0, 0.0
     for plan in plans:
         window.append(plan)
-        residues = sum(len(p.contents) * len(p.target.sequence) for p in window)
-        if sum(_seconds(p) for p in window) > seconds or residues > _WINDOW_RESIDUES:
+        residues += len(plan.contents) * len(plan.target.sequence)
+        work += _seconds(plan)
+        if work > seconds or residues > _WINDOW_RESIDUES or len(window) == _WINDOW_TARGETS:
             yield window
-            window = []
+            window, residues, work = [], 0, 0.0
     if window:
         yield window
 
@@ -123,7 +126,7 @@ def _score_window(
 ) -> None:
     predicted = [predictions.get(plan) for plan in plans]
     with run.step("load"):
-        jobs = (load_job(run, *job) for job in zip(plans, predicted, strict=True))
+        jobs = load_jobs(run, plans, predicted)
         graphs = [build_graph(_with_variants_together(job)) for job in jobs]
     shares = {
         key: _seconds(plan) * seconds / total
@@ -135,8 +138,7 @@ def _score_window(
         tasks = {key: task for graph in graphs for key, task in graph.tasks.items()}
         done = compute(tasks, lambda key: advance(shares[key]))
     with run.step("save"):
-        for plan, graph in zip(plans, graphs, strict=True):
-            save(run, plan, collect(plan, graph, done))
+        save(run, [(p, collect(p, graph, done)) for p, graph in zip(plans, graphs, strict=True)])
 
 
 def _report_misfits(plans: Sequence[Plan], methods: Sequence[Method], named: Sequence[str]) -> None:

@@ -1,13 +1,15 @@
 """Coordinates into and out of the store, which works on after the source files are gone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 from duckdb import DuckDBPyConnection
 
+from foldgauge.store.by_target import of_targets, rows_by_target
 from foldgauge.store.chain_slots import model_slots, native_slots, target_slots
 from foldgauge_ingest.structures.chains import FileChains
+from foldgauge_ingest.targets.target_files import TargetKey
 from foldgauge_schemas.columns import array_column, column_arrays
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.records import Chain, Native, Structure, Target, join_chains, lay_out
@@ -102,70 +104,92 @@ def _unpacked(low: np.ndarray, high: np.ndarray, xyz: np.ndarray) -> np.ndarray:
     return atoms
 
 
+def load_targets(
+    connection: DuckDBPyConnection, keys: Collection[TargetKey]
+) -> dict[TargetKey, Target]:
+    """Return what QA methods may know of stored targets."""
+    columns = "sequence, modelled, profile, first_residue, stoichiometry"
+    rows = rows_by_target(connection, keys, columns, "targets", "AND sequence IS NOT NULL")
+    slots = target_slots(connection, [key for key in rows if rows[key][0][-1] != "A1"])
+    targets = {}
+    for key in keys:
+        if key not in rows:
+            raise UsageError(
+                f"The store has no coordinates for target {key[1]} of dataset {key[0]}."
+            )
+        ((sequence, modelled, profile, first_residue, _),) = rows[key]
+        frequencies = profile and np.array(profile, np.float32).reshape(-1, len(AMINO_ACIDS))
+        modelled = np.array(modelled, dtype=bool)
+        targets[key] = Target(
+            key[1], sequence, modelled, frequencies, first_residue, slots.get(key, ())
+        )
+    return targets
+
+
 def load_target(connection: DuckDBPyConnection, dataset: str, target: str) -> Target:
-    """Return what QA methods may know of a stored target."""
-    rows = connection.execute(
-        "SELECT sequence, modelled, profile, first_residue, stoichiometry FROM targets "
-        "WHERE dataset = ? AND target = ? AND sequence IS NOT NULL",
-        [dataset, target],
-    ).fetchall()
-    if not rows:
-        raise UsageError(f"The store has no coordinates for target {target} of dataset {dataset}.")
-    ((sequence, modelled, profile, first_residue, stoichiometry),) = rows
-    slots = () if stoichiometry == "A1" else target_slots(connection, dataset, target)
-    frequencies = profile and np.array(profile, np.float32).reshape(-1, len(AMINO_ACIDS))
-    return Target(
-        target, sequence, np.array(modelled, dtype=bool), frequencies, first_residue, slots
+    """As `load_targets`, for one."""
+    return load_targets(connection, [(dataset, target)])[dataset, target]
+
+
+def _usable(
+    connection: DuckDBPyConnection, table: str, name: str, keys: Iterable[TargetKey]
+) -> pl.DataFrame:
+    return fetch_frame(
+        connection,
+        f"SELECT dataset, target, {name}, structure, chain, positions FROM {table} "
+        f"WHERE {of_targets(keys)} AND problem IS NULL ORDER BY {name}",
     )
 
 
 def _paired_chains(
     connection: DuckDBPyConnection, rows: pl.DataFrame
-) -> list[tuple[Chain, np.ndarray]]:
+) -> Iterator[tuple[TargetKey, str, Chain, np.ndarray]]:
+    """Yield the target, name, chain and positions of rows of `_usable`."""
     files = load_chains(connection, rows["structure"].to_list())
-    chains = [
-        join_chains(files[key].chains) if index is None else files[key].chains[index]
-        for key, index in rows.select("structure", "chain").rows()
-    ]
-    return list(zip(chains, column_arrays(rows["positions"]), strict=True))
+    for (dataset, target, name, structure, index), positions in zip(
+        rows.drop("positions").rows(), column_arrays(rows["positions"]), strict=True
+    ):
+        chains = files[structure].chains
+        chain = join_chains(chains) if index is None else chains[index]
+        yield (dataset, target), name, chain, positions
+
+
+def structures_by_target(
+    connection: DuckDBPyConnection,
+    targets: Mapping[TargetKey, Target],
+    names: Mapping[TargetKey, Collection[str]] | None = None,
+) -> dict[TargetKey, dict[str, Structure]]:
+    """Return each target's usable models, or those of them in `names`, in order of name."""
+    slots, rows = model_slots(connection, targets), _usable(connection, "models", "model", targets)
+    if names is not None:
+        places = rows.select("dataset", "target", "model").rows()
+        rows = rows.filter(pl.Series([m in names[d, t] for d, t, m in places], dtype=pl.Boolean))
+    found: dict[TargetKey, dict[str, Structure]] = {key: {} for key in targets}
+    for key, name, chain, positions in _paired_chains(connection, rows):
+        found[key][name] = lay_out(chain, positions, targets[key].sequence, slots[key, name])
+    return found
 
 
 def load_structures(
     connection: DuckDBPyConnection, dataset: str, target: str, names: Sequence[str] | None = None
 ) -> dict[str, Structure]:
-    """Return a target's usable models, or those of them in `names`, in order of name."""
-    known = load_target(connection, dataset, target)
-    slots = model_slots(connection, dataset, target, known.chains)
-    rows = fetch_frame(
-        connection,
-        "SELECT model, structure, chain, positions FROM models "
-        "WHERE dataset = ? AND target = ? AND problem IS NULL ORDER BY model",
-        dataset,
-        target,
-    )
-    if names is not None:
-        rows = rows.filter(pl.col("model").is_in(list(names)))
-    return {
-        name: lay_out(chain, positions, known.sequence, slots[name])
-        for name, (chain, positions) in zip(
-            rows["model"], _paired_chains(connection, rows), strict=True
-        )
-    }
+    """As `structures_by_target`, for one."""
+    key = dataset, target
+    wanted = None if names is None else {key: set(names)}
+    return structures_by_target(connection, load_targets(connection, [key]), wanted)[key]
+
+
+def natives_by_target(
+    connection: DuckDBPyConnection, keys: Collection[TargetKey]
+) -> dict[TargetKey, dict[str, Native]]:
+    """Return each target's usable natives by unit, the whole target's first."""
+    slots, rows = native_slots(connection, keys), _usable(connection, "units", "unit", keys)
+    found: dict[TargetKey, dict[str, Native]] = {key: {} for key in keys}
+    for key, unit, chain, positions in _paired_chains(connection, rows):
+        found[key][unit] = Native.of(chain, positions, slots[key, unit])
+    return found
 
 
 def load_natives(connection: DuckDBPyConnection, dataset: str, target: str) -> dict[str, Native]:
-    """Return a target's usable natives by unit, the whole target's first."""
-    rows = fetch_frame(
-        connection,
-        "SELECT unit, structure, chain, positions FROM units "
-        "WHERE dataset = ? AND target = ? AND problem IS NULL ORDER BY unit",
-        dataset,
-        target,
-    )
-    slots = native_slots(connection, dataset, target)
-    return {
-        unit: Native.of(chain, positions, slots[unit])
-        for unit, (chain, positions) in zip(
-            rows["unit"], _paired_chains(connection, rows), strict=True
-        )
-    }
+    """As `natives_by_target`, for one."""
+    return natives_by_target(connection, [(dataset, target)])[dataset, target]

@@ -14,7 +14,7 @@ from foldgauge.store.merging import is_under, merge_files
 from foldgauge.store.round_parts import join_stored_archives
 from foldgauge.store.runs import Run
 from foldgauge.store.scanning import scan
-from foldgauge.store.target_rows import current_targets, read_sources, write_target
+from foldgauge.store.target_rows import current_targets, read_sources, write_targets
 from foldgauge.store.upgrading import drop_regrouped_targets, targets_with
 from foldgauge_ingest.files.sources import file_on_disk, printable
 from foldgauge_ingest.targets.catalogue import Choices, Item
@@ -59,8 +59,9 @@ def load_path(
     current = current_targets(writer, {name for name, _ in layout.targets}) - reparsed
     _add_listed_stoichiometries(run, layout)
     passed_over = {item.path for group in layout.passed_over.values() for item in group}
+    stored, changed = read_sources(writer, layout.targets.keys() | reparsed), {}
     for key, files in sorted(layout.targets.items()):
-        before = read_sources(writer, *key)
+        before = stored[key]
         read_paths = {item.path for _, item in files.unnamed}
         read_paths |= {item.path for item in files.natives.values()}
         if key not in current:  # An older reader may have taken more files for models.
@@ -78,15 +79,14 @@ def load_path(
             del layout.targets[key]
             continue
         if after != before or key not in current:
-            loaded.replaced.extend((*key, model) for model in write_target(writer, *key, after))
-            loaded.changed.append(key)
+            changed[key] = after
         pooled = {model for _, model in after.pools} - files.models.keys()
         loaded.vanished.extend(
             p for m in sorted(pooled) if is_under(p := after.models[m].path, root)
         )
-    for key in sorted(reparsed.difference(loaded.changed)):
-        write_target(writer, *key, read_sources(writer, *key))
-        loaded.changed.append(key)
+    changed |= {key: stored[key] for key in sorted(reparsed.difference(changed))}
+    loaded.replaced.extend(write_targets(writer, changed))
+    loaded.changed.extend(changed)
     _record_unusable(writer, layout, root)
     return loaded
 

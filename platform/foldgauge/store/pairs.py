@@ -1,6 +1,7 @@
 """The pairs of models that were compared, into and out of the store."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,8 @@ from duckdb import DuckDBPyConnection
 
 from foldgauge.geometry.complex_pairs import COMPLEX_COLUMNS, COMPLEX_SEARCH_VERSION
 from foldgauge.geometry.pair_search import SEARCH_VERSION, Searches
+from foldgauge.store.by_target import PLACE, of_targets
+from foldgauge_ingest.targets.target_files import TargetKey
 from foldgauge_schemas.records import Target
 from foldgauge_schemas.store import fetch_frame
 from foldgauge_schemas.writing import StoreWriter
@@ -26,34 +29,54 @@ def _layout(target: Target) -> tuple[str, Sequence[str]]:
     return PAIR_TABLES[bool(target.chains)], COMPLEX_COLUMNS if target.chains else _CHAIN_COLUMNS
 
 
+def _by_kind(targets: Mapping[TargetKey, Target]) -> Iterable[tuple[Target, list[TargetKey]]]:
+    """Part chains from complexes. Each group comes after one of its targets."""
+    groups = defaultdict(list)
+    for key, target in targets.items():
+        groups[bool(target.chains)].append(key)
+    return [(targets[keys[0]], keys) for keys in groups.values()]
+
+
+def searches_by_target(
+    connection: DuckDBPyConnection, targets: Mapping[TargetKey, Target]
+) -> dict[TargetKey, Searches]:
+    """Return the pairs that this version of the search has done, for the targets that have any."""
+    found = {}
+    for kind, keys in _by_kind(targets):
+        table, columns = _layout(kind)
+        query = f"FROM {table} WHERE {of_targets(keys)} AND search_version = ?"
+        for rows in fetch_frame(connection, query, search_version(kind)).partition_by(*PLACE):
+            fits = [] if kind.chains else [rows["fits"].to_numpy()]
+            values = np.hstack([rows.select(columns).to_numpy(), *fits])
+            pairs = rows.select("shape", "reference").to_numpy()
+            found[rows["dataset"][0], rows["target"][0]] = Searches(pairs, values)
+    return found
+
+
 def known_searches(connection: DuckDBPyConnection, dataset: str, target: Target) -> Searches | None:
-    """Return the pairs of a target that this version of the search has already done."""
-    table, columns = _layout(target)
-    query = f"FROM {table} WHERE dataset = ? AND target = ? AND search_version = ?"
-    rows = fetch_frame(connection, query, dataset, target.name, search_version(target))
-    if rows.is_empty():
-        return None
-    fits = [] if target.chains else [rows["fits"].to_numpy()]
-    values = np.hstack([rows.select(columns).to_numpy(), *fits])
-    return Searches(rows.select("shape", "reference").to_numpy(), values)
+    """As `searches_by_target`, for one."""
+    key = dataset, target.name
+    return searches_by_target(connection, {key: target}).get(key)
 
 
 def save_searches(
-    writer: StoreWriter, dataset: str, target: Target, searches: Sequence[Searches]
+    writer: StoreWriter,
+    targets: Mapping[TargetKey, Target],
+    searches: Mapping[TargetKey, Sequence[Searches]],
 ) -> None:
-    """Keep new pairs, and delete the target's that another version of the search made."""
-    if not searches:
-        return
-    (table, names), version = _layout(target), search_version(target)
-    pairs = np.concatenate([block.pairs for block in searches])
-    values = np.concatenate([block.values for block in searches])
-    columns = dict(zip(names, values.T, strict=False))
-    columns |= {"shape": pairs[:, 0], "reference": pairs[:, 1]}
-    columns |= {} if target.chains else {"fits": values[:, len(names) :]}
-    writer.edit().execute(
-        f"DELETE FROM {table} WHERE dataset = ? AND target = ? AND search_version <> ?",
-        [dataset, target.name, version],
-    )
-    place = {"dataset": dataset, "target": target.name, "search_version": version}
-    rows = pl.DataFrame(columns).with_columns(pl.lit(v).alias(k) for k, v in place.items())
-    writer.append(table, rows)
+    """Keep new pairs, and delete their targets' that another version of the search made."""
+    for kind, keys in _by_kind({key: targets[key] for key, new in searches.items() if new}):
+        (table, names), version = _layout(kind), search_version(kind)
+        blocks = [block for key in keys for block in searches[key]]
+        pairs = np.concatenate([block.pairs for block in blocks])
+        values = np.concatenate([block.values for block in blocks])
+        columns = dict(zip(names, values.T, strict=False))
+        columns |= {"shape": pairs[:, 0], "reference": pairs[:, 1]}
+        columns |= {} if kind.chains else {"fits": values[:, len(names) :]}
+        writer.edit().execute(
+            f"DELETE FROM {table} WHERE {of_targets(keys)} AND search_version <> ?", [version]
+        )
+        counts = [sum(len(block.pairs) for block in searches[key]) for key in keys]
+        places = pl.DataFrame(keys, PLACE, orient="row")[np.repeat(np.arange(len(keys)), counts)]
+        rows = pl.DataFrame(columns).with_columns(*places, search_version=pl.lit(version))
+        writer.append(table, rows)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from foldgauge.store.imports.linking import forget_imports, link_imports
 from foldgauge.store.runs import Run
-from foldgauge.store.target_rows import read_sources, write_target
+from foldgauge.store.target_rows import read_sources, write_targets
 from foldgauge.store.user_consensus import refresh_consensus
 from foldgauge.store.versions import USERS_VERSIONS, prune
 from foldgauge_schemas.errors import UsageError
@@ -67,7 +67,7 @@ def forget_target(writer: StoreWriter, dataset: str, target: str) -> None:
 def _remove_files(
     writer: StoreWriter, dataset: str, target: str, models: Sequence[str], natives: Sequence[str]
 ) -> Counter[str]:
-    sources = read_sources(writer, dataset, target)
+    sources = read_sources(writer, [(dataset, target)])[dataset, target]
     query = "SELECT unit FROM units WHERE dataset = ? AND target = ? AND cut_to NOT NULL"
     for (unit,) in writer.connection.execute(query, [dataset, target]).fetchall():
         if unit in natives and target not in natives:
@@ -80,7 +80,7 @@ def _remove_files(
         units=sum(sources.natives.pop(name, None) is not None for name in natives),
     )
     pools = {(pool, model) for pool, model in sources.pools if model in sources.models}
-    write_target(writer, dataset, target, replace(sources, pools=pools))
+    write_targets(writer, {(dataset, target): replace(sources, pools=pools)})
     return removed
 
 

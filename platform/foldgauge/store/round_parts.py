@@ -15,12 +15,15 @@ def join_stored_archives(writer: StoreWriter, layout: Layout, root: str, choices
     """Add the stored models of a round's archives outside `root`, and join the copies."""
     query = "SELECT DISTINCT dataset, target FROM models WHERE NOT starts_with(path, ? || '/')"
     have_more = set(writer.connection.execute(query, [root]).fetchall())
+    of_rounds = [
+        key
+        for key, files in layout.targets.items()
+        if key in have_more and any(is_submission(item) for _, item in files.unnamed)
+    ]
     added = {
         key: others
-        for key, files in layout.targets.items()
-        if key in have_more
-        and any(is_submission(item) for _, item in files.unnamed)
-        and (others := _other_archives(writer, read_sources(writer, *key), files, root))
+        for key, stored in read_sources(writer, of_rounds).items()
+        if (others := _other_archives(writer, stored, layout.targets[key], root))
     }
     for key, others in added.items():
         files = layout.targets[key]

@@ -1,14 +1,14 @@
 """From what was computed to rows of the store."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
 from foldgauge.geometry.pair_search import Searches
 from foldgauge.methods.base import Method, Outcome, TryAgain
+from foldgauge.store.by_target import PLACE
 from foldgauge.store.pairs import save_searches
 from foldgauge.store.runs import Run
 from foldgauge.store.staleness import RETRY, Plan
@@ -17,15 +17,14 @@ from foldgauge.truth.result import Truth
 from foldgauge_schemas.columns import array_column
 from foldgauge_schemas.records import Decision, Estimate
 
-_SCORE_COLUMNS = dict.fromkeys(
-    ["pool", "method", "model", "input_key", "details", "cause"], pl.String
-)
-_PART_COLUMNS = {
-    **dict.fromkeys(["pool", "method", "model"], pl.String),
-    **dict.fromkeys(["slot_a", "slot_b"], pl.Int32),
-    "score": pl.Float64,
+_SCORE_KEY = PLACE | dict.fromkeys(["pool", "method", "model"], pl.String)
+_SCORE_COLUMNS = {
+    **_SCORE_KEY,
+    **dict.fromkeys(["input_key", "details", "cause"], pl.String),
+    **dict.fromkeys(["score", "raw_score", "interface_score"], pl.Float64),
+    "trained_on": pl.Boolean,
 }
-_SCORE_KEY = ["dataset", "target", "pool", "method", "model"]
+_PART_COLUMNS = {**_SCORE_KEY, "slot_a": pl.Int32, "slot_b": pl.Int32, "score": pl.Float64}
 
 Outcomes = dict[tuple[str, str], dict[str, Outcome]]
 """By (pool, method), then by model."""
@@ -52,69 +51,76 @@ class Computed:
     costs: Mapping[str, tuple[int, float]]
 
 
-def save(run: Run, plan: Plan, computed: Computed) -> None:
-    """Write all that was computed for one target."""
-    if computed.outcomes:
-        _save_outcomes(run, plan, computed.outcomes)
-        _save_decisions(run, plan, computed.decisions)
-        costs = [(run.number, method, *cost) for method, cost in computed.costs.items()]
-        columns = ["run", "method", "models", "cpu_seconds"]
-        run.writer.append("method_costs", _rows(plan, costs, columns))
-    save_searches(run.writer, plan.dataset, plan.target, computed.searches)
-    if computed.searches:
-        run.computed["ordered pairs"] += sum(len(block.pairs) for block in computed.searches)
-    save_truths(run, plan, computed.truths)
-    run.touched.add(plan.dataset)
+Results = Sequence[tuple[Plan, Computed]]
+
+
+def save(run: Run, results: Results) -> None:
+    """Write all that was computed for some targets."""
+    if scored := [(plan, computed) for plan, computed in results if computed.outcomes]:
+        _save_outcomes(run, scored)
+        _save_decisions(run, scored)
+        costs = [
+            (*plan.key, run.number, method, *cost)
+            for plan, computed in scored
+            for method, cost in computed.costs.items()
+        ]
+        columns = [*PLACE, "run", "method", "models", "cpu_seconds"]
+        run.writer.append("method_costs", pl.DataFrame(costs, columns, orient="row"))
+    searches = {plan.key: computed.searches for plan, computed in results}
+    save_searches(run.writer, {plan.key: plan.target for plan, _ in results}, searches)
+    if pairs := sum(len(block.pairs) for blocks in searches.values() for block in blocks):
+        run.computed["ordered pairs"] += pairs
+    save_truths(run, [(p, *names, t) for p, own in results for names, t in own.truths.items()])
+    run.touched.update(plan.dataset for plan, _ in results)
 
 
 def save_prediction(run: Run, plan: Plan, key: str, arrays: bytes) -> None:
     """Keep what was predicted from a target's sequence."""
-    run.writer.append("sequence_predictions", _rows(plan, [(key, arrays)], ["input_key", "arrays"]))
+    row = pl.DataFrame([(*plan.key, key, arrays)], [*PLACE, "input_key", "arrays"], orient="row")
+    run.writer.append("sequence_predictions", row)
     run.computed["sequence predictions"] += 1
 
 
-def _placed(plan: Plan, rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(dataset=pl.lit(plan.dataset), target=pl.lit(plan.target.name))
-
-
-def _rows(plan: Plan, rows: Sequence[Sequence[object]], schema: Any) -> pl.DataFrame:
-    return _placed(plan, pl.DataFrame(rows, schema, orient="row"))
-
-
-def _save_outcomes(run: Run, plan: Plan, outcomes: Outcomes) -> None:
+def _keyed(plan: Plan, outcomes: Outcomes) -> Iterator[tuple[tuple[str, ...], str, bool, Outcome]]:
+    """Yield each outcome after its `_SCORE_KEY`, its input key and its `trained_on`."""
     shaky = {
         key
         for key, found in outcomes.items()
         if any(isinstance(o, TryAgain) for o in found.values())
     }
     inherited = plan.inheriting_retries(shaky)
-    rows: list[tuple[object, ...]] = []
-    local, parts = [], list[tuple[object, ...]]()
     for (pool, name), found in sorted(outcomes.items()):
         for model, outcome in found.items():
             retry = isinstance(outcome, TryAgain) or (pool, name) in inherited
-            key = (pool, name, model, RETRY if retry else plan.score_key(pool, name, model))
+            input_key = RETRY if retry else plan.score_key(pool, name, model)
+            yield (*plan.key, pool, name, model), input_key, name in plan.trained_on, outcome
+
+
+def _save_outcomes(run: Run, results: Results) -> None:
+    rows: list[tuple[object, ...]] = []
+    local, parts = [], list[tuple[object, ...]]()
+    for plan, computed in results:
+        for key, input_key, trained_on, outcome in _keyed(plan, computed.outcomes):
             if isinstance(outcome, Estimate):
                 details = json.dumps(outcome.details) if outcome.details else None
                 figures = outcome.score, outcome.raw_score, outcome.interface_score
-                rows.append((*key, details, None, *figures, name in plan.trained_on))
-                parts += [(pool, name, model, *part, s) for part, s in outcome.parts.items()]
+                rows.append((*key, input_key, details, None, *figures, trained_on))
+                if plan.target.chains:
+                    parts += [(*key, *part, score) for part, score in outcome.parts.items()]
                 if outcome.errors is not None or outcome.interface_chances is not None:
-                    local.append(((pool, name, model), outcome))
+                    local.append((key, outcome))
             else:
-                rows.append((*key, None, str(outcome), None, None, None, name in plan.trained_on))
-    numbers = dict.fromkeys(["score", "raw_score", "interface_score"], pl.Float64)
-    scores = _rows(plan, rows, _SCORE_COLUMNS | numbers | {"trained_on": pl.Boolean}).with_columns(
-        run=run.number
-    )
-    run.writer.replace("predicted_scores", scores, _SCORE_KEY)
-    run.writer.delete("predicted_residues", scores.select(_SCORE_KEY))
-    if plan.target.chains:
-        run.writer.delete("predicted_parts", scores.select(_SCORE_KEY))
-        run.writer.append("predicted_parts", _rows(plan, parts, _PART_COLUMNS))
+                rows.append((*key, input_key, None, str(outcome), None, None, None, trained_on))
+        if plan.target.profile is not None:
+            run.computed["targets scored with the user's profile"] += 1
+    scores = pl.DataFrame(rows, _SCORE_COLUMNS, orient="row").with_columns(run=run.number)
+    for table in ("predicted_scores", "predicted_residues", "predicted_parts"):
+        run.writer.delete(table, scores.select(*_SCORE_KEY))
+    run.writer.append("predicted_scores", scores)
+    run.writer.append("predicted_parts", pl.DataFrame(parts, _PART_COLUMNS, orient="row"))
     if local:
         bounds = [(None, None) if e.error_bounds is None else e.error_bounds for _, e in local]
-        residues = _rows(plan, [key for key, _ in local], ["pool", "method", "model"]).with_columns(
+        residues = pl.DataFrame([key for key, _ in local], _SCORE_KEY, orient="row").with_columns(
             errors=array_column([estimate.errors for _, estimate in local]).fill_null([]),
             errors_low=array_column([low for low, _ in bounds]),
             errors_high=array_column([high for _, high in bounds]),
@@ -123,21 +129,19 @@ def _save_outcomes(run: Run, plan: Plan, outcomes: Outcomes) -> None:
         )
         run.writer.append("predicted_residues", residues)
     run.computed["scores"] += scores.height - scores["score"].null_count()
-    if plan.target.profile is not None:
-        run.computed["targets scored with the user's profile"] += 1
 
 
-def _save_decisions(
-    run: Run, plan: Plan, decisions: Mapping[tuple[str, str], Sequence[Decision]]
-) -> None:
-    run.writer.delete("decisions", _rows(plan, list(decisions), ["pool", "method"]))
+def _save_decisions(run: Run, results: Results) -> None:
+    made = {(*p.key, *key): own for p, found in results for key, own in found.decisions.items()}
+    columns = [*PLACE, "pool", "method"]
+    run.writer.delete("decisions", pl.DataFrame(list(made), columns, orient="row"))
     rows = [
-        {"pool": pool, "method": method, **vars(decision)}
-        for (pool, method), made in decisions.items()
-        for decision in made
+        dict(zip(columns, key, strict=True)) | vars(decision)
+        for key, decisions in made.items()
+        for decision in decisions
     ]
     if rows:
-        run.writer.append("decisions", _placed(plan, pl.from_dicts(rows, infer_schema_length=None)))
+        run.writer.append("decisions", pl.from_dicts(rows, infer_schema_length=None))
 
 
 def save_methods(run: Run, methods: Sequence[Method]) -> None:

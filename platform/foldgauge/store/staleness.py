@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from duckdb import DuckDBPyConnection
@@ -17,11 +17,14 @@ from foldgauge.methods.applying import methods_for, was_trained_on
 from foldgauge.methods.base import Method, PoolMethod, SingleMethod
 from foldgauge.methods.features import pae
 from foldgauge.methods.weights import weights_of
-from foldgauge.store.coordinates import load_target
+from foldgauge.store.by_target import of_targets, rows_by_target
+from foldgauge.store.coordinates import load_targets
 from foldgauge.store.pairs import PAIR_TABLES, search_version
 from foldgauge.truth import judge as truth
+from foldgauge_ingest.targets.target_files import TargetKey
 from foldgauge_schemas.imported import IS_IMPORTED
 from foldgauge_schemas.records import Target
+from foldgauge_schemas.user_objects import literal
 from foldgauge_schemas.versions import EARLIER, versioned_tables
 from foldgauge_schemas.writing import StoreWriter
 
@@ -35,15 +38,18 @@ _POOL_PART = 10
 """Only this many characters at the start of a key depend on the other models of the pool."""
 
 _REQUIRED_COLUMNS = {"plddt": "plddt", "plddts": "plddts", "iptm": "iptm", "pae": "pae_key"}
+_TARGETS_AT_ONCE = 100
 _OF_TARGET = "dataset = $dataset AND target = $target"
 _DROP_TRUTH_OF_OTHER_COORDINATES = (
-    f"""DELETE FROM true_scores WHERE {_OF_TARGET} AND NOT imported AND NOT EXISTS (
-        FROM models JOIN units USING (dataset, target)
-        WHERE {_OF_TARGET} AND models.model = true_scores.model AND units.unit = true_scores.unit
-            AND ends_with(true_scores.input_key, units.content_key || models.content_key))""",
+    """DELETE FROM true_scores AS old WHERE {targets} AND NOT imported AND NOT EXISTS (
+        FROM models JOIN units USING (dataset, target) WHERE {targets}
+            AND models.dataset = old.dataset AND models.target = old.target
+            AND models.model = old.model AND units.unit = old.unit
+            AND ends_with(old.input_key, units.content_key || models.content_key))""",
     *(
-        f"""DELETE FROM {table} WHERE {_OF_TARGET} AND (unit, model) NOT IN (
-            SELECT (unit, model) FROM true_scores WHERE {_OF_TARGET} AND NOT imported)"""
+        f"""DELETE FROM {table} WHERE {{targets}} AND (dataset, target, unit, model) NOT IN (
+            SELECT (dataset, target, unit, model) FROM true_scores
+            WHERE {{targets}} AND NOT imported)"""
         for table in ("true_residues", "true_parts", "chain_mappings")
     ),
 )
@@ -87,6 +93,10 @@ class Plan:
     chosen: Sequence[Method]
     confidences: Mapping[str, Mapping[str, str]]
     whole_native: bool
+
+    @property
+    def key(self) -> TargetKey:
+        return self.dataset, self.target.name
 
     @cached_property
     def trained_on(self) -> set[str]:
@@ -165,72 +175,78 @@ def plan_datasets(
 ) -> list[Plan]:
     """Return a plan for each target of `datasets` that lacks something."""
     targets = connection.execute("SELECT dataset, target FROM targets ORDER BY ALL").fetchall()
-    plans = [
-        plan_target(connection, d, t, methods, whole_native) for d, t in targets if d in datasets
-    ]
-    return [plan for plan in plans if plan.singles or plan.pooled or plan.truths]
+    keys = [key for key in targets if key[0] in datasets]
+    plans = []
+    for start in range(0, len(keys), _TARGETS_AT_ONCE):
+        some = keys[start : start + _TARGETS_AT_ONCE]
+        stored = _stored_keys(connection, some, methods)
+        for key, target in load_targets(connection, some).items():
+            rows = {table: found[key] for table, found in stored.items()}
+            plan = _plan_target(key[0], target, rows, methods_for(target, methods), whole_native)
+            if plan.singles or plan.pooled or plan.truths:
+                plans.append(plan)
+    return plans
 
 
-def plan_target(
-    connection: DuckDBPyConnection,
+def _stored_keys(
+    connection: DuckDBPyConnection, targets: Sequence[TargetKey], methods: Sequence[Method]
+) -> dict[str, Mapping[TargetKey, list[Any]]]:
+    """Return the rows that a plan is made from, by table and target."""
+    rows = partial(rows_by_target, connection, targets)
+    names = {literal(form.name) for m in methods for form in (m, m.on_complexes or m)}
+    has = ", ".join(f"{column} IS NOT NULL" for column in _REQUIRED_COLUMNS.values())
+    return {
+        "models": rows("model, content_key", "models", "AND problem IS NULL"),
+        "units": rows("unit, content_key", "units", "AND problem IS NULL"),
+        "pools": rows("pool, model", "pools", "ORDER BY ALL"),
+        "confidences": rows(f"model, content_key, {has}", "confidences"),
+        "true_scores": rows("unit, model, input_key", "true_scores", "GROUP BY ALL"),
+        "predicted_scores": rows(
+            "pool, method, input_key[:20], input_key[21:] = concat(models.content_key), "
+            "input_key[21:] = concat(models.content_key, confidences.content_key), list(model)",
+            "predicted_scores JOIN models USING (dataset, target, model) "
+            "LEFT JOIN confidences USING (dataset, target, model)",
+            f"AND method IN ({', '.join(names) or 'NULL'}) GROUP BY ALL",
+        ),
+    }
+
+
+def _plan_target(
     dataset: str,
-    name: str,
+    target: Target,
+    rows: Mapping[str, list[Any]],
     methods: Sequence[Method],
     whole_native: bool,
 ) -> Plan:
     """Compare the keys in the store with those that the target's inputs now give."""
-
-    def rows(query: str, **more: object) -> list[Any]:
-        return connection.execute(query, {"dataset": dataset, "target": name, **more}).fetchall()
-
-    target = load_target(connection, dataset, name)
-    methods = methods_for(target, methods)
-    contents, units = (
-        dict(rows(f"{query} WHERE {_OF_TARGET} AND problem IS NULL"))
-        for query in (
-            "SELECT model, content_key FROM models",
-            "SELECT unit, content_key FROM units",
-        )
-    )
+    contents, units = dict(rows["models"]), dict(rows["units"])
     pools = defaultdict(list)
-    for pool, model in rows(f"SELECT pool, model FROM pools WHERE {_OF_TARGET} ORDER BY ALL"):
+    for pool, model in rows["pools"]:
         if model in contents:
             pools[pool].append(model)
-    stated = dict(rows(f"SELECT model, content_key FROM confidences WHERE {_OF_TARGET}"))
+    stated = {model: key for model, key, *_ in rows["confidences"]}
     confidences: dict[str, dict[str, str]] = {}
     for method in methods:
         needs = method.needs if isinstance(method, PoolMethod) else ()
         if method.needs_confidence or confidences.keys() & needs:
             confidences[method.name] = stated
-    stored = {
-        (pool, method, key): set(models)
-        for pool, method, key, models in rows(
-            "SELECT pool, method, input_key[:20], list(model) FROM predicted_scores "
-            "JOIN models USING (dataset, target, model) "
-            f"LEFT JOIN confidences USING (dataset, target, model) WHERE {_OF_TARGET} "
-            "AND input_key[21:] = concat(models.content_key, "
-            "if(list_contains($confident, method), confidences.content_key, '')) GROUP BY ALL",
-            confident=list(confidences),
-        )
-    }
 
-    # A model that has lost what a method requires is scored once more, to replace its score.
-    able = {
-        method.name: {
-            model
-            for (model,) in rows(
-                f"SELECT model FROM confidences WHERE {_OF_TARGET} "
-                f"AND {_REQUIRED_COLUMNS[method.requires]} IS NOT NULL UNION "
-                f"SELECT model FROM predicted_scores WHERE {_OF_TARGET} AND method = $method",
-                method=method.name,
-            )
-        }
-        for method in methods
-        if method.requires
+    stored = defaultdict[tuple[str, str, str], set[str]](set)
+    scored = defaultdict[str, set[str]](set)
+    for pool, name, key, same_model, same_confidence, models in rows["predicted_scores"]:
+        scored[name].update(models)
+        if same_confidence if name in confidences else same_model:
+            stored[pool, name, key].update(models)
+    having = {
+        required: {model for model, _, *has in rows["confidences"] if has[at]}
+        for at, required in enumerate(_REQUIRED_COLUMNS)
     }
+    # A model that has lost what a method requires is scored once more, to replace its score.
+    able = {m.name: having[m.requires] | scored[m.name] for m in methods if m.requires}
 
     profile = None if target.profile is None else digest(target.profile.tobytes())
     known = digest(target.sequence, target.modelled.tobytes(), profile)
+    predicted = any(method.needs_sequence for method in methods) and prediction_key(target)
     keys: dict[tuple[str, str], str] = {}
     singles: dict[str, dict[str, SingleMethod]] = defaultdict(dict)
     pooled = defaultdict(list)
@@ -240,7 +256,7 @@ def plan_target(
             inputs: list[object] = [
                 method.version,
                 known,
-                method.needs_sequence and prediction_key(target),
+                method.needs_sequence and predicted,
                 *map(weights_digest, method.weights),
             ]
             alone = digest(*inputs)
@@ -272,9 +288,7 @@ def plan_target(
         confidences,
         whole_native and bool(target.chains),
     )
-    judged = set(
-        rows(f"SELECT DISTINCT unit, model, input_key FROM true_scores WHERE {_OF_TARGET}")
-    )
+    judged = set(rows["true_scores"])
     for unit in units:
         if due := [m for m in sorted(contents) if (unit, m, plan.truth_key(unit, m)) not in judged]:
             truths[unit] = due
@@ -282,25 +296,28 @@ def plan_target(
 
 
 @contextmanager
-def dropping_outdated(writer: StoreWriter, key: Mapping[str, object]) -> Iterator[None]:
-    """Wrap a change to the models, natives or pools of the target in `key` (dataset, target).
+def dropping_outdated(writer: StoreWriter, targets: Collection[TargetKey]) -> Iterator[None]:
+    """Wrap a change to the models, natives or pools of `targets`.
 
-    Afterwards, all that was computed from coordinates which the target no longer has is deleted.
+    Afterwards, all that was computed from coordinates which a target no longer has is deleted.
     """
 
-    def members() -> set[tuple[str, str, str]]:
-        query = f"""SELECT pool, model, content_key FROM pools
-            JOIN models USING (dataset, target, model) WHERE {_OF_TARGET} AND problem IS NULL"""
-        return set(writer.connection.execute(query, key).fetchall())
+    def members(keys: Collection[TargetKey]) -> Mapping[TargetKey, list[Any]]:
+        table = "pools JOIN models USING (dataset, target, model)"
+        columns = "pool, model, content_key"
+        return rows_by_target(writer.connection, keys, columns, table, "AND problem IS NULL")
 
-    before = members()
+    before = members(targets)
     yield
     for statement in _DROP_TRUTH_OF_OTHER_COORDINATES if before else ():
-        writer.edit().execute(statement, key)
-    if gone := before - members():
-        names = [f"{pool}/{model}" for pool, model, _ in gone]
-        which = {**key, "pools": list({pool for pool, _, _ in gone}), "members": names}
-        for table in (start + name for name in versioned_tables() for start in ("", EARLIER)):
-            writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_LOST_MEMBERS}", which)
-        for table in PAIR_TABLES:
-            writer.edit().execute(_DROP_PAIRS_OF_LOST_SHAPES.format(table), key)
+        writer.edit().execute(statement.format(targets=of_targets(before)))
+    after = members(before)
+    for (dataset, target), earlier in before.items():
+        if gone := set(earlier) - set(after[dataset, target]):
+            key = {"dataset": dataset, "target": target}
+            names = [f"{pool}/{model}" for pool, model, _ in gone]
+            which = {**key, "pools": list({pool for pool, _, _ in gone}), "members": names}
+            for table in (start + name for name in versioned_tables() for start in ("", EARLIER)):
+                writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_LOST_MEMBERS}", which)
+            for table in PAIR_TABLES:
+                writer.edit().execute(_DROP_PAIRS_OF_LOST_SHAPES.format(table), key)

@@ -1,13 +1,15 @@
 """One target's files and records, as rows of the store."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from foldgauge.store.by_target import PLACE, of_targets, rows_by_target
 from foldgauge.store.chain_slots import slot_tables
 from foldgauge.store.confidences import confidence_rows
 from foldgauge.store.coordinates import load_chains
@@ -23,7 +25,7 @@ from foldgauge_schemas.errors import InputError
 from foldgauge_schemas.records import shape_key
 from foldgauge_schemas.writing import StoreWriter
 
-_OF_TARGET = "dataset = $dataset AND target = $target"
+_FILES_AT_ONCE = 250
 _UNITS_WITH_FILES = "(FROM units WHERE cut_to IS NULL)"
 # A table of domains that was imported without --dataset serves every dataset, after its own.
 _DOMAIN_RANGES = """
@@ -32,6 +34,7 @@ WHERE (dataset = $1 OR dataset IN (FROM guessed_datasets)) AND unit <> target AN
 GROUP BY ALL
 """
 _FILE_COLUMNS = {
+    **PLACE,
     "path": pl.String,
     "structure": pl.String,
     "chain": pl.Int32,
@@ -51,40 +54,42 @@ _MODEL_COLUMNS = {
     "also_as": pl.List(pl.String),
     "shape_key": pl.Int64,
 }
+_TARGET_COLUMNS = {
+    **PLACE,
+    **dict.fromkeys(["sequence", "sequence_source", "stoichiometry"], pl.String),
+    "first_residue": pl.Int64,
+}
 
 
-def read_sources(writer: StoreWriter, dataset: str, target: str) -> TargetFiles:
-    """Return the files that the store has of a target."""
-
-    def rows(columns: str, table: str) -> list[Any]:
-        query = f"SELECT {columns} FROM {table} WHERE {_OF_TARGET}"
-        return writer.connection.execute(query, {"dataset": dataset, "target": target}).fetchall()
+def read_sources(writer: StoreWriter, keys: Collection[TargetKey]) -> dict[TargetKey, TargetFiles]:
+    """Return the files that the store has of each target."""
 
     def item(path: str, **fields: Any) -> Item:
         return Item(path, PurePosixPath(path).parts, **fields)
 
+    rows = partial(rows_by_target, writer.connection, keys)
     # A file that was read has a problem only with this target, which is worked out anew.
     file = "path, structure, CASE WHEN structure IS NULL THEN problem END"
-    files = TargetFiles(pools=set(rows("pool, model", "pools")))
-    for name, path, structure, problem, statements, also_as, *choices in rows(
-        f"model, {file}, statements, also_as, wanted_chain, min_identity, b_factors, wanted_range",
-        "models",
-    ):
-        files.models[name] = item(
-            path,
-            structure=structure,
-            problem=problem,
-            statements=parse_statements(statements),
-            also_as=tuple(also_as or ()),
-            choices=Choices(*choices),
-        )
-    for unit, path, structure, problem in rows(f"unit, {file}", _UNITS_WITH_FILES):
-        files.natives[unit] = item(path, structure=structure, problem=problem)
-    for role, path, text, problem in rows(
-        "role, path, text, CASE WHEN text IS NULL THEN problem END", "sequence_files"
-    ):
-        files.texts[role] = item(path, text=text, problem=problem)
-    return files
+    wanted = "wanted_chain, min_identity, b_factors, wanted_range"
+    pools, natives = rows("pool, model", "pools"), rows(f"unit, {file}", _UNITS_WITH_FILES)
+    models = rows(f"model, {file}, statements, also_as, {wanted}", "models")
+    texts = rows("role, path, text, CASE WHEN text IS NULL THEN problem END", "sequence_files")
+    sources = {key: TargetFiles(pools=set(pools[key])) for key in keys}
+    for key, files in sources.items():
+        for name, path, structure, problem, statements, also_as, *choices in models[key]:
+            files.models[name] = item(
+                path,
+                structure=structure,
+                problem=problem,
+                statements=parse_statements(statements),
+                also_as=tuple(also_as or ()),
+                choices=Choices(*choices),
+            )
+        for unit, path, structure, problem in natives[key]:
+            files.natives[unit] = item(path, structure=structure, problem=problem)
+        for role, path, text, problem in texts[key]:
+            files.texts[role] = item(path, text=text, problem=problem)
+    return sources
 
 
 def domain_ranges(writer: StoreWriter, dataset: str) -> Mapping[str, Mapping[str, str]]:
@@ -105,71 +110,110 @@ def current_targets(writer: StoreWriter, datasets: Iterable[str]) -> set[TargetK
     }
 
 
-def write_target(writer: StoreWriter, dataset: str, target: str, files: TargetFiles) -> list[str]:
-    """Make a target's records anew, rewrite its rows, and drop the scores that no longer hold.
+def write_targets(
+    writer: StoreWriter, targets: Mapping[TargetKey, TargetFiles]
+) -> list[tuple[str, str, str]]:
+    """Make targets' records anew, rewrite their rows, and drop the scores that no longer hold.
 
-    Return the models that now have other coordinates under the same name.
+    Return the (dataset, target, model) that now have other coordinates under the same name.
     """
-    items = [*files.models.values(), *files.natives.values()]
+    of_dataset = {name: domain_ranges(writer, name) for name in {name for name, _ in targets}}
+    replaced = []
+    for batch in _batches(targets):
+        ranges = {(dataset, target): of_dataset[dataset][target] for dataset, target in batch}
+        replaced += _swap_rows(writer, batch, _tables(writer, batch, ranges))
+    return replaced
+
+
+def _structure_files(files: TargetFiles) -> list[Item]:
+    return [*files.models.values(), *files.natives.values()]
+
+
+def _batches(targets: Mapping[TargetKey, TargetFiles]) -> Iterator[dict[TargetKey, TargetFiles]]:
+    """Small targets share their queries. A large one comes alone, to save memory."""
+    batch: dict[TargetKey, TargetFiles] = {}
+    size = 0
+    for key, files in targets.items():
+        count = len(_structure_files(files))
+        if batch and size + count > _FILES_AT_ONCE:
+            yield batch
+            batch, size = {}, 0
+        batch[key] = files
+        size += count
+    if batch:
+        yield batch
+
+
+def _tables(
+    writer: StoreWriter,
+    targets: Mapping[TargetKey, TargetFiles],
+    ranges: Mapping[TargetKey, Mapping[str, str]],
+) -> dict[str, pl.DataFrame]:
+    items = (item for files in targets.values() for item in _structure_files(files))
     chains = load_chains(writer.connection, [item.structure for item in items if item.structure])
-    ranges = domain_ranges(writer, dataset)[target]
-    loaded = with_domains(load_files(target, files, chains), ranges)
-    tables = {
-        "models": _model_rows(loaded),
-        "units": _unit_rows(loaded, ranges),
-        "target_keys": pl.DataFrame({"records_key": [records_key(ranges)]}),
-        "confidences": confidence_rows(writer.connection, dataset, loaded),
-        "pools": pl.DataFrame(sorted(files.pools), ["pool", "model"], orient="row"),
-        "sequence_files": pl.DataFrame(
-            [
-                (role, item.path, item.text, loaded.text_problems.get(role))
-                for role, item in files.texts.items()
-            ],
-            dict.fromkeys(["role", "path", "text", "problem"], pl.String),
-            orient="row",
-        ),
-        "targets": pl.DataFrame(),
-        **slot_tables(loaded.placed),
+    loaded = {
+        key: with_domains(load_files(key[1], files, chains), ranges[key])
+        for key, files in targets.items()
     }
-    if items and (sequence := loaded.placed.sequence):
-        profile = None if loaded.profile is None else loaded.profile.ravel()
-        tables["targets"] = pl.DataFrame(
-            {
-                "sequence": [sequence.letters],
-                "sequence_source": sequence.source,
-                "first_residue": sequence.first_residue,
-                "stoichiometry": sequence.stoichiometry,
-                "has_range": True,
-                "modelled": array_column([loaded.target.modelled], np.bool_),
-                "profile": array_column([profile]),
-            }
-        )
-    return _swap_rows(writer, {"dataset": dataset, "target": target}, tables)
+
+    def text_table(rows: list[Any], *columns: str) -> pl.DataFrame:
+        return pl.DataFrame(rows, PLACE | dict.fromkeys(columns, pl.String), orient="row")
+
+    models = {key: _model_rows(own) for key, own in loaded.items()}
+    units = {key: _unit_rows(own, ranges[key]) for key, own in loaded.items()}
+    pools = [(*key, *row) for key, files in targets.items() for row in sorted(files.pools)]
+    texts = [
+        (*key, role, item.path, item.text, loaded[key].text_problems.get(role))
+        for key, files in targets.items()
+        for role, item in files.texts.items()
+    ]
+    return {
+        "models": _with_positions(models, _MODEL_COLUMNS),
+        "units": _with_positions(units, {"unit": pl.String, "cut_to": pl.String}),
+        "target_keys": text_table([(*k, records_key(ranges[k])) for k in targets], "records_key"),
+        "confidences": confidence_rows(writer.connection, loaded),
+        "pools": text_table(pools, "pool", "model"),
+        "sequence_files": text_table(texts, "role", "path", "text", "problem"),
+        "targets": _target_rows(
+            {k: own for k, own in loaded.items() if _structure_files(targets[k])}
+        ),
+        **slot_tables({key: own.placed for key, own in loaded.items()}),
+    }
 
 
 def _swap_rows(
-    writer: StoreWriter, key: dict[str, object], tables: dict[str, pl.DataFrame]
-) -> list[str]:
-    query = f"SELECT model, structure, shape_key FROM models WHERE {_OF_TARGET}"
-    earlier = {name: rest for name, *rest in writer.connection.execute(query, key).fetchall()}
-    with dropping_outdated(writer, key):
+    writer: StoreWriter, keys: Collection[TargetKey], tables: dict[str, pl.DataFrame]
+) -> list[tuple[str, str, str]]:
+    stored = rows_by_target(writer.connection, keys, "model, structure, shape_key", "models")
+    earlier = {(*key, name): rest for key, rows in stored.items() for name, *rest in rows}
+    with dropping_outdated(writer, keys):
         for table, rows in tables.items():
-            writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_TARGET}", key)
-            if rows.height:
-                writer.append(table, rows.with_columns(**{k: pl.lit(v) for k, v in key.items()}))
+            writer.edit().execute(f"DELETE FROM {table} WHERE {of_targets(keys)}")
+            writer.append(table, rows)
+    models = tables["models"].select(*PLACE, "model", "structure", "shape_key")
     return [
-        name
-        for name, structure, shape in tables["models"]
-        .select("model", "structure", "shape_key")
-        .rows()
-        if name in earlier
-        and None not in (shape, earlier[name][1])
-        and structure != earlier[name][0]
-        and shape != earlier[name][1]
+        (dataset, target, name)
+        for dataset, target, name, structure, shape in models.rows()
+        if (old := earlier.get((dataset, target, name)))
+        and None not in (shape, old[1])
+        and structure != old[0]
+        and shape != old[1]
     ]
 
 
-def _model_rows(loaded: LoadedTarget) -> pl.DataFrame:
+def _target_rows(loaded: Mapping[TargetKey, LoadedTarget]) -> pl.DataFrame:
+    rows, modelled, profiles = [], [], []
+    for key, own in loaded.items():
+        if seq := own.placed.sequence:
+            rows.append((*key, seq.letters, seq.source, seq.stoichiometry, seq.first_residue))
+            modelled.append(own.target.modelled)
+            profiles.append(None if own.profile is None else own.profile.ravel())
+    return pl.DataFrame(rows, _TARGET_COLUMNS, orient="row").with_columns(
+        has_range=True, modelled=array_column(modelled, np.bool_), profile=array_column(profiles)
+    )
+
+
+def _model_rows(loaded: LoadedTarget) -> list[dict[str, Any]]:
     notes, rows = dict(zip(loaded.names, loaded.notes, strict=True)), []
     for name, item in loaded.files.models.items():
         model = loaded.placed.models[name]
@@ -185,17 +229,17 @@ def _model_rows(loaded: LoadedTarget) -> pl.DataFrame:
         if isinstance(model, Paired):
             row |= {"note": notes[name], "shape_key": shape_key(model.as_model().ca)}
         rows.append(row)
-    return _with_positions(rows, _MODEL_COLUMNS)
+    return rows
 
 
-def _unit_rows(loaded: LoadedTarget, ranges: Mapping[str, str]) -> pl.DataFrame:
+def _unit_rows(loaded: LoadedTarget, ranges: Mapping[str, str]) -> list[dict[str, Any]]:
     rows, files = [], loaded.files.natives
     for unit, native in loaded.placed.natives.items():
         item, cut_to = (files[unit], None) if unit in files else (files[loaded.name], ranges[unit])
         rows.append(_file_row(item, native) | {"unit": unit, "cut_to": cut_to})
         if isinstance(native, Paired):
             rows[-1]["length"] = int(native.as_native().structure.present.sum())
-    return _with_positions(rows, {"unit": pl.String, "cut_to": pl.String})
+    return rows
 
 
 def _file_row(item: Item, placed: Paired | InputError) -> dict[str, Any]:
@@ -215,6 +259,11 @@ def _file_row(item: Item, placed: Paired | InputError) -> dict[str, Any]:
     }
 
 
-def _with_positions(rows: list[dict[str, Any]], own_columns: dict[str, Any]) -> pl.DataFrame:
+def _with_positions(
+    by_target: Mapping[TargetKey, list[dict[str, Any]]], own_columns: dict[str, Any]
+) -> pl.DataFrame:
+    rows: list[dict[str, Any]] = [
+        row | {"dataset": d, "target": t} for (d, t), own in by_target.items() for row in own
+    ]
     positions = array_column([row.pop("positions", None) for row in rows], np.int32)
     return pl.from_dicts(rows, schema=own_columns | _FILE_COLUMNS).with_columns(positions=positions)

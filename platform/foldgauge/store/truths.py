@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -22,14 +22,16 @@ _PARTS |= {"measures": pl.String, "capri": pl.String}
 _LISTS = ("distances", "lddts", "patch_qs", "patch_dockq")
 
 
-def save_truths(run: Run, plan: Plan, truths: Mapping[tuple[str, str], Truth]) -> None:
-    """Write the true scores of one target's models, which are given by (unit, model)."""
-    if not truths:
+def save_truths(run: Run, found: Sequence[tuple[Plan, str, str, Truth]]) -> None:
+    """Write true scores, each of which comes after its plan, unit and model."""
+    if not found:
         return
     scores, mappings, parts = list[object](), list[object](), list[object]()
-    keys = [(plan.dataset, plan.target.name, *names) for names in truths]
-    for key, (names, truth) in zip(keys, truths.items(), strict=True):
-        input_key = plan.truth_key(*names)
+    keys, truths = list[object](), list[Truth]()
+    for plan, unit, model, truth in found:
+        key, input_key = (*plan.key, unit, model), plan.truth_key(unit, model)
+        keys.append(key)
+        truths.append(truth)
         scores += [(*key, input_key, *measure) for measure in truth.measures.items()]
         mappings += [(*key, *slots) for slots in truth.mapping.items()]
         parts += [
@@ -40,8 +42,8 @@ def save_truths(run: Run, plan: Plan, truths: Mapping[tuple[str, str], Truth]) -
     run.writer.replace("true_scores", rows, [*_KEY, "imported"])
     judged = pl.DataFrame(keys, _NAMES, orient="row")
     residues = judged.with_columns(
-        **{name: array_column([getattr(t, name) for t in truths.values()]) for name in _LISTS},
-        in_interface=array_column([truth.in_interface for truth in truths.values()], np.bool_),
+        **{name: array_column([getattr(t, name) for t in truths]) for name in _LISTS},
+        in_interface=array_column([truth.in_interface for truth in truths], np.bool_),
     )
     run.writer.replace("true_residues", residues, _KEY)
     run.writer.replace("chain_mappings", pl.DataFrame(mappings, _MAPPINGS, orient="row"), _KEY)
