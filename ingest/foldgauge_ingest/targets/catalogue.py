@@ -130,7 +130,7 @@ class Item:
             ("sequence.", "sequences.")
         )
 
-    @property
+    @cached_property
     def stem(self) -> str:
         """The file's name less its extensions."""
         return MODEL_SUFFIXES.sub("", self.parts[-1]) or self.parts[-1]

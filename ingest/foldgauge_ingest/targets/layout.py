@@ -24,6 +24,7 @@ _NATIVE_FOLDER = re.compile(r"natives?", re.I)
 _ID = r"(?:[a-z]{1,2}\d[a-z\d]*|\d(?!\d{3})[a-z\d]{3}(?:_?[a-z])?)"
 _NATIVE_NAME = re.compile(rf"(?:{_ID}_)?native(?:_{_ID})?")
 _PART_WORD = re.compile(rf"d\d+|{STATE}")
+_WORD = re.compile(r"[^-_. ]+")
 
 Located = list[tuple[Item, Folder]]
 
@@ -75,19 +76,21 @@ def _is_models(folder: Folder) -> bool:
 
 def _words(item: Item, target: str) -> list[str]:
     """Return the words of a file's name, less its target's name."""
-    own_name = rf"(?<![a-z\d]){re.escape(target.lower())}(?=native|$|[^a-z\d])"
-    return re.findall(r"[^-_. ]+", re.sub(own_name, "", item.stem.lower()))
+    stem, target = item.stem.lower(), target.lower()
+    if target in stem:  # A pattern for each target is slow to compile.
+        stem = re.sub(rf"(?<![a-z\d]){re.escape(target)}(?=native|$|[^a-z\d])", "", stem)
+    return _WORD.findall(stem)
 
 
 def _native_unit(item: Item, target: str) -> str | None:
     """Return the target, its domain or its state, if the file is named as the native of that."""
+    if item.role != "structure" or "native" not in item.parts[-1].lower():
+        return None
     words = _words(item, target)
     if match := re.fullmatch(rf"native(?:[-_]({_PART_WORD.pattern}))?\..*", item.parts[-1].lower()):
         words = ["native", *filter(None, [match[1]])]  # Whatever its extension.
     rest = "_".join(word for word in words if not _PART_WORD.fullmatch(word))
-    if item.role != "structure" or not _NATIVE_NAME.fullmatch(rest):
-        return None
-    return _unit_of(target, words)
+    return _unit_of(target, words) if _NATIVE_NAME.fullmatch(rest) else None
 
 
 def _unit_of(target: str, words: Sequence[str]) -> str:

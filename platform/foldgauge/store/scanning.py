@@ -70,8 +70,8 @@ def scan(
             and file.resolve().parent == writer.path.parent
         ):
             continue  # The store, its draft and its lock.
-        if Item(source, shown).role == "side":
-            items.append(Item(source, shown))
+        if (unread := Item(source, shown)).role == "side":
+            items.append(unread)
         elif (source, signature) in known:
             items += [_item(source, shown, row) for row in known[source, signature]]
         elif not 0 <= time.time() - changed_at < settle_seconds:
