@@ -6,7 +6,7 @@ import pkgutil
 
 import benchmarks
 
-SLOW = {"hexamers", "whole_round", "mass_sampling", "scaling", "upgrade"}
+SLOW = {"hexamers", "whole_round", "mass_sampling", "scaling", "small_jobs", "upgrade"}
 
 
 def main() -> None:

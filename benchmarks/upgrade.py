@@ -7,7 +7,6 @@ Every figure should be 0; the exit status is 1 if one is not.
 """
 
 import argparse
-import io
 import os
 import shutil
 import subprocess
@@ -21,10 +20,10 @@ import polars as pl
 
 import foldgauge
 from benchmarks.harness import Row
+from benchmarks.support.released import RELEASE, environment_of
 from foldgauge_schemas.store import attach, read_store
 from foldgauge_schemas.writing import write_store
 
-RELEASE = "fa305cc"
 _ROOT = Path(__file__).parents[1]
 _DATA = Path(os.environ.get("FOLDGAUGE_TEST_DATA", _ROOT.parent / "shared/data"))
 _TOLERANCE = 1e-6
@@ -55,12 +54,7 @@ def changed_views(released: Path, today: Path) -> list[str]:
 
 
 def _write_with(commit: str, pools: Path, store: Path) -> None:
-    source = store.with_name("source")
-    archive = subprocess.check_output(["git", "archive", commit], cwd=_ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        tar.extractall(source, filter="data")
-    roots = (str(source / root) for root in ("schemas", "ingest", "platform", "dashboards"))
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(roots)}
+    environment = environment_of(commit, store.with_name("source"))
     for words in (["run", pools], ["import-scores", _DATA / "scores/casp12_methods.csv"]):
         command = [sys.executable, "-m", "foldgauge", *words, "--store", store]
         subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True)
