@@ -68,7 +68,7 @@ def test_models_without_names_are_numbered(files):
 def test_anything_else_is_refused_by_its_type(given, files):
     with pytest.raises(UsageError, match="is no structure that foldgauge reads"):
         foldgauge.rank(given)
-    with pytest.raises(UsageError, match="is no structure"):
+    with pytest.raises(UsageError, match="--native" if given is None else "is no structure"):
         foldgauge.compare(files, given)
 
 
