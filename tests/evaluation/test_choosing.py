@@ -134,6 +134,7 @@ def test_every_analysis_takes_a_domain_as_its_target(domains):
     needs_more = {"kinds", "stages", "repacking", "selectors", "combination", "cluster-dependence"}
     needs_more |= {"interfaces", "interface-residues", "casp-score", "casp-qscore", "casp-local"}
     needs_more |= {"predictors", "picked-predictors", "sweep", "versions"}
+    needs_more |= {"model-interfaces", "model-chains"}
     tables = {
         name: foldgauge.report(name, target="t0759-d2", store=domains)
         for name in foldgauge.report("list")["name"]

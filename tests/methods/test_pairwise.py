@@ -10,6 +10,7 @@ from foldgauge.geometry.spicker import spicker_model
 from foldgauge.geometry.superposition import superpose
 from foldgauge.methods.base import CannotScore
 from foldgauge.pipeline.in_memory import score_pool
+from training.targets import compare_pool
 
 SEVEN = [
     "apollo",
@@ -105,7 +106,7 @@ def test_spicker_picks_the_middle_of_the_largest_cluster(load_pool):
     strays = [native + rng.normal(scale=9, size=native.shape) for _ in range(4)]
     fragment = np.where(np.arange(len(native))[:, None] < 30, native, np.nan)
     ca = np.array([fragment, *strays, *cluster])
-    assert spicker_model(ca, pairs.compare_pool(ca).rmsd) == 7
+    assert spicker_model(ca, compare_pool(ca).rmsd) == 7
 
 
 def test_one_model_has_no_consensus(load_pool):

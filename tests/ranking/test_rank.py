@@ -118,7 +118,10 @@ def test_it_says_when_a_pool_is_poor_or_small(folder, tmp_path, caplog):
     ],
 )
 def test_predicted_gdt_ts_tells_a_poor_pool_from_a_lone_good_model(simulated, best, rest, expected):
-    estimates = [Estimate(s, details={"score_low": s - 0.15}) for s in [best] + [rest] * 11]
+    estimates = [
+        Estimate(s, details={"score_low": s - 0.15, "score_high": s + 0.15})
+        for s in [best] + [rest] * 11
+    ]
     models = list(zip(simulated.names, simulated.structures, estimates, strict=True))
 
     pool = rank_pool(simulated.target, "gauge", models, [], with_combinations=False)

@@ -65,8 +65,13 @@ def _locally(
 
 def _start_process(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threadpool_limits(1)
+    _limit_threads()
     exit_with(parent)
+
+
+def _limit_threads() -> None:
+    """With more threads BLAS adds in another order, and the last digits of scores would differ."""
+    threadpool_limits(1)
 
 
 @contextmanager
@@ -82,6 +87,7 @@ def _connect(address: str) -> Iterator[Any]:
         for worker, theirs in client.run(version, "foldgauge", on_error="return").items():
             if theirs != ours:
                 raise FoldgaugeError(f"Install foldgauge {ours} on worker {worker} ({theirs}).")
+        client.run(_limit_threads)
         yield client
 
 

@@ -51,6 +51,8 @@ COMMENT ON COLUMN target_summary.top_z IS 'Z-score of the pick in its pool';
 COMMENT ON COLUMN target_summary.top_rank IS 'True place of the pick in its pool; 1 is the best';
 COMMENT ON COLUMN target_summary.auc IS 'Area under the ROC curve for finding the best quarter of the pool';
 COMMENT ON COLUMN target_summary.absolute_error IS 'Mean gap between predicted and true score';
+COMMENT ON COLUMN target_summary.interface_pearson IS 'Of a complex: as pearson, for interface_score against a measure of the interface';
+COMMENT ON COLUMN target_summary.interface_loss IS 'As loss, likewise';
 COMMENT ON COLUMN target_summary.yardstick IS 'The true measure';
 COMMENT ON COLUMN target_summary.target_type IS 'chains or complexes';
 
