@@ -1,5 +1,6 @@
 """The shape of a pool: its similarities, its tree, and Cao14's largest-cluster diagnostic."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,8 @@ from foldgauge.evaluation.reader import NotAvailable, StoreReader, each_target, 
 from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.statistics import bootstrap_draws, correlation_from_sums, interval
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.selection.similarity import Likeness
+from foldgauge.geometry.pairs import pair_table
+from foldgauge.selection.similarity import Likeness, over_the_longer
 from foldgauge.store.coordinates import load_structures, load_target
 from foldgauge.store.pairs import known_searches
 
@@ -55,26 +57,36 @@ def cluster(models: list[str], similarity: np.ndarray, measure: str = "gdt_ts") 
 
 
 @remembered
-def _members(source: StoreReader, dataset: str, pool: str) -> dict[str, list[str]]:
+def _members(source: StoreReader, dataset: str, pool: str) -> dict[str, pl.DataFrame]:
     models = source.query(
-        "SELECT target, list(model ORDER BY model) FROM pools "
+        "SELECT target, model, shape_key, length FROM pools "
         "JOIN models USING (dataset, target, model) "
-        "WHERE dataset = ? AND pool = ? AND shape_key IS NOT NULL GROUP BY target ORDER BY target",
+        "WHERE dataset = ? AND pool = ? AND shape_key IS NOT NULL ORDER BY target, model",
         dataset,
         pool,
     )
-    return dict(models.iter_rows())
+    return {own["target"][0]: own for own in models.partition_by("target")}
 
 
 @remembered
 def _tree(source: StoreReader, dataset: str, pool: str, target: str) -> Tree | None:
     """Cluster the models that served as references: all of them, except in a very large pool."""
-    names = _members(source, dataset, pool).get(target, [])
-    if len(names) < MIN_MODELS_TO_CORRELATE:
+    models = _members(source, dataset, pool).get(target, pl.DataFrame())
+    if models.height < MIN_MODELS_TO_CORRELATE:
         return None
-    known = source.read(load_target, dataset, target)
+    names, known = models["model"].to_list(), source.read(load_target, dataset, target)
     if (searches := source.read(known_searches, dataset, known)) is None:
         return None
+    # Loading the coordinates takes most of the time, and only a narrower range needs them.
+    if not known.chains and known.modelled.all():
+        with suppress(ValueError):  # Some pairs are not searched yet.
+            table = pair_table(
+                np.empty((len(names), 0, 3)), models["shape_key"].to_numpy(), [searches]
+            )
+            square = over_the_longer(table, models["length"].to_numpy())[table.references]
+            np.fill_diagonal(square, 1)
+            square = np.nan_to_num(square + square.T).clip(0, 2) / 2
+            return cluster([names[model] for model in table.references], square)
     structures = source.read(load_structures, dataset, target, names)
     likeness = Likeness(known, [structures[name] for name in names], [searches])
     kept = likeness.references(np.arange(len(names)))
@@ -93,7 +105,7 @@ def target_tree(study: Study, focus: Focus) -> Tree:
     kept = np.flatnonzero(np.isin(tree.models, chosen.to_list()))
     if len(kept) < MIN_MODELS_TO_CORRELATE:
         raise NotAvailable(_NO_PAIRS)
-    return cluster([tree.models[m] for m in kept], tree.similarity[kept][:, kept])
+    return cluster([tree.models[m] for m in kept], tree.similarity[kept][:, kept], tree.measure)
 
 
 @remembered

@@ -9,7 +9,7 @@ from foldgauge.geometry.chain_mapping import map_rigidly
 from foldgauge.geometry.complex_pairs import binding_mode_similarity, complex_pairs
 from foldgauge.geometry.contacts import PreparedComplex
 from foldgauge.geometry.pair_search import GDT_RESIDUES, Searches, search_pairs
-from foldgauge.geometry.pairs import pair_table
+from foldgauge.geometry.pairs import PairTable, pair_table
 from foldgauge.geometry.superposition import Superposition, superpose
 from foldgauge_schemas.records import Structure, Target, shape_key
 
@@ -23,6 +23,12 @@ def mutual_gdt_ts(model: Structure, reference: Structure) -> float:
     lengths = model.present.sum(), reference.present.sum()
     gdt_ts = np.nan_to_num(superpose(model.ca, reference.ca).gdt_ts)
     return float(gdt_ts * lengths[1] / max(lengths))
+
+
+def over_the_longer(table: PairTable, lengths: np.ndarray) -> np.ndarray:
+    """Return the same for each model and reference of a table, given the models' lengths."""
+    longer = np.maximum.outer(lengths, lengths[table.references])
+    return np.asarray(table.values[:, :, GDT_RESIDUES] / longer)
 
 
 def fit_on(
@@ -75,8 +81,7 @@ class Likeness:
         else:
             ca = np.array([structure.ca for structure in self._structures])
             table = pair_table(ca, keys, searches).within(self._target.modelled)
-            references, residues = table.references, table.values[:, :, GDT_RESIDUES]
-            self._known = residues / np.maximum.outer(self._lengths, self._lengths[references])
+            references, self._known = table.references, over_the_longer(table, self._lengths)
         self._columns = {model: column for column, model in enumerate(references.tolist())}
 
     def references(self, models: np.ndarray) -> np.ndarray:
