@@ -1,39 +1,28 @@
-"""Fit the corrections and intervals of `gauge-single` and `gauge`.
+"""What the corrections and intervals of `gauge-single` and `gauge` learn from.
 
-They learn from verdicts on pools that the judging network had not seen, so they know how far it can
+These are verdicts on pools that the judging network had not seen, so they show how far it can
 be trusted on a new protein.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
-from torch.nn import functional
 
 from foldgauge.geometry.pairs import PairTable
 from foldgauge.methods.combined.gauge import singles_of
-from foldgauge.methods.features import witnesses
-from foldgauge.methods.features.calibration import corrected, error_share
+from foldgauge.methods.features.calibration import error_share
 from foldgauge.methods.features.witnesses import Testimony
-from foldgauge.methods.single import gauge_single
 from foldgauge.methods.single.gauge_single import Verdict
-from foldgauge.network import soft_clip
+from training.calibration_fitting import Part
 from training.corpus import KnownPool
 from training.data import SEED
-from training.families import FOLDS
 from training.targets import compare_pool
-from training.tensors import Parameters, descend, new_networks, picking_loss, sorting_loss
 
-Arrays = dict[str, np.ndarray]
-LAYOUTS = gauge_single.LAYOUTS | witnesses.LAYOUTS
 PART_SIZES, LARGEST_PART = (2, 2, 3, 3, 5, 8), 40
+BEST_PART_SIZES = 6, 10, 20, 40
+"""Of parts drawn from the best models of a large pool, which are more like today's pools."""
 RESIDUES_A_PART = 60
-HIDDEN, STEPS, PARTS_A_STEP = 16, 600, 24
-RATE, DECAY, PICKING_WORTH, BETA = 1e-2, 0.1, 5.0, 0.02
-SORTING_WORTH = 1.0
-TAIL, COVER = 0.05, 0.92
-"""`COVER` is over 90%, since a whole set of targets can be off together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +33,6 @@ class Judged:
     weight: float
     verdicts: Sequence[Sequence[Verdict]]
     pairs: PairTable
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """Rows of a calibration's inputs that were made together, and their two true values."""
-
-    fold: int | None
-    weight: float
-    inputs: np.ndarray
-    truth: np.ndarray
 
 
 def pairs_of(pool: KnownPool) -> PairTable:
@@ -90,10 +69,12 @@ def pool_parts(pools: Sequence[Judged], single: Mapping[str, np.ndarray]) -> dic
         estimates = [
             [verdict.estimate(single, modelled) for verdict in two] for two in judged.verdicts
         ]
-        draws = [(size, share, 3.0) for share in (0, 1)]
-        draws += [(min(n, size), random.choice([0, 0.5, 1]), 1.0) for n in PART_SIZES]
-        for count, confident, weight in draws:
-            rows = random.permutation(size)[:count]
+        best = np.argsort([-example.gdt_ts for example in judged.pool.examples])
+        draws = [(best, size, share, 3.0) for share in (0, 1)]
+        draws += [(best, min(n, size), random.choice([0, 0.5, 1]), 1.0) for n in PART_SIZES]
+        draws += [(best[: 3 * n // 2], n, 0, 3.0) for n in BEST_PART_SIZES if 2 * n <= size]
+        for among, count, confident, weight in draws:
+            rows = random.permutation(among)[:count]
             chosen = [estimates[row][int(random.random() < confident)] for row in rows]
             pairs = PairTable(
                 judged.pairs.ca[rows], np.arange(count), judged.pairs.values[rows][:, rows]
@@ -125,77 +106,3 @@ def _parts(
     inputs = local[model, np.flatnonzero(judged.pool.target.modelled)[residue]]
     part = Part(judged.pool.fold, judged.weight * weight, whole, scores)
     return part, replace(part, inputs=inputs, truth=truth[model, residue])
-
-
-def fit_calibration(name: str, parts: Sequence[Part]) -> dict[int | None, Arrays]:
-    """Return the arrays that `calibrate` needs under `name`: without each fold, and without none.
-
-    The intervals are widened until they hold `COVER` of the folds that were left out.
-    """
-    fitted = {
-        fold: _fit_networks(name, [part for part in parts if part.fold != fold])
-        for fold in (*range(FOLDS), None)
-    }
-    needed = []
-    for part in parts:
-        value, below, above = corrected(fitted[part.fold], name, part.inputs)
-        misses = part.truth - soft_clip(value)
-        needed.append(np.maximum(-misses / below, misses / above))
-    for fold, arrays in fitted.items():
-        kept = [k for k, part in enumerate(parts) if part.fold != fold]
-        arrays[f"{name}-widening"] = np.quantile(
-            np.vstack([needed[k] for k in kept]).astype(np.float32),
-            COVER,
-            axis=0,
-            weights=_row_weights([parts[k] for k in kept]),
-            method="inverted_cdf",
-        )
-    return fitted
-
-
-def _row_weights(parts: Sequence[Part]) -> np.ndarray:
-    weights = np.concatenate([np.full(len(p.inputs), p.weight / len(p.inputs)) for p in parts])
-    return np.asarray(weights / weights.sum())
-
-
-def _fit_networks(name: str, parts: Sequence[Part]) -> Arrays:
-    rows, shares = np.vstack([part.inputs for part in parts]), _row_weights(parts)
-    centre = shares @ rows
-    spread, weights = np.sqrt(shares @ (rows - centre) ** 2), np.array([p.weight for p in parts])
-    weights /= weights.sum()
-    random, (context, merits) = np.random.default_rng(SEED), LAYOUTS[name]
-    reach = f"{name}-reach"
-    widths = {name: (context, HIDDEN, 2 + 2 * merits), reach: (len(centre), HIDDEN, 4)}
-    parameters = new_networks(widths, SEED)
-    for network in widths:
-        parameters[f"{network}.1"] *= 0.1
-    middle, width = torch.tensor(centre).float(), torch.tensor(spread + 0.01).float()
-
-    def unscaled() -> Parameters:
-        """Return networks for the inputs as they come; `parameters` take standardised ones."""
-        arrays = dict(parameters)
-        for key, columns in ((f"{name}.0", slice(2, 2 + context)), (f"{reach}.0", slice(None))):
-            layer = arrays[key][:-1] / width[columns, None]
-            arrays[key] = torch.vstack([layer, arrays[key][-1] - middle[columns] @ layer])
-        return arrays
-
-    def losses() -> Iterator[torch.Tensor]:
-        while True:
-            drawn = [parts[k] for k in random.choice(len(parts), PARTS_A_STEP, p=weights)]
-            sizes = np.array([len(part.inputs) for part in drawn])
-            owners = np.repeat(np.arange(len(drawn)), sizes)
-            inputs = torch.tensor(np.vstack([part.inputs for part in drawn])).float()
-            truth = torch.tensor(np.vstack([part.truth for part in drawn])).float()
-            value, below, above = corrected(unscaled(), name, inputs)
-            misses = functional.smooth_l1_loss(value, truth, reduction="none", beta=BETA)
-            fixed = value.detach()
-            for tail, bound in ((TAIL, fixed - below), (1 - TAIL, fixed + above)):
-                misses = misses + (truth - bound) * (tail - (truth < bound).float())
-            loss = (torch.tensor(1 / sizes[owners] / len(drawn)).float() @ misses).mean()
-            if merits:
-                loss = loss + PICKING_WORTH * picking_loss(value, truth, torch.tensor(owners))
-                loss = loss + SORTING_WORTH * sorting_loss(value, truth, torch.tensor(owners))
-            yield loss
-
-    descend(parameters, losses, STEPS, RATE, DECAY)
-    return {key: tensor.detach().numpy() for key, tensor in unscaled().items()}

@@ -12,16 +12,23 @@ from foldgauge.methods import features
 from foldgauge.methods.single.gauge_single import verdict
 from foldgauge_schemas.records import Confidence
 from training import calibrations
-from training.calibrations import Arrays, Judged, Part, fit_calibration
+from training.calibration_fitting import Arrays, Part, fit_calibration
+from training.calibrations import Judged
 from training.corpus import SIMULATED, KnownPool, example, pool_weights
 from training.data import SEED
 from training.families import CASP, FOLDS
 from training.judge import Case, case, fit_judge
+from training.tensors import stacked
 from training.variants import variants
 
-NETWORKS_A_FOLD = 2
 ROSETTA = "af3_robetta"
 WORTH = {SIMULATED: 0.4, CASP: 3.0, ROSETTA: 2.0}
+CLOSE_WORTH = {SIMULATED: 0.1, CASP: 2.0, ROSETTA: 2.0, "casp15": 3.0, "eigenfold": 0.5}
+SCHOOLS = (WORTH, 0.15), (CLOSE_WORTH, 0.25)
+"""Each fold has a network that meets all kinds of model, and one that meets mostly today's.
+
+A school is the worth of each kind of pool, and the noise on the signals.
+"""
 NATIVE_COPIES = 2
 
 
@@ -36,19 +43,24 @@ def fit_gauge(pools: Sequence[KnownPool]) -> tuple[Arrays, list[Arrays]]:
     networks = []
     for fold in range(FOLDS):
         kept = np.flatnonzero([pool.fold != fold for pool in pools])
-        seeds = range(fold * NETWORKS_A_FOLD, (fold + 1) * NETWORKS_A_FOLD)
-        networks.append([fit_judge([lessons[k] for k in kept], weights[kept], s) for s in seeds])
+        own = [lessons[k] for k in kept]
+        networks.append(
+            [
+                fit_judge(own, pool_weights(pools, worth)[kept], noise, fold * len(SCHOOLS) + k)
+                for k, (worth, noise) in enumerate(SCHOOLS)
+            ]
+        )
 
     judged = [
-        _judged(pool, weight, own, networks[pool.fold])
+        _judged(pool, weight, own, stacked(networks[pool.fold]))
         for pool, weight, own in zip(pools, weights, cases, strict=True)
         if pool.fold is not None
     ]
     fitted = _calibrations(calibrations.single_parts(judged))
     for fold, arrays in _calibrations(calibrations.pool_parts(judged, fitted[None])).items():
         fitted[fold] |= arrays
-    shipped = _named([network for fold in networks for network in fold]) | fitted[None]
-    return shipped, [_named(networks[fold]) | fitted[fold] for fold in range(FOLDS)]
+    shipped = stacked([network for fold in networks for network in fold]) | fitted[None]
+    return shipped, [stacked(networks[fold]) | fitted[fold] for fold in range(FOLDS)]
 
 
 def _natives(pool: KnownPool) -> list[Case]:
@@ -63,9 +75,7 @@ def _natives(pool: KnownPool) -> list[Case]:
     ] * NATIVE_COPIES
 
 
-def _judged(
-    pool: KnownPool, weight: float, cases: Sequence[Case], networks: Sequence[Arrays]
-) -> Judged:
+def _judged(pool: KnownPool, weight: float, cases: Sequence[Case], networks: Arrays) -> Judged:
     verdicts = []
     for model, each in zip(pool.models(), cases, strict=True):
         built = features.built_share(model)
@@ -78,9 +88,3 @@ def _judged(
 def _calibrations(parts: dict[str, list[Part]]) -> dict[int | None, Arrays]:
     whole, residues = (fit_calibration(name, examples) for name, examples in parts.items())
     return {fold: whole[fold] | residues[fold] for fold in whole}
-
-
-def _named(networks: Sequence[Arrays]) -> Arrays:
-    return {
-        f"judge{k}/{key}": a for k, network in enumerate(networks) for key, a in network.items()
-    }

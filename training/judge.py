@@ -15,9 +15,9 @@ from foldgauge.methods.features.learnt import FARTHEST
 from training.corpus import Example, KnownPool
 from training.tensors import descend, new_networks, picking_loss, sorting_loss
 
-WIDTH, STEPS, RATE, DECAY = 48, 2000, 3e-3, 0.3
+WIDTH, TOLD_WIDTH, STEPS, RATE, DECAY = 48, 16, 2000, 3e-3, 0.3
 POOLS_A_STEP, MODELS_A_POOL = 3, 4
-VARIANT_SHARE, NOISE = 0.3, 0.15
+VARIANT_SHARE, INFORMED_SHARE = 0.3, 0.35
 MODEL_WORTH, PICKING_WORTH, SORTING_WORTH = 1.0, 1.5, 0.7
 
 
@@ -86,52 +86,58 @@ class _Batch:
 
 
 def fit_judge(
-    pools: Sequence[tuple[Sequence[Case], Sequence[Case]]], weights: np.ndarray, seed: int
+    pools: Sequence[tuple[Sequence[Case], Sequence[Case]]],
+    weights: np.ndarray,
+    noise: float,
+    seed: int,
 ) -> dict[str, np.ndarray]:
     """Fit one network. Each pool is its models and their variants, and is drawn by its weight."""
     random = np.random.default_rng(seed)
     sample = np.vstack([models[0].evidence.signals for models, _ in pools])
     centre, spread = sample.mean(axis=0), sample.std(axis=0) + 1e-3
-    columns = len(centre) + CONFIDENCE_COLUMNS
-    widths = {"read": (columns, WIDTH, WIDTH), "judge": (WIDTH, WIDTH, 5)}
-    widths["believe"] = (CONFIDENCE_COLUMNS, 5)
+    widths = {"read": (len(centre), WIDTH, WIDTH), "judge": (WIDTH, WIDTH, 5)}
+    hearing = ("own", "along", "around", "whole")
     for number in range(judge.ROUNDS):
-        names = ("own", "along", "around", "whole", "answer")
-        widths |= {f"{name}{number}": (WIDTH, WIDTH) for name in names}
-    parameters = new_networks(widths, seed)
+        widths |= {f"{name}{number}": (WIDTH, WIDTH) for name in (*hearing, "answer")}
+    widths |= {name + judge.TOLD: (CONFIDENCE_COLUMNS, TOLD_WIDTH) for name in hearing}
+    widths |= {"recall": (WIDTH, TOLD_WIDTH), "weigh": (TOLD_WIDTH, 5)}
+    parameters = new_networks(widths | {"believe": (CONFIDENCE_COLUMNS, 5)}, seed)
     # It starts by taking the predictor at its word, and learns how far to depart from that.
     parameters["judge.1"] *= 0.1
+    parameters["weigh.0"] *= 0.1
     parameters["believe.0"][:] = 0
-    parameters["believe.0"][-2, :3] = torch.tensor([-1.2, -0.8, 0.5])
+    parameters["believe.0"][-2:, :3] = torch.tensor([[-0.85, -0.55, 0.35], [0.7, 0.7, 0.5]])
 
-    def draw(pool: int) -> Iterator[tuple[int, Case, bool]]:
-        """Yield some models of a pool, with the confidence of all of them, of some, or of none."""
+    def draw(pool: int) -> Iterator[tuple[int, Case]]:
         models, variants = pools[pool]
-        confident = random.choice([0, 0.5, 1], p=[0.45, 0.1, 0.45])
         cases = [*models, *(v for v in variants if random.random() < VARIANT_SHARE)]
         for row in random.permutation(len(cases))[:MODELS_A_POOL]:
-            yield pool, cases[row], random.random() < confident
+            yield pool, cases[row]
 
     def losses() -> Iterator[torch.Tensor]:
         while True:
             chosen = random.choice(
                 len(pools), POOLS_A_STEP, replace=False, p=weights / weights.sum()
             )
-            owners, cases, shown = zip(*(row for pool in chosen for row in draw(pool)), strict=True)
+            owners, cases = zip(*(row for pool in chosen for row in draw(pool)), strict=True)
             # Each protein's signals are shifted together, so that it cannot be known by them.
-            shifts = {pool: NOISE * random.standard_normal(len(centre), "f4") for pool in chosen}
-            inputs = [
-                np.hstack([(c.evidence.signals - centre) / spread + shifts[o], c.confidence * s])
-                for o, c, s in zip(owners, cases, shown, strict=True)
+            shifts = {pool: noise * random.standard_normal(len(centre), "f4") for pool in chosen}
+            signals = [
+                (each.evidence.signals - centre) / spread + shifts[owner]
+                for owner, each in zip(owners, cases, strict=True)
             ]
+            inputs = map(torch.from_numpy, map(np.vstack, (signals, [c.confidence for c in cases])))
             batch = _Batch([c.evidence for c in cases])
-            outputs = judge.residue_outputs(parameters, torch.from_numpy(np.vstack(inputs)), batch)
-            yield _loss(outputs, batch, cases, torch.tensor(owners))
+            blind, informed = (
+                _loss(outputs, batch, cases, torch.tensor(owners))
+                for outputs in judge.residue_outputs(parameters, *inputs, batch)
+            )
+            yield (1 - INFORMED_SHARE) * blind + INFORMED_SHARE * informed
 
     arrays = descend(parameters, losses, STEPS, RATE, DECAY)
     first = arrays["read.0"]
-    first[: len(centre)] /= spread[:, None]
-    first[-1] -= centre @ first[: len(centre)]
+    first[:-1] /= spread[:, None]
+    first[-1] -= centre @ first[:-1]
     return arrays
 
 

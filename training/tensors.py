@@ -8,6 +8,8 @@ import torch
 from torch.nn import functional
 
 Parameters = dict[str, torch.Tensor]
+DOUBT = 0.01
+"""A lead of this much makes a model e times as likely to be chosen."""
 
 
 def new_networks(widths: Mapping[str, Sequence[int]], seed: int) -> Parameters:
@@ -43,6 +45,11 @@ def descend(
     return {name: tensor.detach().numpy().copy() for name, tensor in parameters.items()}
 
 
+def stacked(networks: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Join networks of one form, so that they run at once."""
+    return {key: np.stack([network[key] for network in networks]) for key in networks[0]}
+
+
 def picking_loss(scores: torch.Tensor, truth: torch.Tensor, pools: torch.Tensor) -> torch.Tensor:
     """Return what is lost by taking the worse of two models of a pool, made smooth.
 
@@ -55,6 +62,13 @@ def picking_loss(scores: torch.Tensor, truth: torch.Tensor, pools: torch.Tensor)
     # Each pool counts alike, however many pairs it has.
     pairs = torch.bincount(pools[first])
     return (regret.mean(1) / pairs[pools[first]]).sum() / max(int(pairs.count_nonzero()), 1)
+
+
+def choosing_loss(scores: torch.Tensor, truth: torch.Tensor, pools: torch.Tensor) -> torch.Tensor:
+    """Return what is lost by taking each pool's top model, made smooth. Only the top counts."""
+    outside = (pools != pools.unique()[:, None])[..., None]
+    chances = (scores / DOUBT).masked_fill(outside, -torch.inf).softmax(1)
+    return (truth.masked_fill(outside, 0).amax(1) - (chances * truth).sum(1)).mean()
 
 
 def sorting_loss(scores: torch.Tensor, truth: torch.Tensor, pools: torch.Tensor) -> torch.Tensor:

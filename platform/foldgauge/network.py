@@ -8,15 +8,18 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Network:
-    """Dense layers with rectifiers between them. A layer's last row is its bias."""
+    """Dense layers with rectifiers between them. A layer's last row is its bias.
+
+    Layers with one more axis in front are those of several networks, which then run at once.
+    """
 
     layers: Sequence[np.ndarray]
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """Map rows of inputs to rows of raw outputs."""
         for depth, layer in enumerate(self.layers):
-            inputs = (rectify(inputs) if depth else inputs) @ layer[:-1]
-            inputs += layer[-1]
+            inputs = (rectify(inputs) if depth else inputs) @ layer[..., :-1, :]
+            inputs += layer[-1] if layer.ndim == 2 else layer[:, -1:]
         return inputs
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:

@@ -170,3 +170,11 @@ def test_a_narrower_range_judges_the_models_as_if_they_were_cut_to_it(known, wit
     for name, result in only.items():
         found = [estimate.score for estimate in whole[name].outcomes]
         assert found == pytest.approx([e.score for e in result.outcomes], abs=0.002), name
+
+
+def test_gauge_picks_the_best_of_decoys_that_agree_more_with_each_other(modern):
+    for target in sorted((modern / "3drobot").iterdir())[:3]:
+        truth = foldgauge.compare(target / "models", native=target / "native.pdb")
+        ranked = foldgauge.rank(target).join(truth, on="model")
+
+        assert ranked.sort("score")["gdt_ts"][-1] > truth["gdt_ts"].max() - 0.02

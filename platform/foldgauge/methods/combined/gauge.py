@@ -7,6 +7,7 @@ import numpy as np
 from foldgauge.fitted import load_weights
 from foldgauge.methods.base import Outcome, Pool, PoolMethod, PoolResult
 from foldgauge.methods.features.calibration import (
+    BLIND_LDDT,
     BUILT,
     SURENESS,
     WEIGHTS_FILE,
@@ -24,17 +25,17 @@ SINGLE = "gauge-single"
 
 def singles_of(outcomes: Sequence[Outcome], judged: np.ndarray) -> Singles:
     """Gather `gauge-single`'s outcomes. `judged` marks the range that is judged."""
-    numbers = np.full((5, len(outcomes)), np.nan)
+    numbers = np.full((6, len(outcomes)), np.nan)
     errors, lddts = np.full((2, len(outcomes), len(judged)), np.nan, dtype=np.float32)
     for row, each in enumerate(outcomes):
         if isinstance(each, Estimate):
             errors[row] = each.errors
             coverage = np.isfinite(errors[row]).sum() / judged.sum()
             whole, residues = bounded_values(each, coverage)
-            stated = each.details[BUILT], each.details.get(SURENESS, np.nan)
+            stated = [each.details.get(key, np.nan) for key in (BUILT, SURENESS, BLIND_LDDT)]
             numbers[:, row], lddts[row] = (*whole[:, 0], coverage, *stated), residues[1, 0]
-    gdt_ts, lddt, coverages, built, sureness = numbers
-    return Singles(gdt_ts, lddt, coverages, built, sureness, errors, lddts)
+    gdt_ts, lddt, coverages, built, sureness, blind = numbers
+    return Singles(gdt_ts, lddt, coverages, built, sureness, blind, errors, lddts)
 
 
 def score(pool: Pool) -> PoolResult:

@@ -12,35 +12,50 @@ from foldgauge.network import Network, sigmoid, soft_clip
 from foldgauge_schemas.records import Estimate
 
 WEIGHTS_FILE = "gauge"
-BUILT, SURENESS = "built_atoms", "predictor_confidence"
+BUILT, SURENESS, BLIND_LDDT = "built_atoms", "predictor_confidence", "lddt_from_coordinates"
 _DETAILS = ("score_low", "score_high", "lddt", "lddt_low", "lddt_high")
-_NARROWEST, _WIDEST, _STEEPEST = 0.03, 0.3, 1.5
+HINTS = 3
+"""How many inputs, at the end of a row, bear on the interval."""
+_STEEPEST = 1.5
 
 
-def corrected(arrays: Mapping[str, np.ndarray], name: str, inputs: np.ndarray) -> list[np.ndarray]:
-    """Return two quantities on 0-1, and how far below and above each the truth may lie.
+def corrected(arrays: Mapping[str, np.ndarray], name: str, inputs: np.ndarray) -> np.ndarray:
+    """Return two quantities, each about on 0-1, for each network and each row of `inputs`.
 
-    A row of `inputs` is a first estimate of each, some context, some merits, and whatever else
-    bears on the interval. A network turns the context into a shift and a worth for each merit. No
-    worth is negative, so in one context more of a merit never lowers a score. Training passes
-    torch's tensors.
+    A row is a first estimate of each, some context, some merits, and last what bears on the
+    interval. A network turns the context into a shift and a worth for each merit. No worth is
+    negative, so in one context more of a merit never lowers a score. Training passes one
+    network, in torch's tensors.
     """
     network = Network.named(arrays, name)
-    first_merit = 1 + len(network.layers[0])
+    first_merit = 1 + network.layers[0].shape[-2]
     outputs = network(inputs[:, 2:first_merit])
-    count = outputs.shape[1] // 2 - 1
-    worths = _STEEPEST * sigmoid(outputs[:, 2:] - 2.5).reshape(len(inputs), 2, count)
-    gains = (worths * inputs[:, None, first_merit : first_merit + count]).sum(2)
-    reaches = _NARROWEST + _WIDEST * sigmoid(Network.named(arrays, f"{name}-reach")(inputs) - 1)
-    return [inputs[:, :2] + 0.1 * outputs[:, :2] + gains, reaches[:, :2], reaches[:, 2:]]
+    count = outputs.shape[-1] // 2 - 1
+    worths = _STEEPEST * sigmoid(outputs[..., 2:] - 2.5).reshape(*outputs.shape[:-1], 2, count)
+    gains = (worths * inputs[:, None, first_merit : first_merit + count]).sum(-1)
+    values: np.ndarray = inputs[:, :2] + 0.1 * outputs[..., :2] + gains
+    return values
+
+
+def estimated(arrays: Mapping[str, np.ndarray], name: str, inputs: np.ndarray) -> np.ndarray:
+    """Return the mean of what the networks make of m rows, on 0-1; shape (m, 2)."""
+    return soft_clip(corrected(arrays, name, inputs.astype(np.float32)).mean(axis=0, dtype=float))
+
+
+def doubts(estimates: np.ndarray, hints: np.ndarray) -> np.ndarray:
+    """Return what the logarithm of an interval's reach is linear in, for (m, 2) estimates.
+
+    Targets are few and their misses have long tails, so anything richer fits the noise.
+    """
+    return np.hstack([np.log(1.03 - estimates), np.log(estimates[:, :1] + 0.02), hints])
 
 
 def calibrate(arrays: Mapping[str, np.ndarray], name: str, inputs: np.ndarray) -> np.ndarray:
     """Map m rows of inputs to the estimate, low and high of two quantities, shape (2, 3, m)."""
-    value, below, above = corrected(arrays, name, inputs.astype(np.float32))
-    estimate, widening = soft_clip(value.astype(float)), arrays[f"{name}-widening"]
-    bounds = np.clip([estimate - widening * below, estimate + widening * above], 0, 1)
-    return np.array([estimate, *bounds]).transpose(2, 0, 1)
+    estimates = estimated(arrays, name, inputs)
+    reaches = np.exp(Network.named(arrays, f"{name}-reach")(doubts(estimates, inputs[:, -HINTS:])))
+    bounds = np.clip([estimates - reaches[:, :2], estimates + reaches[:, 2:]], 0, 1)
+    return np.array([estimates, *bounds]).transpose(2, 0, 1)
 
 
 def error_share(errors: np.ndarray) -> np.ndarray:

@@ -15,9 +15,10 @@ from foldgauge.geometry.surroundings import Surroundings, find_surroundings
 from foldgauge.methods import features
 from foldgauge.methods.base import Model, shared
 from foldgauge.methods.features import agreement, inverse_folding, shape
+from foldgauge.methods.features.chemistry import chemistry
 from foldgauge.methods.features.energies import POTENTIALS
 from foldgauge.methods.features.pair_agreement import pair_sums
-from foldgauge.methods.features.potentials.areas import packing
+from foldgauge.methods.features.potentials.areas import burial, packing
 from foldgauge.methods.features.sequence import classes, prediction
 from foldgauge_schemas.residues import EXPECTED_ATOMS, UNKNOWN, residue_types
 
@@ -141,6 +142,7 @@ def _of_backbone(model: Model) -> Signals:
         "rotamer certainty": (guesses.wells**2).sum(axis=1) * np.isfinite(chi),
         "off rotamer": np.maximum(0.7 - wells.sum(axis=1), 0) * np.isfinite(chi),
         "twisted peptide": np.fmax(np.abs(np.sin(torsions[:, 2])) - 0.4, 0),
+        "bent peptide": np.nan_to_num(np.abs(np.sin(torsions[:, 2]))),
         "break": np.r_[breaks, 0] + np.r_[0, breaks],
     }
 
@@ -149,8 +151,15 @@ def _of_packing(model: Model) -> Signals:
     positions, neighbours = _positions(model), features.neighbours(model)
     types = residue_types(model.target.sequence)[positions]
     sizes = EXPECTED_ATOMS[types].sum(axis=1)
-    sums = packing(model.target.sequence, neighbours, contact_areas(neighbours))
+    cells, given = contact_areas(neighbours), 1 - features.built_share(model)
+    sums = packing(model.target.sequence, neighbours, cells)
+    # Built atoms say more of the builder than of the model.
+    fine = chemistry(model.target.sequence, neighbours, burial(cells))
     return {
+        "hydrogen bonds": given * fine.bonds[positions],
+        "unbonded": given * fine.unbonded[positions],
+        "snug": given * np.sqrt(fine.snug[positions] + 0.01),
+        "overlap": given * np.log1p(5 * fine.overlap[positions]),
         "packing": np.arcsinh(np.array(sums).T[positions] / sizes[:, None] / 5),
         "dope": np.arcsinh(POTENTIALS["dope"](model)[positions] / 4),
         "cb potential": np.arcsinh(POTENTIALS["rf-cb-srs-od"](model)[positions]),

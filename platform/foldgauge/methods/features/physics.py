@@ -9,11 +9,11 @@ from foldgauge.methods.base import Model, shared
 from foldgauge.methods.features import atom_classes as atom
 
 _KINDS = np.arange(atom.CLASSES)
-_DONOR = np.isin(_KINDS, [atom.MAIN_N, atom.NH, atom.NH2, atom.HYDROXYL])
-_ACCEPTOR = np.isin(_KINDS, [atom.MAIN_O, atom.ACID_O, atom.AMIDE_O, atom.HYDROXYL])
-POLAR = _DONOR | _ACCEPTOR
+DONOR = np.isin(_KINDS, [atom.MAIN_N, atom.NH, atom.NH2, atom.HYDROXYL])
+ACCEPTOR = np.isin(_KINDS, [atom.MAIN_O, atom.ACID_O, atom.AMIDE_O, atom.HYDROXYL])
+POLAR = DONOR | ACCEPTOR
 APOLAR = np.isin(_KINDS, [atom.METHYL, atom.CARBON, atom.SULFUR])
-BONDING = np.outer(_DONOR, _ACCEPTOR) | np.outer(_ACCEPTOR, _DONOR)
+BONDING = np.outer(DONOR, ACCEPTOR) | np.outer(ACCEPTOR, DONOR)
 _RADII = np.where(POLAR, 1.55, 1.85)
 _TOUCHING = np.where(BONDING, 2.7, _RADII[:, None] + _RADII).astype(np.float32)
 _TOUCHING[atom.SULFUR, atom.SULFUR] = 2.0

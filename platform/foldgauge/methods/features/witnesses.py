@@ -18,11 +18,13 @@ SHARPNESS = 8.0
 """A model that is thought 0.1 better counts e^0.8 times as much as a witness."""
 BROAD_SHARPNESS = 4.0
 """The same for the first round, which only asks how widely a model is agreed with."""
+LEADER_SHARPNESS = 80.0
+"""The same for the chance of being the best."""
 AGREEMENT_WORTH = 0.5
 LOCAL_WITNESSES = 8
 GOOD, SAMPLES = (0.5, 0.7), 5
 SAME_MODEL = 0.02  # Å
-LAYOUTS = {"pool-whole": (10, 11), "pool-residues": (15, 0)}
+LAYOUTS = {"pool-whole": (11, 14), "pool-residues": (15, 0)}
 """How many of each calibration's inputs are context, and how many are merits."""
 
 
@@ -35,6 +37,8 @@ class Singles:
     gdt_ts, lddt, coverage, built : ndarray, shape (N,)
     sureness : ndarray, shape (N,)
         The predictor's mean confidence; NaN if there is none.
+    blind_lddt : ndarray, shape (N,)
+        `lddt` without that confidence.
     errors, lddts : ndarray, shape (N, L)
     """
 
@@ -43,6 +47,7 @@ class Singles:
     coverage: np.ndarray
     built: np.ndarray
     sureness: np.ndarray
+    blind_lddt: np.ndarray
     errors: np.ndarray
     lddts: np.ndarray
 
@@ -66,6 +71,8 @@ class Votes:
         a little by their scores, without the model's copies; and by trust.
     own : ndarray, shape (N,)
         The model's own part of the trust of all.
+    agreement : ndarray, shape (N,)
+        With the models that are not its copies.
     variety : float
         1 if a model has an independent witness; 0 if the pool is copies of one model.
     """
@@ -76,6 +83,7 @@ class Votes:
     broad: np.ndarray
     trusted: np.ndarray
     own: np.ndarray
+    agreement: np.ndarray
     variety: float
 
 
@@ -96,7 +104,9 @@ def count_votes(pairs: PairTable, singles: Singles) -> Votes:
     own = trust * len(references) / len(quality)
     own /= own + voters @ trust[references] + 1e-30
     plain, trusted = (_shares(voters * weights[references]) for weights in (vote, trust))
-    return Votes(vote, trust, plain, broad, trusted, own, min(float(np.median(count)), 1))
+    return Votes(
+        vote, trust, plain, broad, trusted, own, agreement, min(float(np.median(count)), 1)
+    )
 
 
 class Testimony:
@@ -126,11 +136,12 @@ class Testimony:
         levels = [mean[name] for name in ("gdt_ts", "lddt")]
         context = [mean[name] for name in ("supported", "broad", "plainly close", "side chains")]
         context += [smallness, built, sure, sure * (mean["sureness"] - mean["lddt"])]
+        context.append(_roughness(pairs, singles, votes))
         self.whole = np.column_stack(
             [
                 np.tile([*levels, *levels, *context], (len(has), 1)),
                 *(np.nan_to_num(merit - mean[name]) for name, merit in merits.items()),
-                votes.own,
+                np.c_[is_sure, singles.built, np.full(len(has), smallness)],
             ]
         )
         about = [singles.gdt_ts, singles.lddt, merits["broad"], votes.own, singles.built, is_sure]
@@ -157,19 +168,41 @@ class Testimony:
 def _merits(pairs: PairTable, singles: Singles, votes: Votes) -> dict[str, np.ndarray]:
     quality, own, shares = singles.quality, votes.own, _own_shares(pairs)[:, None]
     alike, close = pairs.gdt_ts / shares, pairs.s_score / shares
+    alone = np.nan_to_num(singles.coverage * (singles.gdt_ts + singles.lddt) / 2)
     backing = (1 - own[:, None]) * votes.trusted * alike
     return {
         "gdt_ts": singles.gdt_ts,
         "lddt": singles.lddt,
+        "blind lddt": singles.blind_lddt,
         "sureness": singles.sureness,
         # A model is one of its own witnesses, so a good one among bad ones keeps its place.
         "supported": own + backing.sum(axis=1),
         "vouched": own * quality + backing @ quality[pairs.references],
+        "near the leader": _near_leader(pairs, votes, alike, alone),
+        "near the favourite": _near_leader(pairs, votes, alike, alone + votes.agreement / 2),
         "broad": (votes.broad * alike).sum(axis=1),
         "broadly close": (votes.broad * close).sum(axis=1),
         "plain": (votes.plain * alike).sum(axis=1),
         "plainly close": (votes.plain * close).sum(axis=1),
     }
+
+
+def _near_leader(pairs: PairTable, votes: Votes, alike: np.ndarray, lead: np.ndarray) -> np.ndarray:
+    """Return each model's likeness to whichever is best, by each one's chance of being so.
+
+    Agreement with many finds the poor models, but the best is seldom in the middle.
+    """
+    chances = votes.vote * np.exp(LEADER_SHARPNESS * (lead - lead.max()))
+    theirs = pairs.others * chances[pairs.references]
+    return np.asarray((chances + (theirs * alike).sum(1)) / (chances + theirs.sum(1) + 1e-300))
+
+
+def _roughness(pairs: PairTable, singles: Singles, votes: Votes) -> float:
+    """Return how much `gauge-single`'s scores differ, for how much the models do. Much is noise."""
+    weights, quality = _shares(votes.vote)[:, None] * votes.plain, singles.quality
+    unlike = 1 - pairs.gdt_ts / _own_shares(pairs)[:, None]
+    gaps = np.abs(quality[:, None] - quality[pairs.references])
+    return float((weights * gaps).sum() / ((weights * unlike).sum() + 0.03))
 
 
 def _own_shares(pairs: PairTable) -> np.ndarray:

@@ -3,8 +3,7 @@
 Networks judge each residue from `evidence`, and from the predictor's confidence if it is known.
 """
 
-import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +13,7 @@ from foldgauge.methods import features
 from foldgauge.methods.base import Model, SingleMethod
 from foldgauge.methods.features import judge
 from foldgauge.methods.features.calibration import (
+    BLIND_LDDT,
     BUILT,
     SURENESS,
     WEIGHTS_FILE,
@@ -28,7 +28,7 @@ from foldgauge.network import sigmoid
 from foldgauge_schemas.records import Confidence, Estimate
 
 Arrays = Mapping[str, np.ndarray]
-LAYOUTS = {"single-whole": (2, 2), "single-residues": (9, 0)}
+LAYOUTS = {"single-whole": (3, 5), "single-residues": (9, 0)}
 """How many of each calibration's inputs are context, and how many are merits."""
 _USUAL = 0.7
 
@@ -50,37 +50,32 @@ class Verdict:
         return bounded_estimate(whole, residues, len(self.positions) / judged.sum(), self.details)
 
 
-def verdict(
-    networks: Sequence[Arrays], seen: Evidence, confidence: Confidence, built: float
-) -> Verdict:
+def verdict(networks: Arrays, seen: Evidence, confidence: Confidence, built: float) -> Verdict:
     """Average what the networks make of a model, of whose atoms a share was `built`."""
     graph, sure = judge.OneModel(seen), sureness(confidence, seen.positions)
-    inputs = np.hstack([seen.signals, confidence_columns(confidence, seen.positions)])
-    each = [judge.residue_outputs(network, inputs, graph) for network in networks]
-    scores = np.mean([judge.model_scores(outputs, graph)[0] for outputs in each], axis=0)
-    outputs, known = np.mean(each, axis=0), np.isfinite(sure)
+    told, known = confidence_columns(confidence, seen.positions), np.isfinite(sure)
+    both = judge.residue_outputs(networks, seen.signals, told, graph)
+    blind, scores = (judge.model_scores(each, graph).mean(axis=0)[0] for each in both)
+    outputs = both[1].mean(axis=0)
     error = error_share(np.expm1(np.maximum(outputs[:, judge.LOG_ERROR], 0)))
     share, lddt = sigmoid(outputs[:, [judge.GDT_TS, judge.LDDT]]).T
-    about = np.r_[known.mean(), built, scores - _USUAL, error.mean(), lddt.std()]
-    whole = np.r_[_USUAL, _USUAL, about, np.log(np.clip(len(lddt), 40, 500))]
+    # The predictor's word is a merit too: no network gives the level of lDDT better than it does.
+    weights = judge.residue_weights(outputs)[:, judge.LDDT]
+    stated = np.average(np.where(known, sure, lddt), weights=weights)
+    merits, spread = np.r_[scores, blind, stated] - _USUAL, [error.mean(), lddt.std()]
+    context, size = [known.mean(), told[:, 1].mean(), built], np.log(np.clip(len(lddt), 40, 500))
+    whole = np.r_[_USUAL, _USUAL, context, merits, known.mean(), built, size]
+    about = np.r_[spread, merits[:2], known.mean(), built]
     residues = np.c_[error, lddt, error, lddt, share, np.tile(about, (len(lddt), 1))]
-    details = {BUILT: built} | ({SURENESS: float(sure[known].mean())} if known.any() else {})
+    details = {BUILT: built, BLIND_LDDT: float(blind[judge.LDDT])}
+    details |= {SURENESS: float(stated)} if known.any() else {}
     return Verdict(whole, residues, seen.positions, details)
 
 
-@functools.cache
-def _networks() -> list[Arrays]:
-    networks: dict[str, dict[str, np.ndarray]] = {}
-    for key, array in load_weights(WEIGHTS_FILE).items():
-        if "/" in key:
-            member, name = key.split("/")
-            networks.setdefault(member, {})[name] = array
-    return list(networks.values())
-
-
 def score(model: Model) -> Estimate:
-    found = verdict(_networks(), evidence(model), model.confidence, features.built_share(model))
-    return found.estimate(load_weights(WEIGHTS_FILE), model.target.modelled)
+    arrays = load_weights(WEIGHTS_FILE)
+    found = verdict(arrays, evidence(model), model.confidence, features.built_share(model))
+    return found.estimate(arrays, model.target.modelled)
 
 
 METHOD = SingleMethod(
