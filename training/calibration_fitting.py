@@ -31,7 +31,7 @@ SORTING_WORTH, CHOOSING_WORTH = 1.0, 5.0
 SHIFT_COSTS = 0.01, 0.2
 """Of moving a whole pool's GDT-TS, and its lDDT, of which agreement says little."""
 ROUNDING, RIDGE = 0.003, 3e-4
-RESIDUE_TAILS, MODEL_TAILS = (0.045,) * 4, (0.028, 0.02, 0.02, 0.006)
+RESIDUE_TAILS, MODEL_TAILS = (0.045,) * 4, (0.04, 0.02, 0.025, 0.004)
 """The shares to leave below the two intervals, and above.
 
 They are under 5%, since a whole set of targets can be off together.

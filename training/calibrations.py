@@ -72,7 +72,7 @@ def pool_parts(pools: Sequence[Judged], single: Mapping[str, np.ndarray]) -> dic
         best = np.argsort([-example.gdt_ts for example in judged.pool.examples])
         draws = [(best, size, share, 3.0) for share in (0, 1)]
         draws += [(best, min(n, size), random.choice([0, 0.5, 1]), 1.0) for n in PART_SIZES]
-        draws += [(best[: 3 * n // 2], n, 0, 3.0) for n in BEST_PART_SIZES if 2 * n <= size]
+        draws += [(best[: 3 * n // 2], n, 0, 2.0) for n in BEST_PART_SIZES * 2 if 2 * n <= size]
         for among, count, confident, weight in draws:
             rows = random.permutation(among)[:count]
             chosen = [estimates[row][int(random.random() < confident)] for row in rows]

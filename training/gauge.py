@@ -1,7 +1,7 @@
 """Fit `gauge-single` and `gauge`, fold by fold.
 
 Each judging network leaves one fold of families out. The calibrations learn from its verdicts on
-that fold, and what ships is the mean of all the networks.
+that fold, and what ships is the mean of networks of all the folds.
 """
 
 from collections.abc import Sequence
@@ -29,6 +29,9 @@ SCHOOLS = (WORTH, 0.15), (CLOSE_WORTH, 0.25)
 
 A school is the worth of each kind of pool, and the noise on the signals.
 """
+REPEATS = 2
+"""Only the first network of a school ships, for speed. With the others, a fold's verdicts are
+nearly as steady as those of the eight that do."""
 NATIVE_COPIES = 2
 
 
@@ -37,7 +40,7 @@ def fit_gauge(pools: Sequence[KnownPool]) -> tuple[Arrays, list[Arrays]]:
     random, weights = np.random.default_rng(SEED), pool_weights(pools, WORTH)
     cases = [[case(pool, each) for each in pool.examples] for pool in pools]
     lessons = [
-        ([*own, *_natives(pool)], [case(pool, each) for each in variants(pool, random)])
+        ([*own, *_natives(pool)], {row: case(pool, v) for row, v in variants(pool, random)})
         for pool, own in zip(pools, cases, strict=True)
     ]
     networks = []
@@ -46,8 +49,8 @@ def fit_gauge(pools: Sequence[KnownPool]) -> tuple[Arrays, list[Arrays]]:
         own = [lessons[k] for k in kept]
         networks.append(
             [
-                fit_judge(own, pool_weights(pools, worth)[kept], noise, fold * len(SCHOOLS) + k)
-                for k, (worth, noise) in enumerate(SCHOOLS)
+                fit_judge(own, pool_weights(pools, worth)[kept], noise, fold + FOLDS * k)
+                for k, (worth, noise) in enumerate(SCHOOLS * REPEATS)
             ]
         )
 
@@ -59,7 +62,9 @@ def fit_gauge(pools: Sequence[KnownPool]) -> tuple[Arrays, list[Arrays]]:
     fitted = _calibrations(calibrations.single_parts(judged))
     for fold, arrays in _calibrations(calibrations.pool_parts(judged, fitted[None])).items():
         fitted[fold] |= arrays
-    shipped = stacked([network for fold in networks for network in fold]) | fitted[None]
+    shipped = (
+        stacked([network for fold in networks for network in fold[: len(SCHOOLS)]]) | fitted[None]
+    )
     return shipped, [stacked(networks[fold]) | fitted[fold] for fold in range(FOLDS)]
 
 

@@ -1,6 +1,6 @@
 """Fit the network of `gauge-single`: for each residue, for each model, and for picking."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ from training.tensors import descend, new_networks, picking_loss, sorting_loss
 
 WIDTH, TOLD_WIDTH, STEPS, RATE, DECAY = 48, 16, 2000, 3e-3, 0.3
 POOLS_A_STEP, MODELS_A_POOL = 3, 4
-VARIANT_SHARE, INFORMED_SHARE = 0.3, 0.35
+VARIANT_SHARE, INFORMED_SHARE = 0.8, 0.35
 MODEL_WORTH, PICKING_WORTH, SORTING_WORTH = 1.0, 1.5, 0.7
 
 
@@ -86,12 +86,12 @@ class _Batch:
 
 
 def fit_judge(
-    pools: Sequence[tuple[Sequence[Case], Sequence[Case]]],
+    pools: Sequence[tuple[Sequence[Case], Mapping[int, Case]]],
     weights: np.ndarray,
     noise: float,
     seed: int,
 ) -> dict[str, np.ndarray]:
-    """Fit one network. Each pool is its models and their variants, and is drawn by its weight."""
+    """Fit one network. Each pool is its models and their variants by row, drawn by its weight."""
     random = np.random.default_rng(seed)
     sample = np.vstack([models[0].evidence.signals for models, _ in pools])
     centre, spread = sample.mean(axis=0), sample.std(axis=0) + 1e-3
@@ -110,9 +110,11 @@ def fit_judge(
 
     def draw(pool: int) -> Iterator[tuple[int, Case]]:
         models, variants = pools[pool]
-        cases = [*models, *(v for v in variants if random.random() < VARIANT_SHARE)]
-        for row in random.permutation(len(cases))[:MODELS_A_POOL]:
-            yield pool, cases[row]
+        rows = random.permutation(len(models))[:MODELS_A_POOL]
+        yield from ((pool, models[row]) for row in rows)
+        # Beside its own model, a variant shows the network that the finish is all that differs.
+        if rows[0] in variants and random.random() < VARIANT_SHARE:
+            yield pool, variants[rows[0]]
 
     def losses() -> Iterator[torch.Tensor]:
         while True:

@@ -29,10 +29,9 @@ def test_helices_bond_nearby_and_strands_far_away(crystal):
     assert far[letters == "E"].mean() > 0.8 > 5 * near[letters == "E"].mean()
 
 
-def test_a_swollen_structure_loses_its_bonds_and_a_squeezed_one_overlaps(crystal):
-    given, swollen, squeezed = (of_buried(crystal, scale) for scale in (1, 1.15, 0.85))
+def test_a_swollen_structure_loses_its_bonds_and_its_fit(crystal):
+    given, swollen = of_buried(crystal), of_buried(crystal, 1.15)
 
     assert swollen.bonds.sum() < given.bonds.sum() / 5
     assert swollen.unbonded.sum() > 1.5 * given.unbonded.sum()
     assert swollen.snug.sum() < given.snug.sum() / 2
-    assert squeezed.overlap.sum() > 20 * given.overlap.sum()

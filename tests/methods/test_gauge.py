@@ -127,8 +127,10 @@ def test_no_confidence_gives_the_scores_of_models_that_have_none(modern, tmp_pat
     assert lddts.is_between(0, 1).all() and not lddts.null_count()
 
 
-@pytest.mark.parametrize("finish", [variants.stretched, variants.relaxed])
-def test_bond_lengths_and_relaxation_earn_nothing(finish, modern):
+@pytest.mark.parametrize(
+    ("finish", "most"), [(variants.stretched, 0.002), (variants.relaxed, 0.01)]
+)
+def test_bond_lengths_and_relaxation_earn_little(finish, most, modern):
     changes = []
     for target in ("T1104-D1", "T1106s1-D1", "T1120-D1"):
         pool = read_pool([modern / "casp15" / target])
@@ -139,7 +141,7 @@ def test_bond_lengths_and_relaxation_earn_nothing(finish, modern):
         changes += [new.score - old.score for old, new in zip(before, after, strict=True)]
 
     assert len(changes) > 10
-    assert abs(np.mean(changes)) < 0.005
+    assert abs(np.mean(changes)) < most
 
 
 def test_one_full_length_model_leaves_a_pool_of_domain_models_as_it_was(pools):

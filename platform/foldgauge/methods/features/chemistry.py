@@ -1,7 +1,8 @@
 """Hydrogen bonds and the fit of touching atoms: what a very good model has and a good one lacks.
 
 Every term fades smoothly with distance and angle. Hydrogens are not placed: an atom is taken to
-point away from those that it is bonded to.
+point away from those that it is bonded to. Overlaps are not counted: relaxing a model removes them
+and leaves it no better.
 """
 
 from typing import NamedTuple
@@ -18,7 +19,7 @@ _GIVES, _TAKES, _FLAT, _MAIN, _GREASY, _SULFUR = (1 << bit for bit in range(6))
 _RADII = np.array([1.65, 1.5, 1.42, 1.9, 1.95, 1.8, 1.65, 1.5, 1.5, 1.42, 1.42, 1.45, 1.8], "f4")
 """Van der Waals radii in Å, by the classes of `atom_classes`."""
 _DISTANT = 6  # Residues apart in the chain.
-_LOCAL, _FAR, _MIXED, _SIDE, _SNUG, _FAR_SNUG, _OVERLAP = range(7)
+_LOCAL, _FAR, _MIXED, _SIDE, _SNUG, _FAR_SNUG = range(6)
 
 
 def _traits() -> np.ndarray:
@@ -46,15 +47,12 @@ class Chemistry(NamedTuple):
         side chain; and between side chains.
     snug : ndarray, shape (L, 2)
         Atoms that just touch: those without charge, and any that are far apart in the chain.
-    overlap : ndarray, shape (L,)
-        In Å².
     unbonded : ndarray, shape (L, 2)
         Buried polar atoms with no hydrogen bond, in the backbone and in the side chain.
     """
 
     bonds: np.ndarray
     snug: np.ndarray
-    overlap: np.ndarray
     unbonded: np.ndarray
 
 
@@ -66,13 +64,13 @@ def chemistry(sequence: str, neighbours: Neighbours, burial: np.ndarray) -> Chem
     )
     traits, radii = _TRAITS[atoms], _RADII[classes.ATOM_CLASSES[atoms]]
     close = pairs.where(pairs.distances < 5.2)
-    sums, bonded = np.zeros((len(sequence), 7), np.float32), np.zeros(len(traits), np.float32)
+    sums, bonded = np.zeros((len(sequence), 6), np.float32), np.zeros(len(traits), np.float32)
     ends = neighbours.points, neighbours.residues, close.first, close.second, close.distances
     _add_pairs(*ends, _pointing(*ends), neighbours.slots > CB, traits, radii, sums, bonded)
     lonely = (traits & (_GIVES | _TAKES) > 0) * burial * np.maximum(1 - bonded, 0) ** 2
     cells = 2 * neighbours.residues + (traits & _MAIN == 0)
     unbonded = np.bincount(cells, lonely, 2 * len(sequence)).reshape(-1, 2)
-    return Chemistry(sums[:, :_SNUG], sums[:, _SNUG:_OVERLAP], sums[:, _OVERLAP], unbonded)
+    return Chemistry(sums[:, :_SNUG], sums[:, _SNUG:], unbonded)
 
 
 @fast_kernel
@@ -146,4 +144,3 @@ def _add_pairs(
         if not both & _SULFUR:
             add(i, j, _SNUG, bump(gap - 0.2) * (both & _GREASY > 0))
             add(i, j, _FAR_SNUG, bump(gap - 0.2) * (j - i >= _DISTANT))
-            add(i, j, _OVERLAP, max(-0.3 - gap, 0.0) ** 2)

@@ -159,7 +159,6 @@ def _of_packing(model: Model) -> Signals:
         "hydrogen bonds": given * fine.bonds[positions],
         "unbonded": given * fine.unbonded[positions],
         "snug": given * np.sqrt(fine.snug[positions] + 0.01),
-        "overlap": given * np.log1p(5 * fine.overlap[positions]),
         "packing": np.arcsinh(np.array(sums).T[positions] / sizes[:, None] / 5),
         "dope": np.arcsinh(POTENTIALS["dope"](model)[positions] / 4),
         "cb potential": np.arcsinh(POTENTIALS["rf-cb-srs-od"](model)[positions]),
