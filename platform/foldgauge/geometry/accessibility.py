@@ -9,7 +9,8 @@ import functools
 
 import numpy as np
 
-from foldgauge.geometry.jit import kernel
+from foldgauge.geometry.atom_views import AtomViews
+from foldgauge.geometry.jit import fast_kernel
 from foldgauge.geometry.neighbours import Neighbours
 from foldgauge_schemas.residues import SLOTS, residue_types
 
@@ -26,13 +27,9 @@ POINTS, WORDS, GRID, DEPTHS = 256, 4, 32, 64
 def accessible_areas(neighbours: Neighbours) -> np.ndarray:
     """Return each atom's accessible area in Å², shape (L, 15); 0 where there is no atom."""
     radii = RADII.take(neighbours.slots)
-    pairs = neighbours.atom_pairs
     covered = np.zeros((len(radii), WORDS), dtype=np.uint64)
-    _cover(
-        neighbours.points, neighbours.frames, radii, pairs.first, pairs.second, pairs.distances,
-        _caps(), covered,
-    )  # fmt: skip
-    exposed = 1 - np.bitwise_count(covered) @ np.full(WORDS, 1 / POINTS)
+    _cover(neighbours.views, radii, _caps(), covered)
+    exposed = 1 - np.bitwise_count(covered) @ np.full(WORDS, 1 / POINTS, np.float32)
     areas = np.zeros((len(neighbours.starts) - 1, SLOTS), dtype=np.float32)
     areas[neighbours.residues, neighbours.slots] = 4 * np.pi * radii**2 * exposed
     return areas
@@ -66,31 +63,30 @@ def _caps() -> np.ndarray:
     return caps.view(np.uint64).reshape(-1, WORDS)
 
 
-@kernel
-def _cover(
-    points: np.ndarray,
-    frames: np.ndarray,
-    radii: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    distances: np.ndarray,
-    caps: np.ndarray,
-    covered: np.ndarray,
-) -> None:
-    for pair in range(len(first)):
-        distance = distances[pair] + 1e-6
-        for a, b in ((first[pair], second[pair]), (second[pair], first[pair])):
-            dx = points[b, 0] - points[a, 0]
-            dy = points[b, 1] - points[a, 1]
-            dz = points[b, 2] - points[a, 2]
-            x = frames[a, 0, 0] * dx + frames[a, 0, 1] * dy + frames[a, 0, 2] * dz
-            y = frames[a, 1, 0] * dx + frames[a, 1, 1] * dy + frames[a, 1, 2] * dz
-            z = frames[a, 2, 0] * dx + frames[a, 2, 1] * dy + frames[a, 2, 2] * dz
-            scale = GRID / 2 / (abs(x) + abs(y) + abs(z) + 1e-4)
-            u, v = int((x + y) * scale + GRID / 2), int((x - y) * scale + GRID / 2)
-            cell = ((z < 0) * GRID + u) * GRID + v
-            shift = (radii[a] * radii[a] - radii[b] * radii[b]) / distance
-            depth = ((distance + shift) / radii[a] + 2) * ((DEPTHS - 1) / 4) + 0.5
-            cap = np.uint64(cell * DEPTHS + min(max(int(depth), 0), DEPTHS - 1))
-            for word in range(WORDS):
-                covered[a, word] |= caps[cap, word]
+@fast_kernel
+def _cover(views: AtomViews, radii: np.ndarray, caps: np.ndarray, covered: np.ndarray) -> None:
+    starts, others, _, xs, ys, zs, distances = views
+    own, their_radii = np.empty((2, len(xs)), np.float32)
+    for a in range(len(radii)):
+        for k in range(np.uint64(starts[a]), np.uint64(starts[a + 1])):
+            own[k], their_radii[k] = radii[a], radii[others[k]]
+    # All caps are found first: this loop is vectorised, and the next one waits only for memory.
+    found, middle, steps = (
+        np.empty(len(xs), np.uint32),
+        np.float32(GRID / 2),
+        np.float32(DEPTHS - 1),
+    )
+    for k in range(len(xs)):
+        x, y, z, distance = xs[k], ys[k], zs[k], distances[k] + np.float32(1e-6)
+        scale = middle / (abs(x) + abs(y) + abs(z) + np.float32(1e-4))
+        u, v = np.int32((x + y) * scale + middle), np.int32((x - y) * scale + middle)
+        reach = distance + (own[k] * own[k] - their_radii[k] * their_radii[k]) / distance
+        depth = (reach / own[k] + np.float32(2)) * steps / np.float32(4) + np.float32(0.5)
+        cell = ((z < 0) * GRID + u) * GRID + v
+        found[k] = cell * DEPTHS + np.int32(min(max(depth, np.float32(0)), steps))
+    for a in range(len(radii)):
+        first = second = third = fourth = np.uint64(0)
+        for k in range(np.uint64(starts[a]), np.uint64(starts[a + 1])):
+            first, second = first | caps[found[k], 0], second | caps[found[k], 1]
+            third, fourth = third | caps[found[k], 2], fourth | caps[found[k], 3]
+        covered[a, 0], covered[a, 1], covered[a, 2], covered[a, 3] = first, second, third, fourth

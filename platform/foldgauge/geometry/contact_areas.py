@@ -14,7 +14,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldgauge.geometry.accessibility import RADII, sphere_points
+from foldgauge.geometry.atom_views import AtomViews
 from foldgauge.geometry.jit import fast_kernel
+from foldgauge.geometry.lanes import WIDTH, fill, lane, load, store, where
 from foldgauge.geometry.neighbours import Neighbours
 from foldgauge_schemas.records import ReadOnlyArrays
 
@@ -44,70 +46,50 @@ class ContactAreas(ReadOnlyArrays):
 def contact_areas(neighbours: Neighbours) -> ContactAreas:
     """Tessellate a structure. The rays turn with their residue, so rigid motion changes nothing."""
     pairs, radii = neighbours.atom_pairs, RADII.take(neighbours.slots)
-    nearness = np.repeat(1 / radii[:, None], RAYS, axis=1)
-    faces = np.full(nearness.shape, -1, dtype=np.int32)
-    _cast_rays(
-        neighbours.points, neighbours.frames, radii, pairs.first, pairs.second, pairs.distances,
-        _DIRECTIONS, nearness, faces,
-    )  # fmt: skip
     areas, (solvent, volumes) = np.zeros(len(pairs.first)), np.zeros((2, len(radii)))
-    _add_up(
-        radii, pairs.first, pairs.second, pairs.distances, nearness, faces, areas, solvent, volumes
-    )
-    met = np.flatnonzero(areas)
-    return ContactAreas(pairs.first[met], pairs.second[met], areas[met], solvent, volumes)
+    _cast_rays(neighbours.views, radii, _DIRECTIONS, areas, solvent, volumes)
+    met = np.flatnonzero(areas > 0)
+    return ContactAreas(pairs.first.take(met), pairs.second.take(met), areas[met], solvent, volumes)
 
 
 @fast_kernel
 def _cast_rays(
-    points: np.ndarray,
-    frames: np.ndarray,
+    views: AtomViews,
     radii: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    distances: np.ndarray,
     directions: np.ndarray,
-    nearness: np.ndarray,
-    faces: np.ndarray,
-) -> None:
-    """Give each ray the inverse of its length, and the pair whose plane ends it."""
-    for pair in range(len(first)):
-        reach = radii[first[pair]] + radii[second[pair]]
-        if distances[pair] >= reach:
-            continue
-        for a, b in ((first[pair], second[pair]), (second[pair], first[pair])):
-            scale = reach / (radii[a] * (distances[pair] * distances[pair] + np.float32(1e-4)))
-            x = (points[b, 0] - points[a, 0]) * scale
-            y = (points[b, 1] - points[a, 1]) * scale
-            z = (points[b, 2] - points[a, 2]) * scale
-            u = frames[a, 0, 0] * x + frames[a, 0, 1] * y + frames[a, 0, 2] * z
-            v = frames[a, 1, 0] * x + frames[a, 1, 1] * y + frames[a, 1, 2] * z
-            w = frames[a, 2, 0] * x + frames[a, 2, 1] * y + frames[a, 2, 2] * z
-            for ray in range(directions.shape[1]):
-                near = u * directions[0, ray] + v * directions[1, ray] + w * directions[2, ray]
-                faces[a, ray] = np.int32(pair) if near > nearness[a, ray] else faces[a, ray]
-                nearness[a, ray] = max(near, nearness[a, ray])
-
-
-@fast_kernel
-def _add_up(
-    radii: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    distances: np.ndarray,
-    nearness: np.ndarray,
-    faces: np.ndarray,
     areas: np.ndarray,
     solvent: np.ndarray,
     volumes: np.ndarray,
 ) -> None:
     """Each ray stands for a cone. A face is seen from both its atoms, and each gives half."""
-    for atom in range(len(radii)):
-        for ray in range(RAYS):
-            pair, cone = faces[atom, ray], 4 * np.pi / RAYS / 3 / nearness[atom, ray] ** 3
-            volumes[atom] += cone
-            if pair < 0:
-                solvent[atom] += 3 * cone / radii[atom]
-            else:
-                share = radii[atom] / (radii[first[pair]] + radii[second[pair]])
-                areas[pair] += 1.5 * cone / (share * distances[pair] + 1e-2)
+    starts, others, pairs, xs, ys, zs, distances = views
+    # A plane is its normal over its distance, and last the area that a cone's volume stands for.
+    planes = np.zeros((np.diff(starts).max() + 1, 4), np.float32)
+    seen, cones = np.zeros(len(planes)), np.empty(WIDTH, np.float32)
+    for a in range(len(radii)):
+        start, count = np.uint64(starts[a]), np.uint64(starts[a + 1] - starts[a])
+        for k in range(count):
+            reach, distance = radii[a] + radii[others[start + k]], distances[start + k]
+            scale = (
+                (distance < reach) * reach / (radii[a] * (distance * distance + np.float32(1e-4)))
+            )
+            planes[k, 0], planes[k, 1] = xs[start + k] * scale, ys[start + k] * scale
+            planes[k, 2], seen[k] = zs[start + k] * scale, 0
+            planes[k, 3] = (
+                np.float32(1.5) * reach / (radii[a] * distance + np.float32(1e-2) * reach)
+            )
+        seen[count] = 0
+        for ray in range(0, RAYS, WIDTH):
+            u, v, w = load(directions[0], ray), load(directions[1], ray), load(directions[2], ray)
+            nearness, face = fill(np.float32(1) / radii[a]), fill(np.uint32(count))
+            for k in range(count):
+                near = u * planes[k, 0] + v * planes[k, 1] + w * planes[k, 2]
+                face = where(near > nearness, k, face)
+                nearness = where(near > nearness, near, nearness)
+            store(cones, 0, 4 * np.pi / RAYS / 3 / (nearness * nearness * nearness))
+            for k in range(WIDTH):
+                seen[lane(face, k)] += cones[k]
+        solvent[a], volumes[a] = 3 * seen[count] / radii[a], seen[count]
+        for k in range(count):
+            areas[pairs[start + k]] += seen[k] * planes[k, 3]
+            volumes[a] += seen[k]

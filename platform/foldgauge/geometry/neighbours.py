@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldgauge.geometry.atom_views import AtomViews, atom_views
 from foldgauge.geometry.frames import local_frames
 from foldgauge.geometry.jit import inlined, kernel
 from foldgauge_schemas.records import ReadOnlyArrays
@@ -55,10 +56,11 @@ class Neighbours(ReadOnlyArrays):
     residue_pairs: NearPairs
 
     @functools.cached_property
-    def frames(self) -> np.ndarray:
-        """Axes for each atom that turn with its residue's first three atoms, shape (n, 3, 3)."""
+    def views(self) -> AtomViews:
+        """The `atom_pairs` from each end, along axes that turn with the end's residue."""
         corners = np.minimum(self.starts[:-1, None] + np.arange(3), len(self.points) - 1)
-        return np.asarray((_ASKEW @ local_frames(*self.points[corners.T]))[self.residues])
+        frames = (_ASKEW @ local_frames(*self.points[corners.T])).take(self.residues, axis=0)
+        return atom_views(self.points, frames, self.atom_pairs.first, self.atom_pairs.second)
 
     @functools.cached_property
     def touching_residues(self) -> NearPairs:

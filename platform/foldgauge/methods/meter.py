@@ -2,8 +2,6 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 
 class Meter:
@@ -13,18 +11,20 @@ class Meter:
         self._seconds: defaultdict[object, float] = defaultdict(float)
         self._used: defaultdict[object, set[object]] = defaultdict(set)
         self._running: list[object] = [None]
+        self._starts: list[float] = []
 
-    @contextmanager
-    def timing(self, step: object) -> Iterator[None]:
-        """Charge the time inside to `step`, and not to the step around it."""
+    def timing(self, step: object) -> "Meter":
+        """Charge the time inside the `with` block to `step`, and not to the step around it."""
         self._running.append(step)
-        start = time.thread_time()
-        try:
-            yield
-        finally:
-            spent = time.thread_time() - start
-            self._seconds[self._running.pop()] += spent
-            self.add(-spent)
+        return self
+
+    def __enter__(self) -> None:
+        self._starts.append(time.thread_time())
+
+    def __exit__(self, *_: object) -> None:
+        spent = time.thread_time() - self._starts.pop()
+        self._seconds[self._running.pop()] += spent
+        self.add(-spent)
 
     def add(self, seconds: float) -> None:
         """Charge the running step with time that was spent elsewhere."""
@@ -32,8 +32,10 @@ class Meter:
 
     def use(self, step: object) -> None:
         """Note that the running step needs `step`."""
-        self._used[self._running[-1]] |= {step, *self._used[step]}
+        if step not in (used := self._used[self._running[-1]]):
+            used.add(step)
+            used |= self._used[step]
 
     def cost(self, step: object) -> float:
         """Return the seconds of `step` and all that it used."""
-        return sum(self._seconds[part] for part in {step, *self._used[step]})
+        return sum(map(self._seconds.__getitem__, self._used[step] | {step}))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldgauge.fitted import load_weights
+from foldgauge.geometry.jit import kernel
 from foldgauge.methods import features
 from foldgauge.methods.base import Model, shared
 from foldgauge.methods.features.sequence import classes
@@ -116,11 +117,19 @@ def windows(values: np.ndarray, width: int) -> np.ndarray:
 
 def window_sums(values: np.ndarray, width: int) -> np.ndarray:
     """Sum each row with its neighbours, `width` rows in all."""
-    running = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values, axis=0, out=running[1:])
-    rows = np.arange(len(values))
-    after, before = np.minimum(rows + width // 2 + 1, len(values)), np.maximum(rows - width // 2, 0)
-    return np.asarray(running[after] - running[before], dtype=np.float32)
+    rows = np.array(values, dtype=np.float32, order="C").reshape(len(values), -1)
+    return _window_sums(rows, width // 2).reshape(values.shape)
+
+
+@kernel
+def _window_sums(rows: np.ndarray, half: int) -> np.ndarray:
+    sums, running = np.empty_like(rows), np.zeros(rows.shape[1])
+    for i in range(-half, len(rows)):
+        for column in range(len(running)):
+            running[column] += rows[i + half, column] if i + half < len(rows) else 0
+            running[column] -= rows[i - half - 1, column] if i > half else 0
+            sums[max(i, 0), column] = running[column]
+    return sums
 
 
 def cosine(first: np.ndarray, second: np.ndarray) -> float:

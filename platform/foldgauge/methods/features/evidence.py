@@ -89,14 +89,15 @@ def _against_predictions(model: Model) -> Signals:
     pairs, predicted = pair_sums(model), model.predicted
     usual = load_weights(prediction.WEIGHTS_FILE)
     exposure = features.relative_areas(model)[predicted.residues]
-    torsions = classes.torsion_shares(features.torsions(model)[predicted.residues])
-    usual_torsions = torsions @ usual["usual_torsions"] + 1e-4
+    cells, shares = classes.torsion_shares(features.torsions(model)[predicted.residues])
+    usual_torsions = (shares * usual["usual_torsions"][cells]).sum(axis=1) + 1e-4
+    foreseen = (shares * np.take_along_axis(predicted.torsions, cells, 1)).sum(axis=1) + 1e-4
     return {
         "exposure odds": agreement.log_odds(
             predicted.exposure / usual["usual_exposure"], classes.exposure_shares(exposure)
         ),
-        "torsion odds": np.log(((torsions * predicted.torsions).sum(1) + 1e-4) / usual_torsions),
-        "usual torsions": np.log(usual_torsions + 0.01 * (torsions.sum(axis=1) == 0)),
+        "torsion odds": np.log(foreseen / usual_torsions),
+        "usual torsions": np.log(usual_torsions + 0.01 * (shares.sum(axis=1) == 0)),
         "exposure": exposure,
         "predicted exposure": predicted.exposure @ classes.EXPOSURE_CENTRES,
         "local odds": np.arcsinh(pairs.local_odds / 10),

@@ -80,7 +80,9 @@ def logits(
     own = through("first", summed(edges)) + through("turns", backbone.turns)
     # Types join only in the last exchange, so that a residue's own cannot come back to it.
     theirs = gather(through("send", own) + through("type", backbone.types), backbone.rows)
-    mixed = through("edge", edges).reshape(theirs.shape) + theirs + through("hear", own)[:, None]
+    mixed = through("edge", edges).reshape(theirs.shape)
+    mixed += theirs
+    mixed += through("hear", own)[:, None]
     return through("guess", own + through("second", summed(rectify(mixed))))
 
 

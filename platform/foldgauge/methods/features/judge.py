@@ -41,7 +41,8 @@ class OneModel:
         return _weighted(values, *self.evidence.around)
 
     def whole(self, values: np.ndarray) -> np.ndarray:
-        return np.asarray(values.mean(axis=-2, keepdims=True))
+        size = values.shape[-2]
+        return np.asarray(np.full((1, size), 1 / size, np.float32) @ values)
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         return values

@@ -30,20 +30,24 @@ class Machine:
     def predict(self, model: Model) -> np.ndarray:
         """Return one value a row."""
         weights = load_weights(WEIGHTS_FILE)
-        coefficients = weights[f"{self.name}.coefficients"]
-        values: np.ndarray = self.basis(np.atleast_2d(self.inputs(model)), weights) @ coefficients
-        return values
+        scaled, kernel = self._terms(np.atleast_2d(self.inputs(model)), weights)
+        coefficients, linear = weights[f"{self.name}.coefficients"], scaled.shape[1]
+        values = scaled @ coefficients[:linear] + kernel @ coefficients[linear:-1]
+        return np.asarray(values + coefficients[-1])
 
     def basis(self, rows: np.ndarray, weights: Mapping[str, np.ndarray]) -> np.ndarray:
         """Return the scaled inputs, their Gaussian kernel to each support if any, and a 1."""
-        centre, scale, supports = (
-            weights[f"{self.name}.{key}"] for key in ("centre", "scale", "supports")
-        )
-        scaled = np.clip((rows.astype(np.float32) - centre) * scale, -5, 5)
-        squares = np.einsum("ij,ij->i", scaled, scaled)[:, None] - 2 * scaled @ supports.T
-        squares += np.einsum("ij,ij->i", supports, supports)
-        kernel = np.exp(squares * (-1 / rows.shape[1]))
-        return np.hstack([scaled, kernel, np.ones((len(rows), 1), dtype=np.float32)])
+        return np.hstack([*self._terms(rows, weights), np.ones((len(rows), 1), dtype=np.float32)])
+
+    def _terms(self, rows: np.ndarray, weights: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+        scaled = np.subtract(rows, weights[f"{self.name}.centre"], dtype=np.float32)
+        scaled *= weights[f"{self.name}.scale"]
+        scaled.clip(-5, 5, out=scaled)
+        if not len(supports := weights[f"{self.name}.supports"]):
+            return [scaled, scaled[:, :0]]
+        squares = np.vecdot(scaled, scaled)[:, None] - 2 * (scaled @ supports.T)
+        squares += np.vecdot(supports, supports)
+        return [scaled, np.exp(squares * (-1 / rows.shape[1]))]
 
     def predict_gdt_ts(self, model: Model) -> Estimate:
         """Score by a machine that gives the logit of GDT-TS over the residues a model has."""

@@ -1,12 +1,13 @@
 """How a model's CB distances agree with those predicted from the sequence, residue by residue."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from foldgauge.fitted import load_weights
-from foldgauge.geometry.jit import fast_kernel
+from foldgauge.geometry.jit import fast_kernel, inlined
+from foldgauge.geometry.lanes import WIDTH, Lanes, absolute, fill, floor, load, sqrt, store, where
 from foldgauge.methods import features
 from foldgauge.methods.base import Model, shared
 from foldgauge.methods.features.sequence import classes
@@ -21,6 +22,10 @@ _RAMP = 0.4
 _SEPARATIONS = 301
 _FLOOR = 0.002
 """Added to every probability, so that no one pair can condemn a model."""
+_EDGES, _CENTRES = np.append(classes.DISTANCE_EDGES, np.float32(99)), classes.DISTANCE_CENTRES
+_CHANCES = (np.arange(256, dtype=np.float32) / 255) ** 2
+_LOGS = np.c_[_CHANCES, np.log(_CHANCES + _FLOOR)]
+"""Each code's probability, and its logarithm."""
 
 
 class PairSums(NamedTuple):
@@ -67,12 +72,14 @@ def pair_sums(model: Model) -> PairSums:
     predicted = model.predicted
     rows = predicted.residues
     beta = classes.beta_positions(features.completed(model).atoms[rows])
-    sums = np.zeros((len(rows), _SUMS), dtype=np.float32)
+    sums = np.zeros((_SUMS, len(rows) + WIDTH), dtype=np.float32)
     # Always read-only: a writable array would be a second signature to compile.
     codes = predicted.distances.view()
     codes.flags.writeable = False
-    _add_pairs(beta, np.array(rows, np.int64), codes, _usual_logs(len(rows)), *_tables(), sums)
-    return PairSums(*sums.T)
+    points = np.zeros((4, len(rows) + WIDTH), dtype=np.float32)
+    points[:3, : len(rows)], points[3, : len(rows)] = beta.T, rows
+    _add_pairs(points, codes, _usual_logs(len(rows)), _LOGS, sums)
+    return PairSums(*sums[:, : len(rows)])
 
 
 @functools.lru_cache(maxsize=8)
@@ -83,73 +90,80 @@ def _usual_logs(size: int) -> np.ndarray:
     return logs.astype(np.float32)
 
 
-@functools.cache
-def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each code's logarithm, and each distance's place among and likeness to the classes."""
-    distances = (np.arange(_STEPS) + 0.5) / _STEPS_PER_ANGSTROM
-    offsets = np.abs(distances[:, None] - classes.DISTANCE_CENTRES)
-    preserved = np.exp(-offsets / 2) * (classes.DISTANCE_CENTRES < 15)
-    alike = 1 / (1 + (offsets / 4) ** 2) * (classes.DISTANCE_CENTRES < 26)
-    return (
-        np.log((np.arange(256) / 255) ** 2 + _FLOOR).astype(np.float32),
-        np.clip((distances[:, None] - classes.DISTANCE_EDGES) / (2 * _RAMP) + 0.5, 0, 1).sum(
-            axis=1
-        ),
-        np.stack([preserved, alike], axis=1).astype(np.float32),
-    )
+@inlined
+def _share(values: Lanes) -> Lanes:
+    return where(values > 0.0, where(values < 1.0, values, 1.0), 0.0)
+
+
+@inlined
+def _decay(values: Lanes) -> Lanes:
+    """Return exp(-x) for x from 0 to 25, as a series squared six times."""
+    t = values * (1 / 64)
+    result = 1.0 + t * (-1.0 + t * (0.5 + t * (-1 / 6 + t * (1 / 24 - t * (1 / 120)))))
+    for _ in range(6):
+        result = result * result
+    return result
+
+
+@inlined
+def _terms(distance: Lanes, separation: Lanes, chances: np.ndarray, odds: np.ndarray) -> Any:
+    """Return the terms of `PairSums` for sixteen pairs, given a row of each class for them."""
+    zero = fill(np.float32(0))
+    distant, apart = where(separation > 11.5, 1.0, zero), where(separation > 5.5, 1.0, zero)
+    present = where(distance > -1.0, 1.0, zero)
+    step = where(distance < 49.0, floor(distance * _STEPS_PER_ANGSTROM), _STEPS - 1)
+    distance = (step + 0.5) / _STEPS_PER_ANGSTROM
+    contact = wide = under_15 = under_26 = total = zero
+    touching = close = seen = gain = preserved = alike = before = zero
+    for c in range(_CLASSES):
+        chance, own = load(chances, c * WIDTH), load(odds, c * WIDTH)
+        within = _share((_EDGES[c] - distance) * (1 / (2 * _RAMP)) + 0.5)
+        total, gain, seen = total + chance, gain + chance * own, seen + (within - before) * own
+        offset, before = absolute(distance - _CENTRES[c]), within
+        if _EDGES[c] <= 8:
+            contact, touching = total, within
+        if _EDGES[c] <= 12:
+            wide, close = total, within * apart
+        if _EDGES[c] <= 15:
+            under_15, preserved = total, preserved + chance * _decay(offset * 0.5)
+        if _EDGES[c] <= 26:
+            under_26, alike = total, alike + chance * 16.0 / (16.0 + offset * offset)
+    seen, touching, sure = seen * present, touching * apart, contact * contact * distant
+    nearly = _share(3.0 - step / (4 * _STEPS_PER_ANGSTROM))
+    return (total > 0.0) & (separation > 2.5), (
+        seen * (1.0 - distant), seen * distant * close, seen * distant * (1.0 - close),
+        gain * distant,
+        touching, contact * touching, contact * apart,
+        separation * touching, separation * contact * apart,
+        close, wide * close, wide * apart, separation * close, separation * wide * apart,
+        sure * nearly, sure, preserved, under_15, alike * distant * present, under_26 * distant,
+    )  # fmt: skip
 
 
 @fast_kernel
 def _add_pairs(
-    beta: np.ndarray,
-    positions: np.ndarray,
-    codes: np.ndarray,
-    usual: np.ndarray,
-    logs: np.ndarray,
-    place_of: np.ndarray,
-    likeness: np.ndarray,
-    sums: np.ndarray,
+    points: np.ndarray, codes: np.ndarray, usual: np.ndarray, logs: np.ndarray, sums: np.ndarray
 ) -> None:
-    term = np.zeros(_SUMS, np.float32)
-    for i in range(len(beta)):
-        for j in range(i + 1, min(len(beta), i + 1 + codes.shape[1])):
-            k, separation = j - i - 1, min(positions[j] - positions[i], _SEPARATIONS - 1)
-            if separation < 3:
-                continue
-            dx, dy, dz = beta[i, 0] - beta[j, 0], beta[i, 1] - beta[j, 1], beta[i, 2] - beta[j, 2]
-            distance = np.sqrt(dx * dx + dy * dy + dz * dz)
-            present = distance >= 0
-            step = int(distance * _STEPS_PER_ANGSTROM) if distance < 49 else _STEPS - 1
-            contact = wide = under_15 = under_26 = total = gain = preserved = alike = 0.0
-            for c in range(_CLASSES):
-                chance = codes[i, k, c] * (codes[i, k, c] / 65025)
-                total += chance
-                contact, wide = total if c == 2 else contact, total if c == 4 else wide
-                under_15, under_26 = total if c == 5 else under_15, total if c == 8 else under_26
-                gain += chance * (logs[codes[i, k, c]] - usual[separation, c])
-                preserved += chance * likeness[step, 0, c]
-                alike += chance * likeness[step, 1, c]
-            if total == 0:
-                continue
-            place = place_of[step]
-            lower = min(int(place), _CLASSES - 2)
-            below = logs[codes[i, k, lower]] - usual[separation, lower]
-            above = logs[codes[i, k, lower + 1]] - usual[separation, lower + 1]
-            odds = (below + (place - lower) * (above - below)) * present
-            apart, distant = separation >= 6, separation >= 12
-            touching = apart * min(max(3 - place, 0.0), 1.0)
-            close = apart * min(max(5 - place, 0.0), 1.0)
-            nearly = min(max((12 - step / _STEPS_PER_ANGSTROM) / 4, 0.0), 1.0)
-            term[0], term[1] = odds * (not distant), odds * distant * close
-            term[2], term[3] = odds * distant * (1 - close), gain * distant
-            term[4], term[5], term[6] = touching, contact * touching, contact * apart
-            term[7], term[8] = separation * touching, separation * contact * apart
-            term[9], term[10], term[11] = close, wide * close, wide * apart
-            term[12], term[13] = separation * close, separation * wide * apart
-            term[14], term[15] = contact * contact * distant * nearly, contact * contact * distant
-            term[16], term[17] = preserved, under_15
-            term[18], term[19] = alike * distant * present, under_26 * distant
-            for c in range(_SUMS):
-                sums[i, c] += term[c]
-            for c in range(_SUMS):
-                sums[j, c] += term[c]
+    """`points` has the rows x, y, z and position. Like `sums`, it has room after its end."""
+    chances, odds = np.empty((2, _CLASSES, WIDTH), np.float32)
+    own, (xs, ys, zs, positions) = np.empty((_SUMS, WIDTH), np.float32), points
+    for i in range(len(codes)):
+        own[:] = 0
+        stop = min(len(codes), i + 1 + codes.shape[1])
+        for j in range(i + 1, stop, WIDTH):
+            if stop - j < WIDTH:
+                chances[:] = 0
+            for k in range(min(WIDTH, stop - j)):
+                apart = np.uint64(min(positions[j + k] - positions[i], _SEPARATIONS - 1))
+                for c in range(_CLASSES):
+                    code = codes[i, np.uint64(j + k - i - 1), c]
+                    chances[c, k], odds[c, k] = logs[code, 0], logs[code, 1] - usual[apart, c]
+            dx, dy, dz = load(xs, j) - xs[i], load(ys, j) - ys[i], load(zs, j) - zs[i]
+            separation = load(positions, j) - positions[i]
+            separation = where(separation < _SEPARATIONS, separation, _SEPARATIONS - 1)
+            known, terms = _terms(sqrt(dx * dx + dy * dy + dz * dz), separation, chances, odds)
+            for row, term in enumerate(terms):
+                store(own, row * WIDTH, load(own, row * WIDTH) + where(known, term, 0.0))
+                store(sums[row], j, load(sums[row], j) + where(known, term, 0.0))
+        for row in range(_SUMS):
+            sums[row, i] += own[row].sum()

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foldgauge.geometry.jit import fast_kernel
 from foldgauge.methods import features
 from foldgauge.methods.base import Model, shared
 from foldgauge.methods.features import atom_classes as atom
@@ -38,28 +39,39 @@ class Energies(NamedTuple):
 def energies(model: Model) -> Energies:
     """Sum the terms over each residue's atoms."""
     atoms, size = atom.atom_contacts(model), len(model.predicted.residues)
-    kinds = atoms.classes[atoms.first] * atom.CLASSES + atoms.classes[atoms.second]
-    rows = atoms.rows[atoms.first], atoms.rows[atoms.second]
-
-    def by_residue(values: np.ndarray) -> np.ndarray:
-        return np.bincount(rows[0], values, size) + np.bincount(rows[1], values, size)
-
-    touching = _TOUCHING.take(kinds)
-    closeness = touching / np.maximum(atoms.distances, touching)
-    closeness *= closeness * closeness
-    overlap = np.clip(touching - 0.3 - atoms.distances, 0, 1.5)
-    coulomb = np.outer(CHARGES, CHARGES).take(kinds) / np.maximum(atoms.distances, 2.7) ** 2
-
-    bonds = np.flatnonzero(BONDING.take(kinds) & (atoms.distances < LONGEST_BOND))
+    sums, bonded = np.zeros((3, size)), np.zeros(len(atoms.classes), dtype=bool)
+    _add_pairs(atoms.classes, atoms.rows, atoms.first, atoms.second, atoms.distances, sums, bonded)
     areas = features.atom_areas(model)[features.neighbours(model).residues, atoms.slots]
-    unbonded = POLAR[atoms.classes] & (areas < 1)
-    unbonded[atoms.first[bonds]] = unbonded[atoms.second[bonds]] = False
+    unbonded = POLAR[atoms.classes] & (areas < 1) & ~bonded
     backbone = atoms.classes <= atom.MAIN_O
     return Energies(
-        repulsion=np.log1p(by_residue(overlap * overlap)),
-        attraction=-by_residue(closeness * closeness),
-        electrostatics=by_residue(coulomb),
+        repulsion=np.log1p(sums[0]),
+        attraction=-sums[1],
+        electrostatics=sums[2],
         solvation=np.bincount(atoms.rows, areas * APOLAR[atoms.classes], size) / 100,
         unbonded_side_chain=np.bincount(atoms.rows, unbonded & ~backbone, size),
         unbonded_backbone=np.bincount(atoms.rows, unbonded & backbone, size),
     )
+
+
+@fast_kernel
+def _add_pairs(
+    classes: np.ndarray,
+    rows: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    distances: np.ndarray,
+    sums: np.ndarray,
+    bonded: np.ndarray,
+) -> None:
+    for pair in range(len(first)):
+        a, b, distance = first[pair], second[pair], distances[pair]
+        touching = _TOUCHING[classes[a], classes[b]]
+        overlap = min(max(touching - 0.3 - distance, 0), 1.5)
+        closeness = (touching / max(distance, touching)) ** 6
+        coulomb = CHARGES[classes[a]] * CHARGES[classes[b]] / max(distance, 2.7) ** 2
+        for term, value in enumerate((overlap * overlap, np.float64(closeness), coulomb)):
+            sums[term, rows[a]] += value
+            sums[term, rows[b]] += value
+        if distance < LONGEST_BOND and BONDING[classes[a], classes[b]]:
+            bonded[a] = bonded[b] = True

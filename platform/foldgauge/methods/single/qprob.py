@@ -8,6 +8,7 @@ import numpy as np
 
 from foldgauge.fitted import load_weights
 from foldgauge.geometry.accessibility import LARGEST_AREAS
+from foldgauge.geometry.jit import fast_kernel
 from foldgauge.methods import features
 from foldgauge.methods.base import Model
 from foldgauge.methods.features import agreement
@@ -17,7 +18,8 @@ from foldgauge.methods.single import modelevaluator
 from foldgauge_schemas.records import Estimate
 from foldgauge_schemas.residues import LETTERS, residue_types
 
-_NONPOLAR = np.isin(np.arange(len(LETTERS)), residue_types("ACFGILMPVW"))
+_TYPES = len(LETTERS)
+_NONPOLAR = np.isin(np.arange(_TYPES), residue_types("ACFGILMPVW"))
 _MASSES = np.array([
     71, 156, 114, 115, 103, 128, 129, 57, 137, 113,
     113, 128, 131, 147, 97, 87, 101, 186, 163, 99, 57,
@@ -51,15 +53,27 @@ def inputs(model: Model) -> np.ndarray:
 
 def _compactness(model: Model, rows: np.ndarray, types: np.ndarray) -> float:
     """Compare distances with those of the unfolded chain, by ordered pair of amino acids."""
-    one_hot = (types[:, None] == np.arange(len(LETTERS))).astype(np.float32)
-    steps = np.maximum(rows - rows[:, None], 0, dtype=np.int16, casting="unsafe")
-    distances = features.ca_distances(model)[rows][:, rows]
-    counts, folded, unfolded = (
-        one_hot.T @ values.astype(np.float32) @ one_hot
-        for values in (steps > 0, distances * (steps > 0), steps)
-    )
+    counts, folded, unfolded = _pair_totals(model.structure.ca[rows], rows, types.astype(np.intp))
     counts = np.maximum(counts, 1)
     return float(1 - (folded / counts).sum() / (3.8 * (unfolded / counts).sum() + 1e-6))
+
+
+@fast_kernel
+def _pair_totals(ca: np.ndarray, rows: np.ndarray, types: np.ndarray) -> np.ndarray:
+    """Add up the pairs, their distances and their separations, by the types of the two."""
+    totals, later = np.zeros((3, _TYPES, _TYPES)), np.zeros((3, _TYPES, len(ca)), np.float32)
+    xs, ys, zs = ca.T.copy()
+    for i in range(len(ca)):
+        for j in range(np.uint64(i + 1), np.uint64(len(ca))):
+            dx, dy, dz = xs[j] - xs[i], ys[j] - ys[i], zs[j] - zs[i]
+            later[0, types[i], j] += 1
+            later[1, types[i], j] += np.sqrt(dx * dx + dy * dy + dz * dz)
+            later[2, types[i], j] += rows[j] - rows[i]
+    for kind in range(3):
+        for earlier in range(_TYPES):
+            for j in range(len(ca)):
+                totals[kind, earlier, types[j]] += later[kind, earlier, j]
+    return totals
 
 
 def likeliest(estimates: np.ndarray, spreads: np.ndarray, weights: np.ndarray) -> float:

@@ -46,10 +46,11 @@ def exposure_shares(relative_area: np.ndarray) -> np.ndarray:
     return np.asarray(np.fmax(1 - np.abs(place[:, None] - np.arange(EXPOSURE_CLASSES)), 0))
 
 
-def torsion_shares(torsions: np.ndarray) -> np.ndarray:
-    """Share each phi and psi between the four nearest of `torsion_classes`; all 0 for NaN."""
+def torsion_shares(torsions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the four nearest of `torsion_classes`, and each one's share; all 0 for NaN."""
     place = (np.degrees(torsions[:, :2]) + np.array([195, 180])) / 30 - 0.5
-    half = TORSION_STEPS / 2
-    offsets = (place[:, :, None] - np.arange(TORSION_STEPS) + half) % TORSION_STEPS - half
-    rows, columns = np.fmax(1 - np.abs(offsets), 0, dtype=np.float32).swapaxes(0, 1)
-    return np.asarray((rows[:, :, None] * columns[:, None]).reshape(-1, TORSION_CLASSES))
+    nearest = np.floor(np.nan_to_num(place))[:, :, None] + [0, 1]
+    shares = np.fmax(1 - np.abs(place[:, :, None] - nearest), 0)
+    steps = nearest.astype(np.intp) % TORSION_STEPS
+    cells = steps[:, 0, :, None] * TORSION_STEPS + steps[:, 1, None]
+    return cells.reshape(-1, 4), (shares[:, 0, :, None] * shares[:, 1, None]).reshape(-1, 4)
