@@ -35,7 +35,8 @@ def choose_datasets(run: Run, files: Sequence[ScoreFile]) -> tuple[dict[ScoreFil
     for file in files:
         if _stands_alone(file):
             chosen[file] = _own_dataset(file, known)
-            known = pl.concat([known, _names_in([file], chosen[file])])
+            if len(files) > 1:
+                known = pl.concat([known, _names_in([file], chosen[file])])
         else:
             by_round[names.casp_round(file.parts)].append(file)
 

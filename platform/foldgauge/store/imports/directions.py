@@ -63,6 +63,8 @@ def check_directions(run: Run, offered: pl.DataFrame | None = None) -> None:
         name=pl.col("method").str.strip_prefix(IMPORTED),
         evidence=pl.format("{} of {} targets (r = {})", "against", "targets", pl.col("r").round(2)),
     )
+    if found.is_empty():
+        return
     if offered is not None:
         new = found.join(offered.select("dataset", "name"), on=["dataset", "name"], how="semi")
         if new.height:
@@ -73,9 +75,8 @@ def check_directions(run: Run, offered: pl.DataFrame | None = None) -> None:
             "WHERE dataset = ? AND name = ? AND direction_assumed AND cause IS NULL",
             [REVERSED, dataset, name],
         )
-    if found.height:
-        log.warning("%s Until you import them again, those scores are set aside.", _question(found))
-        link_imports(run, found["dataset"].unique())
+    log.warning("%s Until you import them again, those scores are set aside.", _question(found))
+    link_imports(run, found["dataset"].unique())
 
 
 def _question(found: pl.DataFrame) -> str:

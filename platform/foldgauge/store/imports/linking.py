@@ -9,17 +9,16 @@ imported before or after their models.
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import duckdb
 import polars as pl
 
 from foldgauge.store.imports.datasets import merge_guessed
 from foldgauge.store.imports.replacing import ROUNDING
+from foldgauge.store.imports.steps import after_script
 from foldgauge.store.runs import Run
 from foldgauge_schemas.casp_names import DOMAIN
 from foldgauge_schemas.imported import IMPORTED
-from foldgauge_schemas.scripts import read_script
 from foldgauge_schemas.store import fetch_frame
 
 _OUTDATED = "the coordinates were replaced after it was imported"
@@ -55,11 +54,12 @@ def link_imports(run: Run, datasets: Iterable[str] | None = None) -> None:
         return
     connection = run.writer.edit()
     for dataset in sorted(stale | merge_guessed(run)):
-        with _store_names(connection, dataset):
-            connection.execute(_script("link.sql"))
+        with _store_names(connection, dataset), after_script(connection, "link.sql"):
             if fetch_frame(connection, "FROM changed").height:
                 run.touched.add(dataset)
-    old, new = fetch_frame(connection, "FROM unit_classes"), fetch_frame(connection, _CLASSES)
+    has_classes = connection.execute("FROM imported_classes LIMIT 1").fetchall()
+    old = fetch_frame(connection, "FROM unit_classes")
+    new = fetch_frame(connection, _CLASSES) if has_classes else old.clear()
     if moved := {row[0] for row in set(old.rows()) ^ set(new.rows())}:
         connection.execute("DELETE FROM unit_classes")
         run.writer.append("unit_classes", new)
@@ -137,12 +137,5 @@ def _store_names(
     connection.execute("SET VARIABLE outdated = ?", [_OUTDATED])
     connection.execute("SET VARIABLE withheld = ?", [[_OUTDATED, REVERSED]])
     connection.execute("SET VARIABLE rounding = ?", [ROUNDING])
-    connection.execute(_script("names.sql"))
-    yield connection
-    temporary = "SELECT table_name FROM duckdb_tables() WHERE temporary"
-    for name in fetch_frame(connection, temporary)["table_name"]:
-        connection.execute(f"DROP TABLE temp.{name}")
-
-
-def _script(name: str) -> str:
-    return read_script(Path(__file__).with_name(name))
+    with after_script(connection, "names.sql"):
+        yield connection

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping
 
+import numpy as np
 import polars as pl
 
 from foldgauge.store.imports.datasets import KEYS_OF_TABLE
@@ -48,9 +49,10 @@ def rows_by_table(datasets: Mapping[ScoreFile, str], *, overrule: bool) -> dict[
 
 def _without_repeats(rows: pl.DataFrame) -> pl.DataFrame:
     """A value that is given twice counts once. Two different ones both go, as neither is surer."""
-    repeated = rows.select(pl.struct(VALUE_KEYS).hash().is_duplicated()).to_series()
-    if not repeated.any():
+    keys = rows.select(VALUE_KEYS).hash_rows()
+    if np.diff(np.sort(keys.to_numpy())).all():
         return rows
+    repeated = keys.is_duplicated()
     value = pl.col("value")
     one_truth = (pl.col("role") == "true") & (value.max() - value.min() <= ROUNDING)
     agree = (pl.struct(FIGURES).hash().n_unique() == 1) | (one_truth & ~value.has_nulls())
