@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from foldgauge.evaluation.study import Focus, Study
+from foldgauge.output.report.rendering import to_svg
 from foldgauge.output.report.wording import heading, shown_names
 
 Spec = dict[str, Any]
@@ -30,7 +31,6 @@ COUNTS = {"tickMinStep": 1, "format": "d"}
 _PAPER_WIDTH, _WIDEST, _NARROW = 720, 900, 520
 _LETTER_WIDTH, _AXIS_WIDTH, _LEAST_PLOT = 6.5, 80, 130
 _PANEL_WIDTH, _ENLARGED_HEIGHT, _LEGEND_WIDTH = 250, 420, 170
-_PNG_DOTS_AN_INCH = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +114,6 @@ class Chart:
 
     def svg(self, caption: str = "", command: str = "") -> str:
         """Draw the chart for paper, offline, with a caption and its command below it."""
-        import vl_convert
-
         whole = self.fitted(_PAPER_WIDTH) | {
             "data": {"values": self.data.fill_nan(None).to_dicts()}
         }
@@ -124,7 +122,7 @@ class Chart:
             lines = [*wrap(caption), *" \\\n".join(wrap(command)).splitlines()]
             place = {"orient": "bottom", "anchor": "start", "frame": "bounds", "offset": 12}
             whole["title"] = place | {"text": lines, "fontSize": 10, "fontWeight": "normal"}
-        return vl_convert.vegalite_to_svg(whole, allowed_base_urls=[])
+        return to_svg(whole)
 
 
 Draw = Callable[[pl.DataFrame, Study, Focus], Chart]
@@ -142,18 +140,6 @@ def _with_short_titles(part: Any, letters: int) -> Any:
         else (value if key == "tooltip" else _with_short_titles(value, letters))
         for key, value in part.items()
     }
-
-
-def to_pdf(svg: str) -> bytes:
-    import vl_convert
-
-    return vl_convert.svg_to_pdf(svg)
-
-
-def to_png(svg: str) -> bytes:
-    import vl_convert
-
-    return vl_convert.svg_to_png(svg, ppi=_PNG_DOTS_AN_INCH)
 
 
 def labelled(study: Study, table: pl.DataFrame, column: str = "method") -> pl.DataFrame:

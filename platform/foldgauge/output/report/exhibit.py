@@ -18,9 +18,10 @@ from foldgauge.output.report.analysis import YARDSTICK
 from foldgauge.output.report.catalog import ANALYSES
 from foldgauge.output.report.commands import options_of, report_command
 from foldgauge.output.report.credits import provenance, scope
-from foldgauge.output.report.drawing import Chart, to_pdf, to_png
+from foldgauge.output.report.drawing import Chart
 from foldgauge.output.report.paper_tables import PaperTable, paper_table
 from foldgauge.output.report.presenting import coverage_notes, main_measure
+from foldgauge.output.report.rendering import to_pdf, to_png
 from foldgauge.output.report.wording import counted, series, shown, truth_name
 from foldgauge.output.tables import to_csv
 from foldgauge_schemas.imported import IMPORTED

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import polars as pl
 
-from foldgauge.output.report.drawing import Chart, to_pdf, to_png
+from foldgauge.output.report.drawing import Chart
 from foldgauge.output.report.exhibit import Exhibit
+from foldgauge.output.report.rendering import to_pdf, to_png
 from foldgauge_schemas.errors import UsageError
 
 _FORMATS: dict[str, Callable[[str], bytes]] = {".svg": str.encode, ".pdf": to_pdf, ".png": to_png}
