@@ -1,7 +1,6 @@
 """A model as ModelCIF, with a method's scores in the tables of quality metrics."""
 
 import functools
-import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
@@ -9,15 +8,16 @@ from typing import Any
 import gemmi
 import ihm
 import modelcif
-import modelcif.dumper
 import modelcif.model
 import modelcif.protocol
 import numpy as np
 from modelcif import qa_metric
 
+from foldgauge.output.export.cif_writer import system_text
 from foldgauge.structure_files import residue_names, slots_of, with_remarks
 from foldgauge_schemas.records import Estimate, Structure
 
+_VERSION = version("foldgauge")
 _STANDARD = {
     component.id: component
     for alphabet in (ihm.LPeptideAlphabet(), ihm.DNAAlphabet(), ihm.RNAAlphabet())
@@ -61,7 +61,7 @@ def model_cif_text(
     name, label = (text.encode("ascii", "replace").decode() for text in (name, label))
     system = modelcif.System(title=f"{name}, assessed by {label}")
     software = modelcif.Software(
-        "foldgauge", "model quality assessment", label, None, version=version("foldgauge")
+        "foldgauge", "model quality assessment", label, None, version=_VERSION
     )
     atoms = atoms.clone()
     units = _asym_units(atoms[0], structure, first_residue)
@@ -76,9 +76,7 @@ def model_cif_text(
             modelcif.model.NotModeledResidueRange(units[slot.name], start + 1, end)
             for start, end in edges.reshape(-1, 2).tolist()
         ]
-    # Its checks would miss the atoms, which are added after.
-    modelcif.dumper.write(tables := io.StringIO(), [system], check=False)
-    return with_remarks(tables.getvalue() + _atom_tables(atoms, units), remarks)
+    return with_remarks(system_text(system) + _atom_tables(atoms, units), remarks)
 
 
 def _asym_units(model: gemmi.Model, structure: Structure, first_residue: int) -> dict[str, Any]:
@@ -143,9 +141,9 @@ def _metrics(
     ):
         for slot in slots if values is not None else ():
             own = np.where(structure.present, np.asarray(values), np.nan)[slot.rows]
-            for index in np.flatnonzero(np.isfinite(own)).tolist():
-                residue = units[slot.name].residue(index + 1)
-                yield metric(name, qa_metric.Local, kind)(residue, float(own[index]))
+            known = np.flatnonzero(np.isfinite(own))
+            residues = (units[slot.name].residue(number) for number in (known + 1).tolist())
+            yield from map(metric(name, qa_metric.Local, kind), residues, own[known].tolist())
     chains = {
         at: modelcif.EntityInstanceFeature([units[slot.name]], f"chain {slot.name}")
         for at, slot in enumerate(slots)

@@ -1,0 +1,49 @@
+"""The quick ways of writing figures and ModelCIF give what their libraries' own ways give."""
+
+import io
+
+import modelcif.dumper
+import numpy as np
+import polars as pl
+import vl_convert
+from PIL import Image
+
+from foldgauge.output.export import model_cif
+from foldgauge.output.export.model_files import ModelFile
+from foldgauge.output.report.drawing import Chart, mark, number
+from foldgauge.output.report.rendering import to_png
+from foldgauge.simulation import simulate_complex
+from foldgauge_schemas.records import Estimate, Structure
+
+
+def test_a_png_is_the_picture_of_its_svg():
+    points = pl.DataFrame(np.random.default_rng(0).random((40, 2)), ["x", "y"])
+    place = {"x": number("x", 'x opacity="0"/>'), "y": number("y", "y")}
+    styles = ({"opacity": 0.3}, {"opacity": 0, "size": 2000}, {"stroke": "red", "opacity": 0.5})
+    layers = [mark("circle", {"size": 300} | style, **place) for style in styles]
+    svg = Chart(points, {"layer": layers, "height": 100}).svg()
+
+    ours, theirs = (
+        np.asarray(Image.open(io.BytesIO(png)), int)
+        for png in (to_png(svg), vl_convert.svg_to_png(svg, ppi=200))
+    )
+
+    assert np.abs(ours - theirs).mean() < 0.2
+
+
+def test_model_cif_is_what_the_library_writes(monkeypatch):
+    whole = simulate_complex(length=40, models=1).native
+    atoms = whole.atoms.copy()
+    atoms[10:14] = np.nan
+    errors = np.r_[0, np.nan, np.geomspace(1e-5, 300, 78)]
+    estimate = Estimate(0.5, errors=errors, lddts=1 / (1 + errors))
+    file = ModelFile("a 'model'", Structure(whole.sequence, atoms, whole.chains), estimate, "m", 1)
+    ours = file.text("cif")
+
+    def plainly(system):
+        modelcif.dumper.write(text := io.StringIO(), [system], check=False)
+        return text.getvalue()
+
+    monkeypatch.setattr(model_cif, "system_text", plainly)
+    assert "_ma_qa_metric_local" in ours
+    assert ours == file.text("cif")
