@@ -5,8 +5,11 @@ import importlib
 import pkgutil
 import subprocess
 import sys
+from collections.abc import Iterable, Iterator
+from types import ModuleType
 
 import benchmarks
+from benchmarks.harness import Row, print_table
 
 SLOW = {"hexamers", "whole_round", "mass_sampling", "scaling", "small_jobs", "upgrade"}
 
@@ -26,12 +29,22 @@ def main() -> None:
             subprocess.run([sys.executable, "-m", "benchmarks", topic], check=True)
         return
     (topic,) = chosen
-    print(f"\n## {topic}\n\n| What | Ours | Peer | Peer's | Ratio |\n|---|---|---|---|---|")
-    for row in importlib.import_module(f"benchmarks.{topic}").measure():
+    module = importlib.import_module(f"benchmarks.{topic}")
+    print(f"\n## {topic}")
+    for rows in _tables(module):
+        print_table(rows)
+
+
+def _tables(topic: ModuleType) -> Iterable[Iterable[tuple[str, ...]]]:
+    return topic.own_tables() if hasattr(topic, "own_tables") else [_beside_peers(topic.measure())]
+
+
+def _beside_peers(rows: Iterable[Row]) -> Iterator[tuple[str, ...]]:
+    yield "What", "Ours", "Peer", "Peer's", "Ratio"
+    for row in rows:
         theirs = "" if row.theirs is None else f"{row.theirs:.4g} {row.unit}"
         ratio = "" if row.theirs is None or not row.ours else f"{row.theirs / row.ours:.1f}"
-        ours = f"{row.ours:.4g} {row.unit}"
-        print(f"| {row.what} | {ours} | {row.peer} | {theirs} | {ratio} |", flush=True)
+        yield row.what, f"{row.ours:.4g} {row.unit}", row.peer, theirs, ratio
 
 
 if __name__ == "__main__":

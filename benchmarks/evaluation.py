@@ -86,7 +86,7 @@ def measure() -> Iterator[Row]:
         everything = run_foldgauge("report", "--out", folder / "out", "--store", store)
         yield Row("report --out on them, CPU", everything.cpu)
 
-        store = write_round(folder, local=20)
+        store = write_round(folder)
         with read_store(store) as connection:
             judged = cpu_seconds(lambda: judge_dataset(connection, DATASET))
             yield Row("A run's leaderboard, 100 targets x 250 models x all methods, CPU", judged)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +31,13 @@ class Usage:
     wall: float
     cpu: float
     peak_gib: float
+
+
+def print_table(rows: Iterable[Sequence[str]]) -> None:
+    """Print a heading and rows as Markdown, each as it comes."""
+    for number, cells in enumerate(rows):
+        line = f"| {' | '.join(cells)} |"
+        print(line if number else f"\n{line}\n{'|---' * len(cells)}|", flush=True)
 
 
 def program(name: str, package: str) -> str:
