@@ -13,6 +13,7 @@ from foldgauge.methods.features.sequence import classes
 from foldgauge.methods.features.sequence.prediction import predict_sequence
 from foldgauge.methods.registry import built_in_methods
 from foldgauge.methods.single import proq2, qprob
+from foldgauge.pipeline.in_memory import score_pool
 from foldgauge_ingest.targets.profiles import read_profile
 from foldgauge_schemas.records import Estimate, Structure, Target
 
@@ -147,10 +148,13 @@ def test_qapro_weighs_every_model_and_itself_by_modelevaluator(domain, pool_of):
     assert [estimate.score for estimate in found] == pytest.approx(expected)
 
 
-def test_multicom_construct_is_qapro_with_errors(domain, outcomes, scores):
+def test_multicom_construct_is_qapro_with_errors(domain, scores):
     models = domain.models[:4]
 
-    found = outcomes("multicom-construct", models)
+    names, structures = zip(*((model.name, model.structure) for model in models), strict=True)
+    found = score_pool(domain.target, names, structures, ["multicom-construct"])[
+        "multicom-construct"
+    ].outcomes
 
     assert [estimate.score for estimate in found] == scores("qapro", models).tolist()
     assert all(np.isfinite(e.errors).sum() == domain.target.modelled.sum() for e in found)

@@ -7,9 +7,10 @@ import numpy as np
 from foldgauge.geometry.jit import fast_kernel
 from foldgauge.geometry.neighbours import pairs_within
 from foldgauge_schemas.records import Structure
-from foldgauge_schemas.residues import CB, OXT
+from foldgauge_schemas.residues import CA, CB, OXT
 
 RADIUS = 14.0  # Å between CA atoms
+_MODELS_AT_ONCE = 64
 
 
 def local_agreement(
@@ -30,28 +31,44 @@ def local_agreement(
         The mean of 1 / (1 + difference² / Å²), for CA atoms and for the side chains' centres.
         The first stands in where there are no side chains. NaN where nothing can be compared.
     """
-    points = np.array([_two_points(structure) for structure in structures], dtype=np.float32)
+    points = np.array([_two_points(structure.atoms) for structure in structures])
     points[~has] = np.nan
-    sums, counts = np.zeros((2, *has.shape, 2), dtype=np.float32)
-    for witness, column in zip(witnesses, weights.T, strict=True):
-        near = pairs_within(points[witness, :, 0], RADIUS)
-        theirs = np.linalg.norm(points[witness, near.first] - points[witness, near.second], axis=2)
-        _compare(points, near.first, near.second, theirs, column.astype(np.float32), sums, counts)
-    with np.errstate(invalid="ignore"):
-        means = sums / counts
+    seen = [_nearby_pairs(points[witness]) for witness in witnesses]
+    means = np.empty((*has.shape, 2), dtype=np.float32)
+    for start in range(0, len(points), _MODELS_AT_ONCE):
+        rows = slice(start, start + _MODELS_AT_ONCE)
+        # Models come last, so that the processor takes many of them in one instruction.
+        lanes = points[rows].transpose(2, 1, 3, 0).copy()
+        sums, counts = np.zeros((2, *lanes[:, :, 0].shape), dtype=np.float32)
+        for pairs, column in zip(seen, weights[rows].T, strict=True):
+            _compare(lanes, *pairs, column.astype(np.float32), sums, counts)
+        with np.errstate(invalid="ignore"):
+            means[rows] = (sums / counts).T
     return np.asarray(np.where(np.isnan(means), means[..., :1], means))
 
 
-def _two_points(structure: Structure) -> np.ndarray:
-    side_chains = structure.atoms[:, CB:OXT]
-    with np.errstate(invalid="ignore"):
-        centres = np.nansum(side_chains, axis=1) / np.isfinite(side_chains).sum(axis=1)
-    return np.stack([structure.ca, centres], axis=1)
+def _nearby_pairs(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    near = pairs_within(points[:, 0], RADIUS)
+    return near.first, near.second, np.linalg.norm(points[near.first] - points[near.second], axis=2)
+
+
+@fast_kernel
+def _two_points(atoms: np.ndarray) -> np.ndarray:
+    points = np.empty((len(atoms), 2, 3), dtype=np.float32)
+    for residue in range(len(atoms)):
+        for axis in range(3):
+            total, count = np.float32(0), np.float32(0)
+            for atom in range(CB, OXT):
+                if np.isfinite(atoms[residue, atom, axis]):
+                    total, count = total + atoms[residue, atom, axis], count + np.float32(1)
+            points[residue, 0, axis] = atoms[residue, CA, axis]
+            points[residue, 1, axis] = total / count
+    return points
 
 
 @fast_kernel
 def _compare(
-    points: np.ndarray,
+    lanes: np.ndarray,
     first: np.ndarray,
     second: np.ndarray,
     theirs: np.ndarray,
@@ -59,16 +76,20 @@ def _compare(
     sums: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    for model in range(len(points)):
+    one, zero = np.float32(1), np.float32(0)
+    for kind in range(2):
+        points, total, count = lanes[kind], sums[kind], counts[kind]
         for pair in range(len(first)):
-            i, j = first[pair], second[pair]
-            weight = weights[model] * min(np.float32(RADIUS) - theirs[pair, 0], np.float32(1))
-            for kind in range(2):
-                square = np.float32(0)
-                for axis in range(3):
-                    square += (points[model, i, kind, axis] - points[model, j, kind, axis]) ** 2
-                off = (np.sqrt(square) - theirs[pair, kind]) ** 2
-                if off >= 0:
-                    for residue in (i, j):
-                        sums[model, residue, kind] += weight / (np.float32(1) + off)
-                        counts[model, residue, kind] += weight
+            i, j, distance = first[pair], second[pair], theirs[pair, kind]
+            fade = min(np.float32(RADIUS) - theirs[pair, 0], one)
+            for m in range(len(weights)):
+                x = points[i, 0, m] - points[j, 0, m]
+                y = points[i, 1, m] - points[j, 1, m]
+                z = points[i, 2, m] - points[j, 2, m]
+                off = np.sqrt(x * x + y * y + z * z) - distance
+                weight = weights[m] * fade if off == off else zero
+                term = weight / (one + off * off) if off == off else zero
+                total[i, m] += term
+                total[j, m] += term
+                count[i, m] += weight
+                count[j, m] += weight

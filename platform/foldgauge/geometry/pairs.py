@@ -8,12 +8,32 @@ import numpy as np
 from foldgauge.geometry import pair_search
 from foldgauge.geometry.jit import kernel
 from foldgauge.geometry.pair_search import Searches, search_pairs
-from foldgauge_schemas.records import ReadOnlyArrays
+from foldgauge_schemas.records import ReadOnlyArrays, shape_key
 
 FULL_MATRIX_LIMIT = 1000
 REFERENCE_SUBSET = 400
 COMPLEX_LIMITS = 500, 200
 """The same two for complexes, whose pairs cost more."""
+PANEL_SIZE = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Panel(ReadOnlyArrays):
+    """R references that a method chose for itself from a very large pool of N.
+
+    Attributes
+    ----------
+    references : ndarray, shape (R,)
+        Indices into the N models, ascending.
+    stands_for : ndarray, shape (R,)
+        For how many models each one stands, 1 or more.
+    votes : ndarray, shape (N,)
+        About what share each model has of the votes of its near-copies.
+    """
+
+    references: np.ndarray
+    stands_for: np.ndarray
+    votes: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +47,14 @@ class PairTable(ReadOnlyArrays):
         Indices into the N models, ascending.
     values : ndarray of float32, shape (N, R, 22)
         In the columns of `pair_search`; read them through the properties.
+    panel : Panel, optional
+        What the references stand for, if they were chosen and not drawn evenly.
     """
 
     ca: np.ndarray
     references: np.ndarray
     values: np.ndarray
+    panel: Panel | None = None
 
     @property
     def gdt_ts(self) -> np.ndarray:
@@ -73,7 +96,7 @@ class PairTable(ReadOnlyArrays):
         if len(rows):
             wanted = np.c_[rows, self.references[columns]]
             values[rows, columns] = search_pairs(np.arange(len(ca)), ca, wanted).values
-        return PairTable(ca, self.references, values)
+        return PairTable(ca, self.references, values, self.panel)
 
     def _over_target(self, column: int) -> np.ndarray:
         scores: np.ndarray = self.values[:, :, column].astype(float) / self.ca.shape[1]
@@ -216,6 +239,18 @@ def pair_table(ca: np.ndarray, keys: np.ndarray, searches: Iterable[Searches]) -
     """Assemble a pool's table from `searches`, which hold its pairs and perhaps others."""
     references = choose_references(keys)
     return PairTable(ca, references, gather_values(keys, references, searches, pair_search.COLUMNS))
+
+
+def search_traces(ca: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Search the traces `rows` against the traces `columns`, two arrays that broadcast together.
+
+    The values, along a last axis, do not depend on the order of the traces in `ca`.
+    """
+    keys = np.array([shape_key(trace) for trace in ca], dtype=np.int64)
+    shapes, first = np.unique(keys, return_index=True)
+    wanted = np.stack(np.broadcast_arrays(keys[rows], keys[columns]), axis=-1)
+    values = search_pairs(shapes, ca[first], wanted.reshape(-1, 2)).values
+    return values.reshape(*wanted.shape[:-1], pair_search.COLUMNS)
 
 
 def needed_pairs(keys: np.ndarray, of_complex: bool = False) -> np.ndarray:

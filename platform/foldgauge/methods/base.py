@@ -13,7 +13,7 @@ from foldgauge_schemas.records import Confidence, Decision, Estimate, Structure,
 
 if TYPE_CHECKING:
     from foldgauge.geometry.complex_pairs import ComplexPairs
-    from foldgauge.geometry.pairs import PairTable
+    from foldgauge.geometry.pairs import PairTable, Panel
     from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
 Kind = Literal["single", "pairwise", "hybrid", "combination"]
@@ -31,6 +31,7 @@ class TryAgain(CannotScore):
 
 
 Outcome = Estimate | CannotScore
+ChoosePanel = Callable[[Target, np.ndarray, Mapping[str, Sequence[Outcome]]], "Panel"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -183,7 +184,11 @@ class PoolMethod(MethodInfo):
     """A method that scores a pool, from its pairs or from the methods named in `needs`.
 
     With `remembers`, the pool's `estimates` also hold the method's own earlier ones, for the
-    models that have not changed. It may reuse what depends on the model alone.
+    models that have not changed. It may reuse what depends on the model alone. For the other
+    models they hold what `each_model` gave, which runs beside the single-model methods.
+
+    In a pool of chains too large to compare in full, `choose_panel` picks the method's references,
+    given the CA traces over the judged range and the outcomes of the single-model `needs`.
     """
 
     score: Callable[[Pool], PoolResult]
@@ -191,6 +196,8 @@ class PoolMethod(MethodInfo):
     needs_pairs: bool = True
     needs: tuple[str, ...] = ()
     remembers: bool = False
+    each_model: Callable[[Model], Estimate] | None = None
+    choose_panel: ChoosePanel | None = None
 
 
 Method = SingleMethod | PoolMethod

@@ -24,7 +24,9 @@ def collect(plan: Plan, graph: Graph, done: Mapping[str, Any]) -> Computed:
         for method, result in done[key].results.items():
             outcomes[pool, method] = dict(zip(plan.pools[pool], result.outcomes, strict=True))
             decisions[pool, method] = result.decisions
-    timed = [done[key] for key in (*graph.blocks, *graph.batches, *graph.pools.values())]
+    timed = [
+        done[key] for key in (*graph.blocks, *graph.batches, *graph.panels, *graph.pools.values())
+    ]
     return Computed(
         outcomes,
         decisions,

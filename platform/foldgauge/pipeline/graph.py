@@ -10,24 +10,29 @@ import numpy as np
 from dask.task_spec import Task, TaskRef
 
 from foldgauge.geometry.pair_search import Searches
-from foldgauge.geometry.pairs import needed_pairs
-from foldgauge.methods.base import PoolMethod, SingleMethod
+from foldgauge.geometry.pairs import PANEL_SIZE, needed_pairs
+from foldgauge.methods.base import Method, PoolMethod, SingleMethod
 from foldgauge.pipeline.tasks import (
     Context,
     Members,
     TaskResult,
+    has_panel,
+    judged_traces,
+    pick_panel,
     score_models,
     score_whole_pool,
     search_block,
+    search_panel,
+    shares_pairs,
 )
 from foldgauge.truth.judge import judge_models
 from foldgauge_ingest.targets.copies import find_copies
-from foldgauge_schemas.records import Confidence, Native, Structure, Target, shape_key
+from foldgauge_schemas.records import Confidence, Estimate, Native, Structure, Target, shape_key
 
 _TASK_SECONDS = 0.1  # Long against dask's 2 ms a task, and short enough to keep all cores busy.
 _MAX_TILES = 600
 _LEAST_COMPLEX_TILE = 50**2  # Each tile prepares its models anew, at ten pairs' cost a model.
-_Item = TypeVar("_Item")
+_Items = TypeVar("_Items", Sequence[Any], np.ndarray)
 
 
 def pair_seconds(target: Target) -> float:
@@ -83,6 +88,7 @@ class Graph:
     seconds: dict[str, float] = field(default_factory=dict)
     blocks: list[str] = field(default_factory=list)
     batches: list[str] = field(default_factory=list)
+    panels: list[str] = field(default_factory=list)
     pools: dict[str, str] = field(default_factory=dict)
     truths: list[tuple[str, str]] = field(default_factory=list)
 
@@ -97,28 +103,31 @@ class Graph:
         return key
 
 
-def build_graph(job: Job) -> Graph:
-    """Cut a job into tasks."""
+def build_graph(job: Job, least_batches: int = 1) -> Graph:
+    """Cut a job into tasks. `least_batches` spreads even a few models over so many cores."""
     graph, length = Graph(bool(job.context.target.chains)), len(job.context.target.sequence)
     members = {name: job.members(pool) for name, pool in job.pools.items()}
     for keys, shapes, wanted in _pair_blocks(job, members):
         seconds = pair_seconds(job.context.target) * len(wanted) / 2
         graph.blocks.append(graph.add(seconds, search_block, keys, shapes, wanted))
 
-    models = [
-        (name, job.structures[name], job.confidence(name), methods)
-        for name, methods in job.singles.items()
-    ]
-    each = model_seconds(length, max(map(len, job.singles.values()), default=1))
-    for batch in _batches(models, each, at_least=4):
+    steps = _steps_by_model(job, members)
+    models = [(name, job.structures[name], job.confidence(name), steps[name]) for name in steps]
+    each = model_seconds(length, max(map(len, steps.values()), default=1))
+    sized = max(each, _TASK_SECONDS * least_batches / max(len(models), 1))
+    for batch in _batches(models, sized, at_least=4 if least_batches == 1 else 1):
         graph.batches.append(graph.add(each * len(batch), score_models, job.context, batch))
 
     for name, pool in job.pools.items():
         inputs: list[object] = [pool.known]
-        if any(method.needs_pairs for method in pool.methods):
-            inputs += [TaskResult(searches=job.known_searches), *map(TaskRef, graph.blocks)]
-        if any(method.needs for method in pool.methods):
+        target, size = job.context.target, len(members[name].structures)
+        if any(method.needs or method.each_model for method in pool.methods):
             inputs += map(TaskRef, graph.batches)
+        for method in pool.methods:
+            if has_panel(method, target, size):
+                inputs += map(TaskRef, _add_panel(graph, target, method, members[name], inputs))
+        if any(shares_pairs(method, target, size) for method in pool.methods):
+            inputs += [TaskResult(searches=job.known_searches), *map(TaskRef, graph.blocks)]
         seconds = model_seconds(length, 1) * len(pool.models)
         arguments = job.context, members[name], pool.methods, *inputs
         graph.pools[name] = graph.add(seconds, score_whole_pool, *arguments)
@@ -134,7 +143,35 @@ def build_graph(job: Job) -> Graph:
     return graph
 
 
-def _batches(items: Sequence[_Item], seconds: float, at_least: int) -> Iterator[Sequence[_Item]]:
+def _steps_by_model(job: Job, members: Mapping[str, Members]) -> dict[str, list[Method]]:
+    """Return each model's single-model methods, and the pool methods that have a step for it."""
+    steps: dict[str, list[Method]] = {name: list(own) for name, own in job.singles.items()}
+    for name, pool in job.pools.items():
+        for method in (method for method in pool.methods if method.each_model):
+            known = pool.known.outcomes.get(method.name, {})
+            for model in members[name].structures:
+                is_known = isinstance(known.get(model), Estimate)
+                if not is_known and method not in steps.setdefault(model, []):
+                    steps[model].append(method)
+    return steps
+
+
+def _add_panel(
+    graph: Graph, target: Target, method: PoolMethod, members: Members, inputs: Sequence[object]
+) -> list[str]:
+    """Add the choice of a method's references, and return the keys of the searches against them."""
+    ca, each = judged_traces(target, members), pair_seconds(target) * PANEL_SIZE
+    names = list(members.structures)
+    picked = TaskRef(graph.add(_TASK_SECONDS, pick_panel, target, method, names, ca, *inputs))
+    keys = [
+        graph.add(each * len(rows), search_panel, method.name, picked, rows)
+        for rows in _batches(ca, each, at_least=PANEL_SIZE)
+    ]
+    graph.panels += keys
+    return keys
+
+
+def _batches(items: _Items, seconds: float, at_least: int) -> Iterator[_Items]:
     size = max(at_least, math.ceil(_TASK_SECONDS / seconds))
     return (items[start : start + size] for start in range(0, len(items), size))
 
@@ -146,7 +183,8 @@ def _pair_blocks(
     pools = [
         members[name].structures
         for name, pool in job.pools.items()
-        if any(method.needs_pairs for method in pool.methods)
+        for size in [len(members[name].structures)]
+        if any(shares_pairs(method, job.context.target, size) for method in pool.methods)
     ]
     if not pools:
         return

@@ -152,7 +152,8 @@ def _graph(pool: Unscored, methods: Sequence[Method], cores: int) -> Graph:
             singles=dict.fromkeys(names if singles else (), singles),
             pools={"all": PoolJob(names, [m for m in methods if isinstance(m, PoolMethod)])},
             confidences=dict(zip(names, pool.confidences, strict=bool(pool.confidences))),
-        )
+        ),
+        cores,
     )
 
 

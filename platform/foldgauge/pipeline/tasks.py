@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from foldgauge.geometry.complex_pairs import compare_complexes, complex_pairs
 from foldgauge.geometry.pair_search import Searches, search_pairs
-from foldgauge.geometry.pairs import pair_table
+from foldgauge.geometry.pairs import PairTable, Panel, pair_table, reference_limits, search_traces
 from foldgauge.methods.base import (
     CannotScore,
     Method,
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 PAIR_SEARCH = "pair search"
 _Result = TypeVar("_Result")
+_Subject = TypeVar("_Subject", bound=Subject)
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,29 @@ class Members:
 
 @dataclass
 class TaskResult:
-    """What a task made: outcomes by method and model, results by pool method, or pair searches."""
+    """What a task made: outcomes by method and model, results by pool method, or pair searches.
+
+    `steps` are the outcomes of pool methods' `each_model`. `panel_rows` are some models' values
+    against a method's panel, which follows the pool's scores, so the store does not keep them.
+    """
 
     outcomes: dict[str, dict[str, Outcome]] = field(default_factory=dict)
     results: dict[str, PoolResult] = field(default_factory=dict)
     searches: Searches | None = None
+    steps: dict[str, dict[str, Outcome]] = field(default_factory=dict)
+    panel_rows: dict[str, tuple[Panel, np.ndarray]] = field(default_factory=dict)
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+
+def has_panel(method: Method, target: Target, models: int) -> bool:
+    """Say whether a method chooses its own references among so many distinct models."""
+    chooses = isinstance(method, PoolMethod) and method.choose_panel is not None
+    return chooses and not target.chains and models > reference_limits(of_complex=False)[0]
+
+
+def shares_pairs(method: PoolMethod, target: Target, models: int) -> bool:
+    """Say whether a method reads the pairs that all methods share and the store keeps."""
+    return method.needs_pairs and not has_panel(method, target, models)
 
 
 def search_block(
@@ -85,16 +103,46 @@ def search_block(
     return done
 
 
+def judged_traces(target: Target, members: Members) -> np.ndarray:
+    """Return the members' CA atoms, shape (N, L, 3), with NaN outside the judged range."""
+    ca = np.array([structure.ca for structure in members.structures.values()])
+    return np.where(target.modelled[:, None], ca, np.float32(np.nan))
+
+
+def pick_panel(
+    target: Target, method: PoolMethod, names: Sequence[str], ca: np.ndarray, *inputs: TaskResult
+) -> tuple[Panel, np.ndarray]:
+    """Return the references that a method chooses, and their traces."""
+    assert method.choose_panel is not None
+    panel = method.choose_panel(
+        target, ca, _gathered(method.needs, names, [d.outcomes for d in inputs])
+    )
+    return panel, ca[panel.references]
+
+
+def search_panel(method: str, picked: tuple[Panel, np.ndarray], ca: np.ndarray) -> TaskResult:
+    """Search some models against a method's panel."""
+    start, (panel, references) = time.thread_time(), picked
+    rows, columns = np.split(np.arange(len(ca) + len(references)), [len(ca)])
+    values = search_traces(np.concatenate([ca, references]), rows[:, None], columns)
+    done = TaskResult(panel_rows={method: (panel, values)})
+    done.seconds[method] += time.thread_time() - start
+    return done
+
+
 def score_models(
-    context: Context, batch: Sequence[tuple[str, Structure, Confidence, Sequence[SingleMethod]]]
+    context: Context, batch: Sequence[tuple[str, Structure, Confidence, Sequence[Method]]]
 ) -> TaskResult:
     """Score a batch of models, each with its own list of methods."""
     done = TaskResult()
     for name, structure, confidence, methods in batch:
         model = Model(**context.subject, name=name, structure=structure, confidence=confidence)
         for method in methods:
-            outcome = _attempt(context, method, model, lambda: method.score(model))  # noqa: B023
-            done.outcomes.setdefault(method.name, {})[name] = _checked(outcome, model)
+            is_whole = isinstance(method, SingleMethod)
+            score = method.score if isinstance(method, SingleMethod) else method.each_model
+            assert score is not None
+            outcome = _checked(_attempt(context, method, model, score), model)
+            (done.outcomes if is_whole else done.steps).setdefault(method.name, {})[name] = outcome
             done.seconds[method.name] += model.meter.cost(method.name)
     return done
 
@@ -108,13 +156,14 @@ def score_whole_pool(
     """Run `methods`, each after those it needs, on the searches and outcomes in `inputs`."""
     structures = members.structures
     names = list(structures)
-    estimates: dict[str, Sequence[Outcome]] = {}
     own = {method.name for method in methods if method.remembers}
-    for need in own.union(*(method.needs for method in methods)):
-        found = {n: o for done in inputs for n, o in done.outcomes.get(need, {}).items()}
-        estimates[need] = [found.get(name, CannotScore("not run")) for name in names]
+    needed = {need for method in methods for need in method.needs}
+    estimates = _gathered(needed, names, [done.outcomes for done in inputs])
+    estimates |= _gathered(
+        own, names, [made for done in inputs for made in (done.outcomes, done.steps)]
+    )
     table = complex_table = None
-    if any(method.needs_pairs for method in methods):
+    if any(shares_pairs(method, context.target, len(names)) for method in methods):
         ca = np.array([structure.ca for structure in structures.values()])
         keys = np.array([shape_key(trace) for trace in ca], dtype=np.int64)
         searches = (done.searches for done in inputs if done.searches)
@@ -133,7 +182,16 @@ def score_whole_pool(
     )
     done = TaskResult()
     for method in methods:
-        result = _attempt(context, method, pool, lambda: method.score(pool))  # noqa: B023
+        seen = pool
+        if has_panel(method, context.target, len(names)):
+            panels, rows = zip(
+                *(d.panel_rows[method.name] for d in inputs if method.name in d.panel_rows),
+                strict=True,
+            )
+            ca, panel = judged_traces(context.target, members), panels[0]
+            table = PairTable(ca, panel.references, np.concatenate(rows), panel)
+            seen = replace(pool, pair_table=table, memo={})
+        result = _attempt(context, method, seen, method.score)
         if isinstance(result, CannotScore):
             result = PoolResult([result] * len(names))
         outcomes = estimates[method.name] = [_checked(o, pool) for o in result.outcomes]
@@ -144,14 +202,26 @@ def score_whole_pool(
     return done
 
 
+def _gathered(
+    methods: Iterable[str],
+    names: Sequence[str],
+    made: Sequence[Mapping[str, Mapping[str, Outcome]]],
+) -> dict[str, Sequence[Outcome]]:
+    estimates: dict[str, Sequence[Outcome]] = {}
+    for method in methods:
+        found = {name: outcome for part in made for name, outcome in part.get(method, {}).items()}
+        estimates[method] = [found.get(name, CannotScore("not run")) for name in names]
+    return estimates
+
+
 def _attempt(
-    context: Context, method: Method, subject: Subject, score: Callable[[], _Result]
+    context: Context, method: Method, subject: _Subject, score: Callable[[_Subject], _Result]
 ) -> _Result | CannotScore:
     if method.needs_sequence and isinstance(context.prediction, CannotScore):
         return context.prediction
     try:
         with subject.meter.timing(method.name):
-            return score()
+            return score(subject)
     except CannotScore as cause:
         return type(cause)(str(cause))  # Without its traceback, which holds the model's arrays.
     except Exception as error:  # One method's fault must not stop the others.

@@ -25,7 +25,7 @@ Compute = Callable[[Mapping[str, Task], Callable[[str], None]], dict[str, Any]]
 
 # The pair kernel frees the GIL, but the Python around single-model methods holds it. Processes
 # repay their start, of a few seconds each, past about this much of such work.
-_PYTHON_SECONDS_FOR_PROCESSES = 30
+_PYTHON_SECONDS_FOR_PROCESSES = 10
 _CLUSTER_CORES = 64
 
 

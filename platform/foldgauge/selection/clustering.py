@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldgauge.geometry.restraints import separations
+from foldgauge.geometry.sketches import sampled_distances
 from foldgauge.selection.similarity import Likeness
 from foldgauge_schemas.records import Structure
 
@@ -34,8 +34,7 @@ def cluster_by_similarity(likeness: Likeness, ranking: Sequence[int]) -> np.ndar
         before = labels.max()
         labels[references] = before + own
         if len(left := left[labels[left] < 0]):
-            members = own[:, None] == np.arange(1, own.max() + 1)
-            means = likeness.between(left, references) @ (members / members.sum(axis=0))
+            means = likeness.to_clusters(left, references, own - 1)
             fits = means.max(axis=1) >= likeness.alike
             labels[left[fits]] = before + 1 + means[fits].argmax(axis=1)
             left = left[~fits]
@@ -58,7 +57,7 @@ def cluster_models(structures: Sequence[Structure]) -> np.ndarray:
     Zhang and Xu (2013), Proteomics 13, 221-229.
     """
     rng = np.random.default_rng(0)
-    distances = _sampled_distances(structures, rng)
+    distances = sampled_distances(np.array([s.ca for s in structures]), _MOST_DISTANCES, rng)
     known = (~np.isnan(distances)).astype(np.float64)
     # Centred, so that expanding the square below loses no precision.
     values = np.nan_to_num(distances - np.nansum(distances, axis=0) / known.sum(axis=0).clip(1))
@@ -80,10 +79,3 @@ def cluster_models(structures: Sequence[Structure]) -> np.ndarray:
     _, cluster, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     numbers: np.ndarray = np.argsort(np.argsort(-sizes, kind="stable"))[cluster] + 1
     return numbers
-
-
-def _sampled_distances(structures: Sequence[Structure], rng: np.random.Generator) -> np.ndarray:
-    """Return the same few thousand CA distances of each model; NaN where one is missing."""
-    modelled = np.flatnonzero(sum(structure.present.astype(int) for structure in structures))
-    first, second = rng.choice(modelled, (2, _MOST_DISTANCES))
-    return np.array([separations(s.ca, first, second) for s in structures], dtype=np.float64)

@@ -8,12 +8,14 @@ import numpy as np
 from foldgauge.geometry.chain_mapping import map_rigidly
 from foldgauge.geometry.complex_pairs import binding_mode_similarity, complex_pairs
 from foldgauge.geometry.contacts import PreparedComplex
-from foldgauge.geometry.pair_search import GDT_RESIDUES, Searches, search_pairs
-from foldgauge.geometry.pairs import PairTable, pair_table
+from foldgauge.geometry.pair_search import GDT_RESIDUES, Searches
+from foldgauge.geometry.pairs import PairTable, pair_table, reference_limits, search_traces
+from foldgauge.geometry.sketches import Sketches
 from foldgauge.geometry.superposition import Superposition, superpose
 from foldgauge_schemas.records import Structure, Target, shape_key
 
 _FRESH_REFERENCES = 100
+_MEMBERS_ASKED = 3
 _COMPLEX_STARTS = 16
 _Models = Sequence[int] | np.ndarray
 
@@ -67,6 +69,7 @@ class Likeness:
             ("QS-global", 0.5, 0.9) if target.chains else ("GDT-TS", 0.7, 0.95)
         )
         self._target, self._structures = target, structures
+        self._is_large = len(structures) > reference_limits(of_complex=False)[0]
         self._columns: dict[int, int] = {}
         self._known = np.empty((len(structures), 0))
         self._lengths = np.array([max(1, s.present[target.modelled].sum()) for s in structures])
@@ -98,14 +101,38 @@ class Likeness:
             values = self._compared(rows, columns)
         return np.where(rows[:, None] == columns, 1.0, np.nan_to_num(values).clip(0, 1))
 
+    def to_clusters(
+        self, models: np.ndarray, references: np.ndarray, clusters: np.ndarray
+    ) -> np.ndarray:
+        """Return each model's mean similarity to each cluster of `references`, numbered from 0.
+
+        Where that would take too many new searches, a model is compared only with a few members
+        of the cluster that holds the reference most like it, and has 0 for the others.
+        """
+        members = clusters[:, None] == np.arange(clusters.max() + 1)
+        if self._target.chains or not self._is_large or references[0] in self._columns:
+            return np.asarray(self.between(models, references) @ (members / members.sum(axis=0)))
+        ca = np.array([structure.ca[self._target.modelled] for structure in self._structures])
+        nearest = clusters[Sketches(ca).rmsd(models, references).argmin(axis=1)]
+        spread = (np.arange(_MEMBERS_ASKED) + 0.5) / _MEMBERS_ASKED
+        asked = np.array([references[own][(spread * own.sum()).astype(int)] for own in members.T])
+        means = np.zeros((len(models), len(asked)))
+        means[np.arange(len(models)), nearest] = self._searched(
+            models[:, None], asked[nearest]
+        ).mean(axis=1)
+        return means
+
     def _compared(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        if not self._target.chains:
+            return self._searched(rows[:, None], columns)
         models = np.union1d(rows, columns)
         structures = [self._structures[model] for model in models]
-        if self._target.chains:
-            places = np.searchsorted(models, columns).tolist()
-            return binding_mode_similarity(structures, places)[1][np.searchsorted(models, rows)]
-        ca = np.array([structure.ca[self._target.modelled] for structure in structures])
-        wanted = np.stack(np.meshgrid(rows, columns, indexing="ij"), axis=-1).reshape(-1, 2)
-        residues = search_pairs(models, ca, wanted).values[:, GDT_RESIDUES]
-        longer = np.maximum.outer(self._lengths[rows], self._lengths[columns])
-        return np.asarray(residues.reshape(longer.shape) / longer)
+        places = np.searchsorted(models, columns).tolist()
+        return binding_mode_similarity(structures, places)[1][np.searchsorted(models, rows)]
+
+    def _searched(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        models = np.union1d(rows, columns)
+        ca = np.array([self._structures[model].ca[self._target.modelled] for model in models])
+        values = search_traces(ca, np.searchsorted(models, rows), np.searchsorted(models, columns))
+        longer = np.maximum(self._lengths[rows], self._lengths[columns])
+        return np.asarray(values[..., GDT_RESIDUES] / longer)

@@ -1,32 +1,23 @@
 """MULTICOM-CONSTRUCT of CASP10: QApro globally, and SMOQ with profiles and SOV per residue."""
 
-import numpy as np
+from functools import partial
 
-from foldgauge.methods.base import CannotScore, Model, Pool, PoolMethod, PoolResult
+from foldgauge.methods.base import Outcome, Pool, PoolMethod, PoolResult, TryAgain
 from foldgauge.methods.combined.qapro import weighted_gdt_ts
 from foldgauge.methods.features import smoq
 from foldgauge.methods.features.training_record import trained_on_modern_pools
-from foldgauge_schemas.records import Estimate, Structure
+from foldgauge_schemas.records import Estimate
 
 NAME = "multicom-construct"
 
 
 def score(pool: Pool) -> PoolResult:
-    scores = weighted_gdt_ts(pool)
-    earlier = pool.estimates.get(NAME) or [CannotScore("not run")] * len(scores)
-    errors = (
-        known.errors if isinstance(known, Estimate) else _errors(pool, name, structure)
-        for known, name, structure in zip(earlier, pool.names, pool.structures, strict=True)
-    )
-    return PoolResult([Estimate(s, errors=e) for s, e in zip(scores, errors, strict=True)])
-
-
-def _errors(pool: Pool, name: str, structure: Structure) -> np.ndarray | None:
-    model = Model(target=pool.target, prediction=pool.predicted, name=name, structure=structure)
-    try:
-        return smoq.estimate(smoq.PROFILE_AND_SOV, model).errors
-    except CannotScore:
-        return None  # ModelEvaluator failed for the same cause, and has reported it.
+    outcomes: list[Outcome] = []
+    for whole, alone in zip(weighted_gdt_ts(pool), pool.estimates[NAME], strict=True):
+        # Where there are no errors, ModelEvaluator failed for the same cause and has reported it.
+        errors = alone.errors if isinstance(alone, Estimate) else None
+        outcomes.append(alone if isinstance(alone, TryAgain) else Estimate(whole, errors=errors))
+    return PoolResult(outcomes)
 
 
 METHOD = PoolMethod(
@@ -39,6 +30,7 @@ METHOD = PoolMethod(
     kind="hybrid",
     needs=("modelevaluator",),
     remembers=True,
+    each_model=partial(smoq.estimate, smoq.PROFILE_AND_SOV),
     needs_sequence=True,
     trained_on=trained_on_modern_pools,
     score=score,

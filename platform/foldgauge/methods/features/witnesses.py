@@ -56,6 +56,11 @@ class Singles:
         """GDT-TS over the whole judged range; 0 where there is none."""
         return np.asarray(np.nan_to_num(self.gdt_ts * self.coverage))
 
+    @property
+    def lead(self) -> np.ndarray:
+        """The same for the mean of GDT-TS and lDDT, which says best which model is the best."""
+        return np.asarray(np.nan_to_num(self.coverage * (self.gdt_ts + self.lddt) / 2))
+
 
 @dataclass(frozen=True, eq=False)
 class Votes:
@@ -63,6 +68,8 @@ class Votes:
 
     Attributes
     ----------
+    voters : ndarray, shape (N, R)
+        How many other models each reference stands for.
     vote : ndarray, shape (N,)
         Each model's share of the votes of its near-copies.
     trust : ndarray, shape (N,)
@@ -77,6 +84,7 @@ class Votes:
         1 if a model has an independent witness; 0 if the pool is copies of one model.
     """
 
+    voters: np.ndarray
     vote: np.ndarray
     trust: np.ndarray
     plain: np.ndarray
@@ -88,11 +96,18 @@ class Votes:
 
 
 def count_votes(pairs: PairTable, singles: Singles) -> Votes:
-    """Weigh the models of a pool."""
+    """Weigh the models of a pool, whose references are all its models or a panel of them."""
     quality, references, scored = singles.quality, pairs.references, np.isfinite(singles.gdt_ts)
-    voters = pairs.others & scored[references]
-    copies = _copies(pairs.rmsd, np.maximum(quality[:, None], quality[references]), voters)
+    panel = pairs.panel
+    voters = pairs.others * scored[references] * (panel.stands_for if panel else 1.0)
+    better = np.maximum(quality[:, None], quality[references])
+    copies = copies_among(pairs.rmsd, better, voters)
     vote = scored / (1 + copies.sum(axis=1))
+    if panel:
+        # Every model has met the references, so their copies are counted, not estimated.
+        theirs = copies_among(pairs.rmsd.T, better.T, pairs.others.T * scored)
+        vote = panel.votes.copy()
+        vote[references] = 1 / (1 + theirs.sum(axis=1))
 
     # What models agree on without being copies is likely to be true, whatever their scores.
     independent = vote[references] * (voters - copies)
@@ -100,12 +115,10 @@ def count_votes(pairs: PairTable, singles: Singles) -> Votes:
     broad = _shares(independent * np.exp(BROAD_SHARPNESS * quality[references]))
     agreement = (broad * pairs.gdt_ts).sum(axis=1) / _own_shares(pairs) * count / (1 + count)
     trust = vote * np.exp(SHARPNESS * (quality + AGREEMENT_WORTH * agreement))
-    # Among a sample of references, the model itself stands for no more than one of the pool.
-    own = trust * len(references) / len(quality)
-    own /= own + voters @ trust[references] + 1e-30
+    own = trust / (trust + voters @ trust[references] + 1e-30)
     plain, trusted = (_shares(voters * weights[references]) for weights in (vote, trust))
     return Votes(
-        vote, trust, plain, broad, trusted, own, agreement, min(float(np.median(count)), 1)
+        voters, vote, trust, plain, broad, trusted, own, agreement, min(float(np.median(count)), 1)
     )
 
 
@@ -147,28 +160,29 @@ class Testimony:
         about = [singles.gdt_ts, singles.lddt, merits["broad"], votes.own, singles.built, is_sure]
         self._about_models = np.column_stack([*about, np.full(len(has), smallness)])
 
-    def residues(self, row: int) -> np.ndarray:
-        """Return one model's inputs for each residue, shape (L, k); NaN where it has none."""
-        alone, apart = self._singles.errors[row], self._apart[row]
-        unseen = np.isnan(apart)
-        # The distance from a witness and the witness's own error add up like independent ones.
-        through = np.hypot(apart, self._their_errors[row])
-        distances = [np.where(unseen, alone, d) for d in (apart, through, self._their_errors[row])]
-        return np.column_stack(
-            [
-                *(error_share(alone), self._singles.lddts[row]) * 2,
-                *map(error_share, distances),
-                self._local[row],
-                np.where(unseen, self._singles.lddts[row], self._their_lddts[row]),
-                np.tile(self._about_models[row], (len(alone), 1)),
-            ]
+    def residues(self, rows: np.ndarray) -> np.ndarray:
+        """Return some models' inputs for each residue, shape (n, L, k); NaN where one has none."""
+        alone, lddts, apart = (
+            self._singles.errors[rows],
+            self._singles.lddts[rows],
+            self._apart[rows],
         )
+        unseen, theirs = np.isnan(apart), self._their_errors[rows]
+        # The distance from a witness and the witness's own error add up like independent ones.
+        distances = [np.where(unseen, alone, d) for d in (apart, np.hypot(apart, theirs), theirs)]
+        columns = [
+            *(error_share(alone), lddts) * 2,
+            *map(error_share, distances),
+            *np.moveaxis(self._local[rows], -1, 0),
+            np.where(unseen, lddts, self._their_lddts[rows]),
+            *self._about_models[rows].T[..., None],
+        ]
+        return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
 
 def _merits(pairs: PairTable, singles: Singles, votes: Votes) -> dict[str, np.ndarray]:
     quality, own, shares = singles.quality, votes.own, _own_shares(pairs)[:, None]
     alike, close = pairs.gdt_ts / shares, pairs.s_score / shares
-    alone = np.nan_to_num(singles.coverage * (singles.gdt_ts + singles.lddt) / 2)
     backing = (1 - own[:, None]) * votes.trusted * alike
     return {
         "gdt_ts": singles.gdt_ts,
@@ -178,8 +192,8 @@ def _merits(pairs: PairTable, singles: Singles, votes: Votes) -> dict[str, np.nd
         # A model is one of its own witnesses, so a good one among bad ones keeps its place.
         "supported": own + backing.sum(axis=1),
         "vouched": own * quality + backing @ quality[pairs.references],
-        "near the leader": _near_leader(pairs, votes, alike, alone),
-        "near the favourite": _near_leader(pairs, votes, alike, alone + votes.agreement / 2),
+        "near the leader": _near_leader(pairs, votes, alike, singles.lead),
+        "near the favourite": _near_leader(pairs, votes, alike, singles.lead + votes.agreement / 2),
         "broad": (votes.broad * alike).sum(axis=1),
         "broadly close": (votes.broad * close).sum(axis=1),
         "plain": (votes.plain * alike).sum(axis=1),
@@ -193,7 +207,7 @@ def _near_leader(pairs: PairTable, votes: Votes, alike: np.ndarray, lead: np.nda
     Agreement with many finds the poor models, but the best is seldom in the middle.
     """
     chances = votes.vote * np.exp(LEADER_SHARPNESS * (lead - lead.max()))
-    theirs = pairs.others * chances[pairs.references]
+    theirs = votes.voters * chances[pairs.references]
     return np.asarray((chances + (theirs * alike).sum(1)) / (chances + theirs.sum(1) + 1e-300))
 
 
@@ -214,15 +228,15 @@ def _shares(weights: np.ndarray) -> np.ndarray:
     return np.asarray(weights / (weights.sum(axis=-1, keepdims=True) + 1e-30))
 
 
-def _copies(rmsd: np.ndarray, quality: np.ndarray, voters: np.ndarray) -> np.ndarray:
-    """Return how far pairs are copies, on 0-1.
+def copies_among(rmsd: np.ndarray, quality: np.ndarray, voters: np.ndarray) -> np.ndarray:
+    """Return how many of `voters` are copies of each row's model; all of shape (N, R).
 
     Poor models are close only by a common origin, and share one vote. Good ones are close because
     both are right, and a predictor's samples agree when it is sure, so they share up to five.
     """
 
     def within(half: np.ndarray | float) -> np.ndarray:
-        return np.asarray(np.nan_to_num(1 / (1 + (rmsd / half) ** 4)) * voters)
+        return np.asarray(np.fmax(1 / (1 + np.square((rmsd / half) ** 2)), 0) * voters)
 
     close = within(0.3 + 1.5 * (1 - quality) ** 2)
     others = close.sum(axis=1, keepdims=True) + 1e-9

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from foldgauge.geometry.pairs import reference_limits
+from foldgauge.geometry.pairs import PANEL_SIZE, reference_limits
 from foldgauge.methods.applying import caution
 from foldgauge.methods.base import Method, PoolResult
 from foldgauge.names import method_label
@@ -16,6 +16,7 @@ from foldgauge.output.ranking.findings import cautions
 from foldgauge.output.ranking.ranked_pool import RankedPool, rank_pool
 from foldgauge.output.ranking.ranking import Ranking
 from foldgauge.pipeline.in_memory import Scored, Unscored
+from foldgauge.pipeline.tasks import has_panel
 from foldgauge_ingest.targets.loaded_target import LoadedTarget
 from foldgauge_ingest.targets.ranges import AUTO
 from foldgauge_schemas.errors import FoldgaugeError
@@ -109,7 +110,12 @@ def _cautions_on_scoring(loaded: LoadedTarget, scored: Scored, method: Method) -
             "residues outside it too."
         )
     limit, subset = reference_limits(bool(target.chains))
-    if len(scored.pool.names) > limit and scored.searches:
+    if has_panel(method, target, len(scored.pool.names)):
+        found.append(
+            f"The pool has more than {limit:,} distinct models, so each was compared with "
+            f"{PANEL_SIZE} references, chosen by trust and diversity, not with all the others."
+        )
+    elif len(scored.pool.names) > limit and scored.searches:
         found.append(
             f"The pool has more than {limit:,} distinct models, so each was compared with a "
             f"random reference subset of {subset}, not with all the others."
