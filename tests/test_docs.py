@@ -110,10 +110,17 @@ def test_every_method_and_page_is_listed():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.M)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / name if name else page
+        assert linked.exists(), name
+        assert not anchor or anchor in anchors(linked), f"{name}#{anchor}"
 
 
 def modules_with_examples():

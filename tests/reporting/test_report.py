@@ -338,5 +338,7 @@ def test_removed_scores_leave_no_current_leaderboard_but_keep_the_earlier_one(tm
 
 
 def test_the_docs_name_every_analysis():
-    papers = (Path(__file__).parents[2] / "docs" / "papers.md").read_text()
-    assert set(re.findall(r"foldgauge report (\w[\w-]*)", papers)) == set(ANALYSES)
+    page = (Path(__file__).parents[2] / "docs" / "report.md").read_text()
+    rows = re.findall(r"(?m)^\|.*", page.partition("## The analyses")[2])
+    named = set(re.findall(r"`(\w[\w-]*)[^`]*`", "".join(rows)))
+    assert named - {"stage2", "foldgauge"} == set(ANALYSES)

@@ -92,7 +92,7 @@ def test_each_interface_matches_openstructure(complexes):
 
 
 def test_each_interface_matches_the_dockq_program(complexes):
-    # docs/complexes.md says why that program differs on these targets.
+    # docs/true-scores.md says why that program differs on these targets.
     differing = ["1AK4", "1Y8H", "7QPJ", "7RK7", "7SU1", "8D5Q", "8E3R", "8TUZ", "H1072", "T1187o"]
     table = beside_dockq(complexes)
 
