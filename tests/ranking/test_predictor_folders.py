@@ -145,6 +145,15 @@ def test_a_damaged_confidence_file_costs_no_score(write, out, caplog, damage):
     assert "scores.model_idx_0.npz: its confidence cannot be read" in caplog.text
 
 
+def test_a_cut_json_file_is_named_in_plain_words(write, out, caplog):
+    for k in range(2):
+        write(f"fold_job_model_{k}.cif", k)
+    (out / "fold_job_summary_confidences_0.json").write_text('{"ptm": 0.')
+
+    assert ranked(out).height == 2
+    assert "is left out: it is not valid JSON" in caplog.text
+
+
 def test_b_factors_mean_nothing_until_the_user_says_what_they_are(write, out):
     write("a_model_0.pdb", 0)
     write("b.pdb", 1, b_factors=False)

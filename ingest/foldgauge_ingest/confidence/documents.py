@@ -44,7 +44,10 @@ def read_document(data: bytes) -> Mapping[str, Any]:
     if b"N" in data or b"I" in data:  # Python writes these, though they are not JSON.
         data = data.replace(b"-Infinity", b"null").replace(b"Infinity", b"null")
         data = data.replace(b"NaN", b"null")
-    document: Any = simdjson.Parser().parse(data)
+    try:
+        document: Any = simdjson.Parser().parse(data)
+    except ValueError:  # simdjson's own words call it fatal, though the model is still scored.
+        raise InputError("it is not valid JSON, and may have been cut short.") from None
     if isinstance(document, simdjson.Array) and len(document):  # As AlphaFold 2 wraps its PAE.
         document = document[0]
     return document if isinstance(document, simdjson.Object) else {}

@@ -24,7 +24,7 @@ class _CompilingNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, compiling: Any) -> None:
         if not self.said and compiling.data["dispatcher"].__module__.startswith("foldgauge."):
             self.said = True
-            logging.getLogger("foldgauge").warning("Compiling kernels. This happens only once.")
+            logging.getLogger("foldgauge").warning("Compiling kernels. Later runs reuse them.")
 
     def on_end(self, compiling: Any) -> None:
         pass
