@@ -52,17 +52,25 @@ def format_version(connection: duckdb.DuckDBPyConnection, path: Path) -> int:
 
 def migrate(connection: duckdb.DuckDBPyConnection, version: int) -> None:
     """Bring the attached store from format `version` (0: empty) to the current one."""
-    renamed = new_names(connection, version) if version else {}
-    before = _row_counts(connection)
+    if not version:
+        # With no rows to keep there is nothing to verify, and one transaction can hold it all.
+        connection.execute(";\n".join(["BEGIN", *migration_statements(0), "COMMIT"]))
+        _finish(connection)
+        return
+    renamed, before = new_names(connection, version), _row_counts(connection)
     rename_user_objects(connection, renamed)
     for statement in migration_statements(version):
         connection.execute(statement)
+    _finish(connection)
+    _verify(connection, version, before, renamed)
+
+
+def _finish(connection: duckdb.DuckDBPyConnection) -> None:
     make_views(connection)
     connection.execute(
         "CREATE OR REPLACE TABLE store_format AS SELECT ?::INTEGER AS version, ? AS views",
         [FORMAT_VERSION, sorted(own_views())],
     )
-    _verify(connection, version, before, renamed)
 
 
 def make_views(connection: duckdb.DuckDBPyConnection) -> None:

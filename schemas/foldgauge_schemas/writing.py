@@ -92,7 +92,7 @@ class StoreWriter:
 
     def _execute_with(self, rows: pl.DataFrame, statement: str) -> None:
         connection = self.edit()
-        connection.register("given_rows", rows.to_arrow())
+        connection.register("given_rows", rows.to_arrow(compat_level=pl.CompatLevel.newest()))
         connection.execute(statement)
         connection.unregister("given_rows")
 
