@@ -96,10 +96,10 @@ def _blocks(text: str) -> Iterator[_Block]:
             continue
         if "," in line:
             tokens = re.sub(r"(?<=\d),(?=\d)", ".", line).replace(",", " ").split() or ["X"]
-        continues = _CONTINUATION.fullmatch(tokens[0])
+        may_continue = block.models and (mode != "1" or len(tokens) == 1)
         if mode == "3":
             block.models += tokens
-        elif continues and block.models and (mode != "1" or len(tokens) == 1):
+        elif may_continue and _CONTINUATION.fullmatch(tokens[0]):
             block.values[-1] += tokens
         elif started or (len(tokens) > 1 and VALUE.fullmatch(tokens[1])):
             block.models.append(tokens[0])
@@ -115,7 +115,7 @@ def _rows(
     plain: Callable[[str], str] = unquote if own else str
     method = plain(_method(block, parts, options))
     bare = [MODEL_SUFFIXES.sub("", name) if "." in name else name for name in block.models]
-    models = pl.Series(list(map(plain, bare)), dtype=pl.String)
+    models = pl.Series("model", list(map(plain, bare)) if own else bare, pl.String)
     target = names.given_target(parts, options) or block.header.get("TARGET", "T0XXX").split()[0]
     if options.target is None and all(re.fullmatch(_OLIGOMER, name) for name in bare):
         target += "o" if re.fullmatch(TARGET, target) and target[0] == "T" else ""
@@ -130,7 +130,7 @@ def _rows(
 
     def scores(cells: Sequence[str]) -> tuple[pl.Series, pl.Series, pl.Series]:
         """Return the values, the numbers as given, and the cause where one is set aside."""
-        text = pl.Series(cells, dtype=pl.String)
+        text = pl.Series("raw", cells, pl.String)
         raw = text.cast(pl.Float64, strict=False)
         how = reading(method, Meaning("predicted", method), raw, targets, options, is_share=True)
         if how.divisor != 1:

@@ -38,7 +38,12 @@ def repeated(
     value: str | bool | None, length: int, dtype: pl.DataType = VALUES["name"]
 ) -> pl.Series:
     """Return a column of one value. `pl.repeat` costs more than parsing a small file does."""
-    return pl.Series([value], dtype=dtype).new_from_index(0, length)
+    return _one(value, dtype).new_from_index(0, length)
+
+
+@functools.lru_cache(maxsize=1024)
+def _one(value: str | bool | None, dtype: pl.DataType) -> pl.Series:
+    return pl.Series([value], dtype=dtype)
 
 
 @functools.lru_cache(maxsize=8)

@@ -59,7 +59,7 @@ class Reading:
             causes = causes.set(raw.is_not_null() & ~pl.Series(finite), "not a finite number")
             causes = causes.set(pl.Series(finite & ~inside), outside)
             causes = causes.set(pl.Series(inside & ~possible), "a placeholder for a missing score")
-        return pl.Series(values, nan_to_null=True), causes
+        return pl.Series("value", values, nan_to_null=True), causes
 
 
 def reading(
