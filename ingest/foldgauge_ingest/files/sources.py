@@ -1,7 +1,6 @@
 """The files under a path: in folders, compressed, or in archives. Nothing is unpacked to disk."""
 
 import bz2
-import gzip
 import io
 import lzma
 import os
@@ -16,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
+from isal import igzip, isal_zlib
+
 from foldgauge_ingest import limits
 from foldgauge_schemas.errors import InputError
 
@@ -28,12 +29,14 @@ def _open_zstandard(stream: IO[bytes]) -> Any:
 
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst)$", re.I)
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": igzip.open,  # Three times as fast as Python's own.
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": _open_zstandard,
 }
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+_BAD_GZIP = cast(type[Exception], isal_zlib.error)  # Its stub takes the class for an instance.
+_BAD_ARCHIVE = (tarfile.TarError, zipfile.BadZipFile)
+_DAMAGE = (OSError, EOFError, _BAD_GZIP, zlib.error, lzma.LZMAError, *_BAD_ARCHIVE)
 _ZIPPED_DOCUMENTS = (".npz", ".xlsx", ".xlsm", ".xlsb", ".ods", ".docx", ".pptx")
 _HEAD = 512
 _MOST_HOPS = 8
@@ -123,14 +126,16 @@ def walk(path: Path) -> Iterator[Entry]:
         yield from entries_of(file, parts)
 
 
-def entries_of(file: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
-    """Yield one file on disk, or its members."""
+def entries_of(
+    file: Path, parts: tuple[str, ...], unopened: tuple[str, ...] = ()
+) -> Iterator[Entry]:
+    """Yield one file on disk, or its members. Those with an ending in `unopened` are only named."""
     path, parts = printable(file.as_posix()), tuple(map(printable, parts))
     try:
         if file.is_fifo() or file.is_char_device():
             raise OSError(0, "it is not a plain file")
         with file.open("rb") as stream:
-            yield from _expand(stream, path, parts, _Budget(file.stat().st_size), 0)
+            yield from _expand(stream, path, parts, _Budget(file.stat().st_size), 0, unopened)
     except OSError as error:
         yield refusal(path, parts, f"the file cannot be read: {error.strerror}.")
     except InputError as error:
@@ -195,6 +200,11 @@ class _Rejoined(io.RawIOBase):
         data = self._head.read(size)
         return data + self._rest.read(size - len(data) if size >= 0 else -1)
 
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
 
 def _decompressed(source: IO[bytes]) -> tuple[bytes, IO[bytes], bool]:
     """Return the first bytes of a file's content, all of it, and whether it was not compressed."""
@@ -210,7 +220,12 @@ def _decompressed(source: IO[bytes]) -> tuple[bytes, IO[bytes], bool]:
 
 
 def _expand(
-    source: IO[bytes], path: str, parts: tuple[str, ...], budget: _Budget, depth: int
+    source: IO[bytes],
+    path: str,
+    parts: tuple[str, ...],
+    budget: _Budget,
+    depth: int,
+    unopened: tuple[str, ...],
 ) -> Iterator[Entry]:
     try:
         head, stream, is_plain = _decompressed(source)
@@ -235,8 +250,10 @@ def _expand(
             place = "/".join((path, *inner)), (*parts, *inner)
             if isinstance(member, str):
                 yield refusal(*place, member)
+            elif name.endswith(unopened):
+                yield refusal(*place, "it was not opened.")
             else:
-                yield from _expand(member, *place, budget, depth + 1)
+                yield from _expand(member, *place, budget, depth + 1, unopened)
     except _DAMAGE as error:
         yield refusal(path, parts, _damaged(error), spoils_archive=True)
 

@@ -17,7 +17,8 @@ from foldgauge_ingest.targets.sifting import MODEL_ENDING
 Parts = tuple[str, ...]
 _NO_MODEL_OF_ITS_OWN = re.compile(r"native|^ranked_\d+$", re.I)
 # Listing an archive costs a second pass, so only one with more members than this is listed.
-_MANY_MEMBERS = 1000
+_MANY_MEMBERS = 200
+_NO_ARCHIVE = (".pdb", ".cif", ".pdb.gz", ".cif.gz")
 
 
 def too_many_models(count: int) -> str:
@@ -65,7 +66,7 @@ def with_entries(
 def _entries(file: Path, parts: Parts, *, one_pool: bool) -> Iterator[Entry]:
     for count, entry in enumerate(entries_of(file, parts)):
         if count == _MANY_MEMBERS:
-            names = (member.parts for member in entries_of(file, parts))
+            names = (member.parts for member in entries_of(file, parts, _NO_ARCHIVE))
             if crowded := _crowded(names, one_pool=one_pool):
                 place = printable(file.as_posix()), tuple(map(printable, parts))
                 yield refusal(*place, too_many_models(max(crowded.values())), spoils_archive=True)
