@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -21,7 +21,7 @@ from foldgauge.output.report.credits import provenance, scope
 from foldgauge.output.report.drawing import Chart
 from foldgauge.output.report.paper_tables import PaperTable, paper_table
 from foldgauge.output.report.presenting import coverage_notes, main_measure
-from foldgauge.output.report.rendering import to_pdf, to_png
+from foldgauge.output.report.rendering import CONVERTERS
 from foldgauge.output.report.wording import counted, series, shown, truth_name
 from foldgauge.output.tables import to_csv
 from foldgauge_schemas.imported import IMPORTED
@@ -160,10 +160,12 @@ class Exhibit:
         if self.table.height <= _LATEX_ROWS:
             files["tex"] = self._latex
         if self.chart is not None:
-            files["svg"] = lambda: self._svg.encode()
-            files["pdf"] = lambda: to_pdf(self._svg)
-            files["png"] = lambda: to_png(self._svg)
+            files["svg"] = lambda: self.svg.encode()
+            files |= {suffix: partial(self._converted, suffix) for suffix in CONVERTERS}
         return files
+
+    def _converted(self, suffix: str) -> bytes:
+        return CONVERTERS[suffix](self.svg)
 
     @property
     def _caption(self) -> str:
@@ -176,7 +178,8 @@ class Exhibit:
         return self.paper_table(_LATEX_ROWS).latex(caption).encode()
 
     @cached_property
-    def _svg(self) -> str:
+    def svg(self) -> str:
+        """Its chart, with the caption and command."""
         return self.chart.svg(self._caption, self.command(files=True)) if self.chart else ""
 
     def _described_table(self) -> pl.DataFrame:

@@ -15,14 +15,15 @@ from foldgauge.evaluation.statistics import RESAMPLES
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.output.export.files import OutputFolder, safe_name, whole_file
 from foldgauge.output.report.analysis import Analysis, wanted
+from foldgauge.output.report.converting import Convert, converting
 from foldgauge.output.report.credits import provenance, scope
 from foldgauge.output.report.exhibit import Exhibit
 from foldgauge.output.report.pages import render
+from foldgauge.output.report.rendering import CONVERTERS
 from foldgauge_schemas.errors import UsageError
 
 log = logging.getLogger("foldgauge")
 _OWN_TITLE = b"<title>foldgauge report</title>"
-_SCRIPT_FILES = ("csv", "tex", "svg")
 _PAPER = Path("paper")
 # What the results are made of, and whether each is shown as a figure, a table or both.
 _RESULTS = {
@@ -69,10 +70,12 @@ def write_report(
             f"{page} is not a foldgauge report, and would be lost. Choose another --out."
         )
     sections: dict[Study, list[_Entry]] = {}
-    for study, name in wanted(analyses, studies):
-        if study not in sections:
-            log.info("Writing %s", scope(study))
-        sections.setdefault(study, []).append(_entry(name, analyses[name], study, focus, out))
+    with converting(many=len(analyses) > 1) as convert:
+        for study, name in wanted(analyses, studies):
+            if study not in sections:
+                log.info("Writing %s", scope(study))
+            entry = _entry(name, analyses[name], study, focus, out, convert)
+            sections.setdefault(study, []).append(entry)
     results = {
         study: main
         for study, entries in sections.items()
@@ -88,7 +91,7 @@ def write_report(
         resamples=RESAMPLES,
         version=version("foldgauge"),
     )
-    _write(page, text.encode())
+    _write(text.encode(), page)
     log.info("Open %s", page)
     rows = [
         (s.dataset, s.pool, s.target_class, e.name, ", ".join(e.files) or None, e.left_out)
@@ -110,7 +113,9 @@ def _main_entries(entries: Sequence[_Entry]) -> list[_Entry]:
     return [made[name] for name in plan if name in made]
 
 
-def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path) -> _Entry:
+def _entry(
+    name: str, analysis: Analysis, study: Study, focus: Focus, out: Path, convert: Convert
+) -> _Entry:
     """Write one analysis twice: under a name that says what it is, and a fixed one for scripts."""
     place = study.dataset, study.pool, study.target_type, study.target_class
     folder, known = Path(*map(safe_name, filter(None, place))), None
@@ -128,10 +133,12 @@ def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path)
     _remove(known, *(table for table in alike if table.name.rpartition("_")[0] == exhibit.subject))
     entry, paper = _Entry(name, exhibit.title, exhibit), OutputFolder(out)
     for suffix, make in exhibit.files().items():
-        content, files = make(), [paper.place(_PAPER / exhibit.file_name(suffix))]
-        files += [known.with_suffix(f".{suffix}")] * (suffix in _SCRIPT_FILES)
-        for file in files:
-            _write(file, content)
+        files = [paper.place(_PAPER / exhibit.file_name(suffix))]
+        if suffix in CONVERTERS:
+            convert(exhibit.svg, files[0])
+        else:
+            files.append(known.with_suffix(f".{suffix}"))
+            _write(make(), *files)
         entry.files += [file.relative_to(out).as_posix() for file in files]
         entry.links[suffix] = files[0].relative_to(out).as_posix()
     return entry
@@ -140,10 +147,11 @@ def _entry(name: str, analysis: Analysis, study: Study, focus: Focus, out: Path)
 def _remove(*tables: Path) -> None:
     """Remove an earlier report's tables with their figures, which would pass for current."""
     for table in tables:
-        for suffix in (*_SCRIPT_FILES, "pdf", "png"):
+        for suffix in ("csv", "tex", "svg", *CONVERTERS):
             table.with_suffix(f".{suffix}").unlink(missing_ok=True)
 
 
-def _write(file: Path, content: bytes) -> None:
-    with whole_file(file) as draft:
-        draft.write_bytes(content)
+def _write(content: bytes, *files: Path) -> None:
+    for file in files:
+        with whole_file(file) as draft:
+            draft.write_bytes(content)

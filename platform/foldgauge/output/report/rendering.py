@@ -50,6 +50,9 @@ def to_png(svg: str) -> bytes:
     return bytes(_converter().svg_to_png(_without_layers(svg), ppi=_PNG_DOTS_AN_INCH))
 
 
+CONVERTERS = {"pdf": to_pdf, "png": to_png}
+
+
 def _without_layers(svg: str) -> str:
     """Return the same picture. A shape with `opacity` would be drawn on a layer of its own."""
     return _FILLED_SHAPE.sub(r'\1 fill-opacity="', _UNSEEN_SHAPE.sub("", svg))
