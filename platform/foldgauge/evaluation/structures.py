@@ -1,12 +1,13 @@
 """Analyses that read coordinates: a model over its native, and what combination did to it."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from foldgauge.evaluation.models import all_tracks, chosen_model, model_distances, residue_rows
-from foldgauge.evaluation.reader import NotAvailable
+from foldgauge.evaluation.reader import NotAvailable, StoreReader, each_target, remembered
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.geometry.superposition import COMPLEX_STARTS, superpose
 from foldgauge.selection.combination import SEED_KEPT, combine
@@ -92,6 +93,31 @@ def _gdt_ts(model: Structure, natives: list[Native], weights: list[int]) -> floa
     return float(np.average(scores, weights=weights))
 
 
+def _combined(study: Study, target: str, choices: pl.DataFrame, weights: pl.DataFrame) -> list[Any]:
+    """Return a target's rows of `combination`."""
+    units = study.source.read(load_natives, study.dataset, target)
+    counted = weights.filter(pl.col("unit").is_in(list(units)), target=target)
+    if counted.is_empty():
+        return []
+    rows, truth = [], ([units[unit] for unit in counted["unit"]], counted["weight"].to_list())
+    for _, method, name, outcome, templates in choices.filter(target=target).iter_rows():
+        models = study.source.read(load_structures, study.dataset, target, [name, *templates])
+        if len(models) <= len(templates):
+            continue  # A model was removed since the choice was made.
+        seed = result = models.pop(name)
+        if outcome != SEED_KEPT:
+            result = combine(seed, list(models.items()), seed.present).structure
+        before, after = _gdt_ts(seed, *truth), _gdt_ts(result, *truth)
+        rows.append((target, method, name, outcome, len(templates), before, after, after - before))
+    return rows
+
+
+@remembered
+def _rows_so_far(source: StoreReader, dataset: str, pool: str) -> dict[str, list[Any]]:
+    """Return a place for each target's rows, which no choice of targets or methods changes."""
+    return {}
+
+
 def combination(study: Study, focus: Focus) -> pl.DataFrame:
     """Return the GDT-TS of each first model before and after combination with its templates.
 
@@ -99,7 +125,7 @@ def combination(study: Study, focus: Focus) -> pl.DataFrame:
     """
     if study.domains():
         raise NotAvailable("Models are combined whole, so this cannot be shown by domain.")
-    pool, read = study.need_scores(), study.source.read
+    judged = study.need_scores().untrained_pairs()
     choices = study.source.query(
         "SELECT target, method, any_value(model) FILTER (step = 'combination') AS model, "
         "any_value(outcome) FILTER (step = 'combination') AS outcome, "
@@ -113,23 +139,12 @@ def combination(study: Study, focus: Focus) -> pl.DataFrame:
         "ORDER BY ALL",
         study.dataset,
     )
-    rows, judged = [], pool.untrained_pairs()
-    for target, method, name, outcome, templates in choices.iter_rows():
-        if (target, method) not in judged:
-            continue
-        units = read(load_natives, study.dataset, target)
-        counted = weights.filter(pl.col("unit").is_in(list(units)), target=target)
-        if counted.is_empty():
-            continue
-        truth = [units[unit] for unit in counted["unit"]], counted["weight"].to_list()
-        models = read(load_structures, study.dataset, target, [name, *templates])
-        if len(models) <= len(templates):
-            continue  # A model was removed since the choice was made.
-        seed = result = models.pop(name)
-        if outcome != SEED_KEPT:
-            result = combine(seed, list(models.items()), seed.present).structure
-        before, after = _gdt_ts(seed, *truth), _gdt_ts(result, *truth)
-        rows.append((target, method, name, outcome, len(templates), before, after, after - before))
+    targets = sorted({target for target, _ in judged & set(choices["target", "method"].rows())})
+    known = _rows_so_far(study.source, study.dataset, study.pool)
+    new = [target for target in targets if target not in known]
+    built = each_target(lambda target: _combined(study, target, choices, weights), new)
+    known.update(zip(new, built, strict=True))
+    rows = [row for target in targets for row in known[target] if row[:2] in judged]
     if not rows:
         study.need_chains("Model combination")
         raise NotAvailable(

@@ -42,8 +42,9 @@ class ModelFile:
             atoms[0].transform_pos_and_adp(
                 gemmi.Transform(gemmi.Mat33(rotation), gemmi.Vec3(*shift))
             )
-            for place in atoms[0].all():
-                place.atom.pos = gemmi.Position(*(round(x, 3) for x in place.atom.pos.tolist()))
+            rounded = gemmi.FlatStructure(atoms).pos.round(3).tolist()
+            for place, position in zip(atoms[0].all(), rounded, strict=True):
+                place.atom.pos.fromlist(position)
         return atoms
 
     @property
