@@ -10,7 +10,6 @@ import resource
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from functools import partial
@@ -40,10 +39,10 @@ _VIEW_NAMES = "SELECT view_name FROM duckdb_views() WHERE database_name = 'store
 def _seconds(step: list[object] | Callable[[], object]) -> float:
     if isinstance(step, list):
         step = partial(app, list(map(str, step)), standalone_mode=False)
-    start = time.process_time()
+    start = sum(os.times()[:4])  # With that of child processes.
     with redirect_stdout(io.StringIO()):
         step()
-    return time.process_time() - start
+    return sum(os.times()[:4]) - start
 
 
 def _commands(

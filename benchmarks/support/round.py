@@ -15,12 +15,12 @@ from foldgauge_schemas.store import fetch_frame
 DATASET, FIRST = "simulated", "SIM001"
 TARGETS, MODELS, RESIDUES = 100, 250, 290
 _SEED = 1804
-# Tables of leaderboards have a `run`, and are renewed rather than copied.
+# The leaderboard's rows are renewed rather than copied.
 _TABLES = """
 SELECT table_name, list(column_name) FILTER (column_name IN ('target', 'unit'))
 FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid)
-WHERE database_name = current_database() GROUP BY ALL
-HAVING bool_or(column_name = 'target') AND NOT bool_or(column_name = 'run')
+WHERE database_name = current_database() AND table_name <> 'target_rows'
+GROUP BY ALL HAVING bool_or(column_name = 'target')
 """
 _CHANGES = (
     "UPDATE predicted_scores SET score = score * (1 - hash(target, model, method) % 999 / 5000) "
@@ -58,6 +58,8 @@ def multiplied(store: Path, targets: int, *, with_classes: bool = False) -> Path
         for change in (*_CHANGES, *[_CLASSES] * with_classes):
             connection.execute(change)
         run.touched.add(DATASET)
+    if foldgauge.sql("SELECT min(targets) FROM method_summary", store=copy).item() != targets:
+        raise SystemExit(f"Not every method is judged on all {targets} targets of {copy}.")
     return copy
 
 

@@ -70,9 +70,9 @@ def on_store(store: Path, out: Path) -> Steps:
         "`export parquet`, one method": ["export", "parquet", "--out", out / "parquet", *gauge],
         "`export qa`, one method": ["export", "qa", "--out", out / "qa", *gauge],
         "`import-scores` of that": ["import-scores", out / "qa", "--dataset", DATASET, *writing],
-        "`consensus`": ["consensus", "mine", "--methods", "apollo,gauge", *writing],
+        "`consensus`": ["consensus", "mine", "--methods", "gauge-single,gauge", *writing],
         "`split`": ["split", "test", "--draw", 0.5, *writing],
-        "`remove --method`": ["remove", "--method", "apollo", *writing],
+        "`remove --method`": ["remove", "--method", "gauge-single", *writing],
         "`runs`, comparing two": ["runs", 3, 5, *writing],
     }
 
