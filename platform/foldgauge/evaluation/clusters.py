@@ -11,10 +11,13 @@ from foldgauge.evaluation.reader import NotAvailable, StoreReader, each_target, 
 from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.statistics import bootstrap_draws, correlation_from_sums, interval
 from foldgauge.evaluation.study import Focus, Study
+from foldgauge.geometry.complex_pairs import complex_pairs
+from foldgauge.geometry.pair_search import Searches
 from foldgauge.geometry.pairs import pair_table
 from foldgauge.selection.similarity import Likeness, over_the_longer
 from foldgauge.store.coordinates import load_structures, load_target
 from foldgauge.store.pairs import known_searches
+from foldgauge_schemas.records import Target
 
 _NO_PAIRS = (
     "This needs the similarities of three or more models. Run `foldgauge run PATH` "
@@ -74,25 +77,34 @@ def _tree(source: StoreReader, dataset: str, pool: str, target: str) -> Tree | N
     models = _members(source, dataset, pool).get(target, pl.DataFrame())
     if models.height < MIN_MODELS_TO_CORRELATE:
         return None
-    names, known = models["model"].to_list(), source.read(load_target, dataset, target)
+    known = source.read(load_target, dataset, target)
     if (searches := source.read(known_searches, dataset, known)) is None:
         return None
-    # Loading the coordinates takes most of the time, and only a narrower range needs them.
-    if not known.chains and known.modelled.all():
-        with suppress(ValueError):  # Some pairs are not searched yet.
-            table = pair_table(
-                np.empty((len(names), 0, 3)), models["shape_key"].to_numpy(), [searches]
-            )
-            square = over_the_longer(table, models["length"].to_numpy())[table.references]
-            np.fill_diagonal(square, 1)
-            square = np.nan_to_num(square + square.T).clip(0, 2) / 2
-            return cluster([names[model] for model in table.references], square)
-    structures = source.read(load_structures, dataset, target, names)
-    likeness = Likeness(known, [structures[name] for name in names], [searches])
-    kept = likeness.references(np.arange(len(names)))
-    square = likeness.between(kept, kept)
+    kept, square = _similarities(source, dataset, known, models, searches)
+    np.fill_diagonal(square, 1)
+    square = np.nan_to_num(square).clip(0, 1)
     measure = "qs_global" if known.chains else "gdt_ts"
-    return cluster([names[model] for model in kept], (square + square.T) / 2, measure)
+    return cluster(models["model"].gather(kept).to_list(), (square + square.T) / 2, measure)
+
+
+def _similarities(
+    source: StoreReader, dataset: str, target: Target, models: pl.DataFrame, searches: Searches
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the reference models among `models`, and how alike each two of them are."""
+    keys, names = models["shape_key"].to_numpy(), models["model"].to_list()
+    # Loading the coordinates takes most of the time, and only a narrower range needs them.
+    with suppress(ValueError):  # Some pairs are not searched yet.
+        if target.chains:
+            pairs = complex_pairs(keys, [searches])
+            return pairs.references, pairs.qs_global[pairs.references]
+        if target.modelled.all():
+            table = pair_table(np.empty((len(keys), 0, 3)), keys, [searches])
+            known = over_the_longer(table, models["length"].to_numpy())
+            return table.references, known[table.references]
+    structures = source.read(load_structures, dataset, target.name, names)
+    likeness = Likeness(target, [structures[name] for name in names], [searches])
+    kept = likeness.references(np.arange(len(names)))
+    return kept, likeness.between(kept, kept)
 
 
 def target_tree(study: Study, focus: Focus) -> Tree:
