@@ -175,15 +175,16 @@ def load_scores(connection: duckdb.DuckDBPyConnection, dataset: str, pool: str) 
         dataset,
         pool,
     )
-    _, target_of = _numbered_runs(rows["target"])
+    targets, target_of = _numbered_runs(rows["target"])
     methods, method_of = _numbered_runs(rows["method"])
     names = rows["model"].unique().sort()
     # Whole numbers in the order of the names are much quicker to rank than the names.
-    codes = pl.Series(target_of * len(names) + positions(rows["model"], names))
-    columns = codes.rank("dense").cast(pl.Int64).to_numpy() - 1
-    row_of = np.empty(columns.max(initial=-1) + 1, int)
-    row_of[columns] = np.arange(rows.height)
-    models, cells = rows.select("target", "model")[row_of], (method_of, columns)
+    codes = target_of * len(names) + positions(rows["model"], names)
+    distinct = pl.Series(codes).unique().sort()
+    models = pl.DataFrame(
+        {"target": targets[distinct // len(names)], "model": names[distinct % len(names)]}
+    )
+    cells = method_of, distinct.to_numpy().searchsorted(codes)
     # The rows that name no method land in a spare last row, which has no score.
     scores = np.full((len(methods) + 1, models.height), np.nan)
     trained_on = np.zeros(scores.shape, bool)
