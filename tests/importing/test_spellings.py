@@ -45,3 +45,17 @@ def test_what_is_reported_is_what_is_stored(scores):
             store=store,
         )
     assert summary["targets", "values", "set_aside"].rows() == stored.rows()
+
+
+def test_the_steps_that_linking_skips_would_change_nothing(load, query):
+    scores = ["T1,a,0.1,0.2", "T1,b,0.5,", "T1,c,oops,0.7", "T2,a,0.3,0.4", "T2,b,0.6,0.9"]
+    # A domain's truth sends its dataset through every step on names, pools and repeats.
+    datasets = {"a": scores, "b": [*scores, "T9-D1,a,,0.5"], "c": scores}
+    lines = [f"{name},{line}" for name, own in datasets.items() for line in own]
+    load({"t.csv": "\n".join(["dataset,target,model,mine,gdt_ts", *lines])})
+
+    for table, count in (("predicted_scores", 5), ("true_scores", 4)):
+        rows = f"SELECT * EXCLUDE (dataset) FROM {table} WHERE target <> 'T9' AND dataset = "
+        a, b, c = (query(f"{rows} '{name}' ORDER BY ALL") for name in datasets)
+        assert len(a) == count
+        assert a == b == c

@@ -156,3 +156,23 @@ def test_a_crowded_folder_is_not_read_and_stops_no_other(tmp_path, monkeypatch):
 
     assert "4 models are past the limit" in crowded.rejected[0].cause
     assert (len(full.names), len(read)) == (3, 6)
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_crowded_tarball_is_refused_after_few_models(tmp_path, monkeypatch, is_nested):
+    monkeypatch.setattr(limits, "MAX_POOL_MODELS", 500)
+    members = {f"m{k}.pdb": atoms(9, step=3 + k / 1000).encode() for k in range(501)}
+    if is_nested:
+        members = {"models.zip": zipped(members)}
+    with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
+        for name, content in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+    read, real = [], catalogue.read_structure
+    monkeypatch.setattr(catalogue, "read_structure", lambda data: read.append(data) or real(data))
+
+    with pytest.raises(InputError, match="501 models"):
+        read_pool([tmp_path / "a.tar.gz"])
+
+    assert 0 < len(read) <= 200
