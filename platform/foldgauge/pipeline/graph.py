@@ -1,7 +1,7 @@
 """The dask graph of one target: blocks of pairs and batches of models, then one task a pool."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -25,6 +25,7 @@ from foldgauge.pipeline.tasks import (
     search_panel,
     shares_pairs,
 )
+from foldgauge.pipeline.workers import Window
 from foldgauge.truth.judge import judge_models
 from foldgauge_ingest.targets.copies import find_copies
 from foldgauge_schemas.records import Confidence, Estimate, Native, Structure, Target, shape_key
@@ -32,6 +33,7 @@ from foldgauge_schemas.records import Confidence, Estimate, Native, Structure, T
 _TASK_SECONDS = 0.1  # Long against dask's 2 ms a task, and short enough to keep all cores busy.
 _MAX_TILES = 600
 _LEAST_COMPLEX_TILE = 50**2  # Each tile prepares its models anew, at ten pairs' cost a model.
+_Work = TypeVar("_Work")
 _Items = TypeVar("_Items", Sequence[Any], np.ndarray)
 
 
@@ -101,6 +103,17 @@ class Graph:
         key = f"{function.__name__}-{uuid4().hex}"
         self.tasks[key], self.seconds[key] = Task(key, function, *arguments), seconds
         return key
+
+
+def window_of(work: _Work, graphs: Sequence[Graph], sizes: Iterable[float]) -> Window[_Work]:
+    """Join graphs, each of which is to move the progress bar by its size."""
+    shares = {
+        key: size * seconds / total
+        for graph, size in zip(graphs, sizes, strict=True)
+        for total in [sum(graph.seconds.values())]
+        for key, seconds in graph.seconds.items()
+    }
+    return Window(work, {key: task for g in graphs for key, task in g.tasks.items()}, shares)
 
 
 def build_graph(job: Job, least_batches: int = 1) -> Graph:

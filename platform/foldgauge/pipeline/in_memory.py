@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from foldgauge.geometry.pair_search import Searches
@@ -19,9 +19,9 @@ from foldgauge.methods.base import (
     TryAgain,
 )
 from foldgauge.pipeline.choosing import choose_methods
-from foldgauge.pipeline.graph import Graph, Job, PoolJob, build_graph
+from foldgauge.pipeline.graph import Graph, Job, PoolJob, build_graph, window_of
 from foldgauge.pipeline.tasks import Context, TaskResult
-from foldgauge.pipeline.workers import core_count, start_workers
+from foldgauge.pipeline.workers import Window, core_count, overlapping, start_workers
 from foldgauge.progress import progress_bar
 from foldgauge_schemas.errors import FoldgaugeError, UsageError
 from foldgauge_schemas.records import Confidence, Structure, Target
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from foldgauge.methods.features.sequence.prediction import SequencePrediction
     from foldgauge.pipeline.tasks import Predicted
 
-_WINDOW_RESIDUES_A_CORE = 50_000  # Of models: some seconds of work, and little memory.
+_WINDOW_RESIDUES_A_CORE = 15_000  # Of models: a second or so of work, and little memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,36 +108,31 @@ def score_pools(
     decides which workers are worth starting.
     """
     cores = core_count(workers, None)
-    with ExitStack() as stack:
-        advance, compute = stack.enter_context(progress_bar("Scoring", models)), None
-        for window in _windows(pools, methods, cores):
-            if compute is None:
-                share = sum(len(pool.names) for pool, _ in window) / models
-                seconds = sum(graph.python_seconds for _, graph in window) / share
-                compute = stack.enter_context(start_workers(workers, None, seconds))
-            shares = {
-                key: len(pool.names) * seconds / total
-                for pool, graph in window
-                for total in [sum(graph.seconds.values())]
-                for key, seconds in graph.seconds.items()
-            }
-            tasks = {key: task for _, graph in window for key, task in graph.tasks.items()}
-            done = compute(tasks, lambda key: advance(shares[key]))  # noqa: B023
-            yield from (_collect(pool, graph, done) for pool, graph in window)
+    with progress_bar("Scoring", models) as advance:
+        windows = _windows(pools, methods, cores)
+        if (first := next(windows, None)) is None:
+            return
+        share = sum(len(pool.names) for pool, _ in first.work) / models
+        seconds = sum(graph.python_seconds for _, graph in first.work) / share
+        with start_workers(workers, None, seconds) as compute:
+            for work, done in overlapping(compute, chain([first], windows), cores, advance):
+                yield from (_collect(pool, graph, done.result()) for pool, graph in work)
 
 
 def _windows(
     pools: Iterable[Unscored], methods: Sequence[Method], cores: int
-) -> Iterator[list[tuple[Unscored, Graph]]]:
-    window, residues = [], 0
-    for pool in pools:
-        window.append((pool, _graph(pool, methods_for(pool.target, methods), cores)))
-        residues += len(pool.names) * len(pool.target.sequence)
-        if residues > _WINDOW_RESIDUES_A_CORE * cores:
-            yield window
-            window, residues = [], 0
-    if window:
-        yield window
+) -> Iterator[Window[list[tuple[Unscored, Graph]]]]:
+    waiting = iter(pools)
+    while True:
+        work, residues = [], 0
+        for pool in waiting:
+            work.append((pool, _graph(pool, methods_for(pool.target, methods), cores)))
+            residues += len(pool.names) * len(pool.target.sequence)
+            if residues > _WINDOW_RESIDUES_A_CORE * cores:
+                break
+        if not work:
+            return
+        yield window_of(work, [graph for _, graph in work], (len(pool.names) for pool, _ in work))
 
 
 def _graph(pool: Unscored, methods: Sequence[Method], cores: int) -> Graph:

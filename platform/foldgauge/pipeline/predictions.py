@@ -4,12 +4,9 @@ They are made by the coordinator and travel with the tasks, so no worker needs E
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
-
-from threadpoolctl import threadpool_limits
 
 from foldgauge.methods.applying import protein_targets
 from foldgauge.methods.base import CannotScore, TryAgain
@@ -24,14 +21,14 @@ if TYPE_CHECKING:
     from foldgauge.pipeline.tasks import Predicted
 
 _MOST_THREADS = 4  # Each may take half a GiB.
-_TARGETS_A_THREAD = 4
+_MOST_AHEAD = 32
 
 
 class Predictions:
-    """Predicts a little ahead of the plan that is asked for, so that several cores have work."""
+    """Predicts in the background, ahead of the plan that is asked for. Close it after use."""
 
     def __init__(self, run: Run, plans: Sequence[Plan], cores: int) -> None:
-        self._run, self._cores, self._threads = run, cores, min(cores, _MOST_THREADS)
+        self._run = run
         stored = set(run.query("SELECT input_key FROM sequence_predictions")["input_key"])
         needed = {
             prediction_key(protein): replace(plan, target=protein)
@@ -41,6 +38,14 @@ class Predictions:
         }
         self._missing = {key: plan for key, plan in needed.items() if key not in stored}
         self._failure: CannotScore | None = None
+        self._begun: dict[str, tuple[Plan, Future[bytes | None]]] = {}
+        threads = max(min(cores, _MOST_THREADS, len(self._missing)), 1)
+        self._threads = ThreadPoolExecutor(threads)
+        # More than a thread's share, since each prediction has steps that use one core.
+        self._cores = min(2 * cores // threads, cores)
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
 
     def get(self, plan: Plan) -> "Predicted | None":
         """Return a target's prediction, the cause of having none, or None if it needs none."""
@@ -50,27 +55,24 @@ class Predictions:
         from foldgauge.methods.features.sequence.prediction import SequencePrediction
 
         key = prediction_key(protein)
-        # One failure, such as no network, stands for all: each could take a long time-out.
-        while key in self._missing and self._failure is None:
-            self._predict_next()
+        while self._missing and (key in self._missing or len(self._begun) < _MOST_AHEAD):
+            plan = self._missing.pop(following := next(iter(self._missing)))
+            self._begun[following] = plan, self._threads.submit(self._predict, plan.target)
+        if key in self._begun:
+            with self._run.step("predict from sequences"):
+                plan, coming = self._begun.pop(key)
+                if made := coming.result():
+                    save_prediction(self._run, plan, key, made)
+                    return SequencePrediction.from_bytes(made)
         query = "SELECT arrays FROM sequence_predictions WHERE input_key = ? LIMIT 1"
         for arrays in self._run.query(query, key)["arrays"]:
             return SequencePrediction.from_bytes(arrays)
         return self._failure or TryAgain("nothing was predicted from its sequence")
 
-    def _predict_next(self) -> None:
-        keys = list(self._missing)[: self._threads * _TARGETS_A_THREAD]
-        plans = {key: self._missing.pop(key) for key in keys}
-        keys.sort(key=lambda key: -len(plans[key].target.sequence))
-        threads = ThreadPoolExecutor(self._threads)
-        try:
-            with self._run.step("predict from sequences"), threadpool_limits(1):
-                predict = partial(try_prediction, cores=max(self._cores // len(keys), 1))
-                results = threads.map(predict, [plans[key].target for key in keys])
-                for key, result in zip(keys, results, strict=True):
-                    if isinstance(result, CannotScore):
-                        self._failure = result
-                        break
-                    save_prediction(self._run, plans[key], key, result.to_bytes())
-        finally:
-            threads.shutdown(cancel_futures=True)
+    def _predict(self, protein: Target) -> bytes | None:
+        # One failure, such as no network, stands for all: each could take a long time-out.
+        found = self._failure or try_prediction(protein, cores=self._cores)
+        if isinstance(found, CannotScore):
+            self._failure = found
+            return None
+        return found.to_bytes()

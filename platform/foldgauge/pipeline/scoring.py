@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 
 from foldgauge.geometry.pairs import reference_limits
@@ -10,12 +11,12 @@ from foldgauge.methods.applying import BY_CHAINS_ALONE, caution, misfit
 from foldgauge.methods.base import Method
 from foldgauge.options import Scoring
 from foldgauge.pipeline.collecting import collect
-from foldgauge.pipeline.graph import Job, build_graph, model_seconds, pair_seconds
+from foldgauge.pipeline.graph import Graph, Job, build_graph, model_seconds, pair_seconds, window_of
 from foldgauge.pipeline.jobs import load_jobs
 from foldgauge.pipeline.plugins.isolation import isolated_call, sent_together, stop_children
 from foldgauge.pipeline.predictions import Predictions
 from foldgauge.pipeline.training_targets import with_training_targets
-from foldgauge.pipeline.workers import Compute, core_count, start_workers
+from foldgauge.pipeline.workers import Window, core_count, overlapping, start_workers
 from foldgauge.progress import progress_bar
 from foldgauge.store.imports.directions import check_directions
 from foldgauge.store.leaderboards import judged_by_older_rules
@@ -28,8 +29,9 @@ from foldgauge_schemas.versions import names_a_version
 
 log = logging.getLogger("foldgauge")
 
-_WINDOW_SECONDS_A_CORE = 8
-_WINDOW_RESIDUES = 2_000_000  # About 1 GiB of models and their scores.
+_WINDOW_SECONDS_A_CORE = 3
+_PREDICTION_SECONDS_A_RESIDUE = 1e-3
+_WINDOW_RESIDUES = 1_000_000  # Two windows are held: about 1 GiB of models and their scores.
 _WINDOW_TARGETS = 100  # Enough to share the cost of a query.
 _MIN_PUBLISH_GAP = 5  # Seconds. A killed run loses what it did since the last publish.
 _PUBLISH_SHARE = 0.05  # A publish copies the store, so a large one is published less often.
@@ -52,19 +54,24 @@ def score_store(
         _report_misfits(plans, methods, scoring.methods or ())
         python_seconds = sum(_python_seconds(plan) for plan in plans)
         cores = core_count(workers, scheduler)
-        predictions = Predictions(run, plans, core_count(workers, None))
         with (
             start_workers(workers, scheduler, python_seconds) as compute,
+            closing(Predictions(run, plans, core_count(workers, None))) as predictions,
             progress_bar("Scoring", sum(_seconds(plan) for plan in plans)) as advance,
         ):
             due = time.monotonic() + _MIN_PUBLISH_GAP
-            for window in _windows(plans, _WINDOW_SECONDS_A_CORE * cores):
+            groups = _windows(plans, _WINDOW_SECONDS_A_CORE * cores)
+            windows = (_load_window(run, group, predictions) for group in groups)
+            for work, results in overlapping(compute, windows, cores, advance):
                 if (start := time.monotonic()) > due:
                     with run.step("publish"):
                         run.publish_so_far()
                     spent = time.monotonic() - start
                     due = time.monotonic() + max(_MIN_PUBLISH_GAP, spent / _PUBLISH_SHARE)
-                _score_window(run, window, predictions, compute, advance)
+                with run.step("score"):
+                    done = results.result()
+                with run.step("save"):
+                    save(run, [(plan, collect(plan, graph, done)) for plan, graph in work])
         _report_failures(run)
     check_directions(run)
     stop_children()  # Those that loaded a plug-in, if there was nothing to score.
@@ -110,6 +117,7 @@ def _windows(plans: Sequence[Plan], seconds: float) -> Iterator[list[Plan]]:
         window.append(plan)
         residues += len(plan.contents) * len(plan.target.sequence)
         work += _seconds(plan)
+        work += plan.needs_sequence * _PREDICTION_SECONDS_A_RESIDUE * len(plan.target.sequence)
         if work > seconds or residues > _WINDOW_RESIDUES or len(window) == _WINDOW_TARGETS:
             yield window
             window, residues, work = [], 0, 0.0
@@ -117,28 +125,14 @@ def _windows(plans: Sequence[Plan], seconds: float) -> Iterator[list[Plan]]:
         yield window
 
 
-def _score_window(
-    run: Run,
-    plans: Sequence[Plan],
-    predictions: Predictions,
-    compute: Compute,
-    advance: Callable[[float], None],
-) -> None:
+def _load_window(
+    run: Run, plans: Sequence[Plan], predictions: Predictions
+) -> Window[list[tuple[Plan, Graph]]]:
     predicted = [predictions.get(plan) for plan in plans]
     with run.step("load"):
         jobs = load_jobs(run, plans, predicted)
         graphs = [build_graph(_with_variants_together(job)) for job in jobs]
-    shares = {
-        key: _seconds(plan) * seconds / total
-        for plan, graph in zip(plans, graphs, strict=True)
-        for total in [sum(graph.seconds.values())]
-        for key, seconds in graph.seconds.items()
-    }
-    with run.step("score"):
-        tasks = {key: task for graph in graphs for key, task in graph.tasks.items()}
-        done = compute(tasks, lambda key: advance(shares[key]))
-    with run.step("save"):
-        save(run, [(p, collect(p, graph, done)) for p, graph in zip(plans, graphs, strict=True)])
+    return window_of(list(zip(plans, graphs, strict=True)), graphs, map(_seconds, plans))
 
 
 def _report_misfits(plans: Sequence[Plan], methods: Sequence[Method], named: Sequence[str]) -> None:
