@@ -1,21 +1,17 @@
-"""ESM-2's pass against `transformers` on torch, and what a small pool costs `rank`.
+"""ESM-2's pass against `transformers` on torch, and what a small pool costs `rank` a second time.
 
 The peer is not a dependency: ``pip install torch transformers``.
 """
 
 import logging
-import os
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from unittest import mock
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 import foldgauge
 from benchmarks.harness import Row, cpu_seconds
-from foldgauge import user_cache
 from foldgauge.fitted import load_weights
 from foldgauge.methods.features.sequence import checkpoint, prediction
 from foldgauge.methods.features.sequence.esm import language_model
@@ -56,15 +52,5 @@ def passes() -> Iterator[Row]:
 def small_pool() -> Iterator[Row]:
     logging.getLogger("foldgauge").setLevel(logging.ERROR)
     models = sorted((unpacked("pools") / "T0951" / "models").iterdir())[:10]
-
-    def with_an_empty_cache() -> None:
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            mock.patch.dict(os.environ, {user_cache.FOLDER_VARIABLE: folder}),
-        ):
-            foldgauge.rank(models)
-
-    yield Row(
-        "rank, ten models of 276 residues, in a warm process", cpu_seconds(with_an_empty_cache)
-    )
-    yield Row("The same again, from the cache", cpu_seconds(partial(foldgauge.rank, models)))
+    what = "rank, ten models of 276 residues, in a warm process, from the cache"
+    yield Row(what, cpu_seconds(partial(foldgauge.rank, models)))

@@ -41,11 +41,11 @@ def test_a_second_prediction_comes_from_the_cache(monkeypatch):
 
 @pytest.mark.parametrize("kept", [0, 3, 500])
 def test_a_damaged_cache_is_mended(empty_cache, kept):
-    first = predict_sequence(whole("MKVLA")).to_bytes()
+    first = predict_sequence(whole("MKVLA")).to_bytes(compressed=False)
     (file,) = empty_cache.iterdir()
     file.write_bytes(first[:kept])
 
-    assert predict_sequence(whole("MKVLA")).to_bytes() == file.read_bytes() == first
+    assert predict_sequence(whole("MKVLA")).to_bytes(compressed=False) == file.read_bytes() == first
 
 
 def test_a_cache_that_cannot_be_written_is_no_error(empty_cache):

@@ -31,7 +31,8 @@ def embed(
 ) -> Embedding:
     """Run ESM-2, reducing its attention maps by `projection`, shape (600, channels), as it goes."""
     reading = esm.read(sequence, positions, projection, cores)
-    pairs = np.ascontiguousarray((reading.maps + reading.maps.swapaxes(1, 2)).transpose(1, 2, 0))
+    pairs = np.ascontiguousarray(reading.maps.transpose(1, 2, 0))
+    pairs = pairs + pairs.swapaxes(0, 1)
     # Some residues draw attention from everywhere, which says nothing about any one pair.
     background = pairs.mean(axis=0)
     background -= background.mean(axis=0) / 2

@@ -52,10 +52,10 @@ class SequencePrediction(ReadOnlyArrays):
     profile: np.ndarray
     distances: np.ndarray
 
-    def to_bytes(self) -> bytes:
-        """Return the form in which the store keeps it."""
-        buffer = io.BytesIO()
-        np.savez_compressed(buffer, **{f.name: getattr(self, f.name) for f in fields(self)})
+    def to_bytes(self, *, compressed: bool = True) -> bytes:
+        """Return the form in which the store keeps it, or a larger one that is quicker to make."""
+        buffer, save = io.BytesIO(), np.savez_compressed if compressed else np.savez
+        save(buffer, **{f.name: getattr(self, f.name) for f in fields(self)})
         return buffer.getvalue()
 
     @classmethod
@@ -79,7 +79,7 @@ def predict_sequence(target: Target, cores: int = 1) -> SequencePrediction:
         with contextlib.suppress(zipfile.BadZipFile, zlib.error, ValueError):
             return SequencePrediction.from_bytes(kept)
     prediction = predict_afresh(target, cores)
-    user_cache.keep(key, prediction.to_bytes())
+    user_cache.keep(key, prediction.to_bytes(compressed=False))
     return prediction
 
 
