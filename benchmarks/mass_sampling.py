@@ -5,7 +5,7 @@ FOLDGAUGE_MASS_MODELS sets the size of the pool; the default is 8,000.
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from unittest import mock
 
@@ -16,6 +16,9 @@ from foldgauge.geometry import pairs
 from foldgauge.geometry.superposition import superpose
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.simulation import simulate_target, write_target
+from foldgauge_schemas.records import Structure, Target
+from training.families import unpacked
+from training.targets import read_targets
 
 _SUBSET_POOL = 1500
 
@@ -26,18 +29,30 @@ def measure() -> Iterator[Row]:
 
 
 def subset_agreement() -> Iterator[Row]:
+    """Real pools are smaller than the limit for the full matrix, so it is lowered for them."""
     pool = simulate_target(length=80, models=_SUBSET_POOL, difficulty=0.6)
-    truth = np.array([superpose(model.ca, pool.native.ca).gdt_ts for model in pool.structures])
-    methods, runs = ("gauge", "apollo"), []
-    for limit in (pairs.FULL_MATRIX_LIMIT, _SUBSET_POOL):
+    yield from _agreement("simulated", pool.target, pool.structures, pool.native, "gauge", "apollo")
+    for folder in (unpacked("pools") / "T0644", unpacked("decoys") / "4state_reduced" / "1ctf"):
+        (real,) = read_targets(folder)
+        assert real.native is not None
+        yield from _agreement(folder.name, real.target, real.structures, real.native, "gauge")
+
+
+def _agreement(
+    name: str, target: Target, models: Sequence[Structure], native: Structure, *methods: str
+) -> Iterator[Row]:
+    truth = np.array([superpose(model.ca, native.ca).gdt_ts for model in models])
+    names, runs = [f"{number:05}" for number in range(len(models))], []
+    for limit in (pairs.PANEL_SIZE, len(models)):
         with mock.patch.object(pairs, "FULL_MATRIX_LIMIT", limit):
-            runs.append(score_pool(pool.target, pool.names, pool.structures, methods, workers=1))
+            runs.append(score_pool(target, names, models, methods, workers=1))
     for method in methods:
         subset, full = (
-            np.array([getattr(outcome, "score", np.nan) for outcome in run[method].outcomes])
+            np.array([getattr(outcome, "score", 0) for outcome in run[method].outcomes])
             for run in runs
         )
-        what = f"{method}, {pairs.REFERENCE_SUBSET} references against all {_SUBSET_POOL:,}"
+        count = pairs.PANEL_SIZE if method == "gauge" else pairs.REFERENCE_SUBSET
+        what = f"{method}, {name}, {count} references against all {len(models):,}"
         shared = np.intersect1d(subset.argsort()[-20:], full.argsort()[-20:])
         yield Row(f"{what}: Pearson", np.corrcoef(subset, full)[0, 1], "")
         yield Row(f"{what}: largest difference", np.abs(subset - full).max(), "")

@@ -41,8 +41,7 @@ class Predictions:
         self._begun: dict[str, tuple[Plan, Future[bytes | None]]] = {}
         threads = max(min(cores, _MOST_THREADS, len(self._missing)), 1)
         self._threads = ThreadPoolExecutor(threads)
-        # More than a thread's share, since each prediction has steps that use one core.
-        self._cores = min(2 * cores // threads, cores)
+        self._cores = cores // threads
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
