@@ -140,10 +140,10 @@ def own_tables(named: int = _NAMED) -> Iterator[list[tuple[str, ...]]]:
         # No sequence is known from an earlier run.
         os.environ[FOLDER_VARIABLE] = str(Path(scratch, "cache"))
         kinds = [cores.submit(_both_sizes, Path(scratch, kind), kind) for kind in TARGET_TYPES]
+        yield list(_whole_commands(Path(scratch, "whole")))
         sizes = [size for kind in kinds for size in kind.result()]
         for title in sizes[0]:
             yield list(_table(title, [size[title] for size in sizes], named))
-        yield list(_whole_commands(Path(scratch, "whole")))
 
 
 if __name__ == "__main__":

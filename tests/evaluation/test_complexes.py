@@ -212,3 +212,16 @@ def test_findings_tell_two_leaderboards_apart_and_call_a_tie_a_tie(
     assert "The leaderboard of chains is new" in caplog.text
     assert "The leaderboard of complexes is as it was" in caplog.text
     assert "apollo and davis (re-derived) tie for the lead on CASP's summed Z" in caplog.text
+
+
+def test_a_pools_similarities_come_from_its_stored_pairs_alone(assessed, monkeypatch):
+    monkeypatch.delattr("foldgauge.evaluation.clusters.load_structures")
+    shown = foldgauge.report("similarity", target="8CZF", store=assessed)
+    stored = foldgauge.sql("FROM model_similarity WHERE target = '8CZF'", store=assessed)
+
+    both = shown.join(stored, left_on=["model", "other"], right_on=["model", "reference"])
+    both = both.filter(pl.col("model") != pl.col("other"))
+
+    models = shown["model"].n_unique()
+    assert both.height == models * (models - 1) > 0
+    assert both["qs_global"].to_numpy() == pytest.approx(both["qs_global_right"].to_numpy())

@@ -5,11 +5,13 @@ import io
 import modelcif.dumper
 import numpy as np
 import polars as pl
+import pytest
 import vl_convert
 from PIL import Image
 
 from foldgauge.output.export import model_cif
 from foldgauge.output.export.model_files import ModelFile
+from foldgauge.output.report.converting import converting
 from foldgauge.output.report.drawing import Chart, mark, number
 from foldgauge.output.report.rendering import to_png
 from foldgauge.simulation import simulate_complex
@@ -47,3 +49,16 @@ def test_model_cif_is_what_the_library_writes(monkeypatch):
     monkeypatch.setattr(model_cif, "system_text", plainly)
     assert "_ma_qa_metric_local" in ours
     assert ours == file.text("cif")
+
+
+@pytest.mark.parametrize("many", [False, True])
+def test_figures_are_all_there_on_leaving_and_a_failure_is_raised(tmp_path, many):
+    svg = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><text y="9">Å</text></svg>'
+    (tmp_path / "taken").touch()
+
+    with pytest.raises(OSError, match="taken"), converting(many=many) as convert:
+        for name in ("a.png", "a.pdf", "taken/b.png"):
+            convert(svg, tmp_path / name)
+
+    assert (tmp_path / "a.png").read_bytes() == to_png(svg)
+    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")

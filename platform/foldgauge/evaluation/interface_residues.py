@@ -17,6 +17,7 @@ from foldgauge.evaluation.scores import positions
 from foldgauge.evaluation.statistics import mean_with_interval
 from foldgauge.evaluation.study import Focus, Study
 from foldgauge.selection.ranks import mean_ranks
+from foldgauge.store.by_target import of_targets
 
 _RESIDUE = ["model", "chain", "residue"]
 _CASP_TRUTHS = ("local_lddt", "patch_qs", "patch_dockq")
@@ -24,11 +25,12 @@ _TRUTHS = (*_CASP_TRUTHS, "in_interface")
 _MEASURES = ("pearson", "spearman", "auc")
 # A residue has patch scores if it is in an interface of the model.
 _TRUE_RESIDUES = """
-    SELECT model, chain, residue, lddt AS local_lddt, patch_qs, patch_dockq,
+    SELECT target, model, chain, residue, lddt AS local_lddt, patch_qs, patch_dockq,
         in_interface::FLOAT AS in_interface
     FROM residue_truth ANTI JOIN (FROM native_choices WHERE NOT is_best)
         USING (dataset, target, unit, model)
-    WHERE dataset = ? AND target = ? AND (patch_qs IS NOT NULL OR patch_dockq IS NOT NULL)"""
+    WHERE {} AND (patch_qs IS NOT NULL OR patch_dockq IS NOT NULL)"""
+_TARGETS_A_QUERY = 10  # To plan that query takes longer than to read a target's rows.
 _GIVEN = "FROM interface_residue_scores WHERE dataset = ? AND pool = ?"
 
 
@@ -41,9 +43,9 @@ def _agreement(chances: np.ndarray, truth: np.ndarray, *, is_label: bool) -> tup
     return pearson(chances, truth), pearson(ranks, true_ranks), float(auc(ranks, good))
 
 
-def _measure_target(study: Study, target: str) -> pl.DataFrame | None:
+def _measure_target(study: Study, truth: pl.DataFrame, target: str) -> pl.DataFrame | None:
     query, pool = study.source.query, study.scores().select(targets=[target])
-    true = query(_TRUE_RESIDUES, study.dataset, target).join(pool.models, "model", "semi")
+    true = truth.filter(target=target).drop("target").join(pool.models, "model", "semi")
     given = query(
         f"SELECT method, model, chain, residue, chance {_GIVEN} AND target = ?",
         study.dataset,
@@ -72,7 +74,13 @@ def by_target(study: Study) -> pl.DataFrame:
     query, pool = f"SELECT DISTINCT target, method {_GIVEN}", study.scores()
     given = study.source.query(query, study.dataset, study.pool)
     given = given.filter(pl.col("target").is_in(study.targets()))
-    if not (tables := each_target(partial(_measure_target, study), sorted(set(given["target"])))):
+    targets, tables = sorted(set(given["target"])), []
+    for start in range(0, len(targets), _TARGETS_A_QUERY):
+        some = targets[start : start + _TARGETS_A_QUERY]
+        condition = of_targets((study.dataset, target) for target in some)
+        truth = study.source.query(_TRUE_RESIDUES.format(condition))
+        tables += each_target(partial(_measure_target, study, truth), some)
+    if not tables:
         chosen = set(given.filter(pl.col("method").is_in(pool.methods)).rows())
         if chosen and not chosen & pool.untrained_pairs():
             raise NotAvailable(ALL_TRAINED)
