@@ -27,6 +27,7 @@ from foldgauge_schemas.writing import write_store
 _ROOT = Path(__file__).parents[1]
 _DATA = Path(os.environ.get("FOLDGAUGE_TEST_DATA", _ROOT.parent / "shared/data"))
 _TOLERANCE = 1e-6
+_TOLERANCES = {"error": 0.012}  # Errors are now rounded, by up to 0.005 Å or 1%.
 # The view, the columns that name a row, and its numbers.
 _SCORES = (
     ("model_scores", "target, pool, model, method", ("score", "raw_score")),
@@ -69,9 +70,10 @@ def _changed_scores(released: Path, fresh: Path, methods: Sequence[str]) -> Iter
             old = old.filter(pl.col("method").is_in(methods))
         if old.is_empty():
             sys.exit(f"The released store has nothing of the dataset pools in {view}.")
+        tolerance = _TOLERANCES.get(numbers[0], _TOLERANCE)
         same = pl.all_horizontal(
             pl.col(name)
-            .is_close(pl.col(f"{name}_right"), rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+            .is_close(pl.col(f"{name}_right"), rel_tol=tolerance, abs_tol=tolerance)
             .fill_null(pl.col(name).is_null())
             for name in numbers
         )

@@ -28,6 +28,7 @@ _SHARED_WITH_PYTHON = {
     "monomer_measures": json.dumps(dict.fromkeys(MONOMER_MEASURES, "DOUBLE")),
     "interface_measures": json.dumps(dict.fromkeys(INTERFACE_MEASURES, "DOUBLE")),
     "imported": IMPORTED,
+    "to_error": "lambda c: if(c = 0, 'NaN', greatest(c::FLOAT - 1, c::FLOAT * 10 - 4510) / 100)",
     "state": f"(?:{casp_names.STATE})?",
     "casp_domain": casp_names.DOMAIN,
     "casp_accession": casp_names.ACCESSION,

@@ -6,7 +6,7 @@ a writer takes a lock, changes a draft copy, and renames that over the original.
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -16,10 +16,12 @@ import polars as pl
 from foldgauge_schemas.draft import Draft
 from foldgauge_schemas.errors import OUT_OF_MEMORY, StoreError
 from foldgauge_schemas.migrate import check_views, format_version, migrate
-from foldgauge_schemas.scripts import FORMAT_VERSION
+from foldgauge_schemas.scripts import FORMAT_VERSION, own_tables
 from foldgauge_schemas.store import StorePath, attach, open_published, store_path
+from foldgauge_schemas.user_objects import literal
 
 log = logging.getLogger("foldgauge")
+_LEAST_WASTE, _WASTED_SHARE = 16 << 20, 1 / 3
 
 
 class StoreWriter:
@@ -30,7 +32,9 @@ class StoreWriter:
         self._draft = Draft(path)
         self._published: duckdb.DuckDBPyConnection | None = None
         self._editing: duckdb.DuckDBPyConnection | None = None
-        self._is_migrated = False
+        self._is_migrated = self._is_scattered = False
+        self._first_size = path.stat().st_size if path.exists() else 0
+        self._unused_size = 0
         self.discard()
 
     @property
@@ -96,12 +100,21 @@ class StoreWriter:
         connection.execute(statement)
         connection.unregister("given_rows")
 
-    def publish(self) -> None:
-        """Make the changes so far visible, all at once and durably."""
+    def publish(self, *, merge: bool = True) -> None:
+        """Make the changes so far visible, all at once and durably.
+
+        To `merge` new rows with earlier ones is to write those again, and leave their blocks
+        unused. So a command that publishes many times does not, and the store is compacted later.
+        """
         if self._editing is None:
             return
+        self._is_scattered |= not merge
+        if self._is_scattered:
+            self._editing.execute("SET max_vacuum_tasks = 0")
         self._editing.commit()
         self._editing.execute("CHECKPOINT store")
+        query = "SELECT free_blocks * block_size FROM pragma_database_size() WHERE free_blocks > 0"
+        self._unused_size = sum(size for (size,) in self._editing.execute(query).fetchall())
         self._close()
         if self._is_migrated:
             with attach(self._draft.path) as written:
@@ -109,6 +122,22 @@ class StoreWriter:
         if self.path.exists():
             attach(self.path).close()  # Fails if a user's own connection is writing to it.
         self._draft.replace_store()
+
+    def compact(self) -> None:
+        """Write the published rows anew with no gaps, if this writer left enough to repay it."""
+        size = self.path.stat().st_size if self.path.exists() else 0
+        waste = self._unused_size + self._is_scattered * (size - self._first_size)
+        if waste < max(_LEAST_WASTE, size * _WASTED_SHARE):
+            return
+        # Emptying a copy, unlike filling a new file, keeps all that the user added to the store.
+        connection, tables = self.edit(), sorted(own_tables())
+        connection.execute("".join(f"TRUNCATE {table};" for table in tables))
+        connection.commit()
+        connection.execute(f"CHECKPOINT store; ATTACH {literal(str(self.path))} AS old (READ_ONLY)")
+        connection.begin()
+        for table in tables:
+            connection.execute(f"INSERT INTO {table} FROM old.main.{table}")
+        self.publish(merge=False)
 
     def roll_back(self) -> None:
         """Undo what was not published, but keep the draft, so that a next change copies nothing."""
@@ -143,6 +172,8 @@ def write_store(path: StorePath = None) -> Iterator[StoreWriter]:
         try:
             yield writer
             writer.publish()
+            with suppress(OSError, duckdb.Error, StoreError):  # All is safe; it only stays larger.
+                writer.compact()
         finally:
             writer.discard()
     except duckdb.OutOfMemoryException as error:

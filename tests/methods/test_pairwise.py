@@ -80,9 +80,11 @@ def test_modfoldclust_and_davis_follow_their_definitions(load_pool, scored):
         np.mean([f.tm_score for f in fits]), abs=1e-5
     )
     expected = np.minimum(15, 3.9 * np.sqrt(1 / np.maximum(local, 1e-9) - 1))
-    assert ours["modfoldclust"].errors[present] == pytest.approx(expected[present], abs=0.01)
+    assert ours["modfoldclust"].errors[present] == pytest.approx(
+        expected[present], abs=0.01, rel=0.012
+    )
     assert ours["davis"].errors[present] == pytest.approx(
-        np.nanmean(distances[:, present], axis=0), abs=0.01
+        np.nanmean(distances[:, present], axis=0), abs=0.01, rel=0.012
     )
     assert np.isnan(ours["davis"].errors[~present]).all()
     both = ours["modfoldclust"].score + ours["modfoldclustq"].score

@@ -175,7 +175,7 @@ def test_skipped_residues_never_lift_a_rank_and_trained_on_targets_never_count(s
             SELECT dataset, target, pool, model, 'twin' AS method,
                 list_transform(errors, lambda e, i:
                     if(abs(e - distances[i]) BETWEEN 15 AND 999, 'NaN'::FLOAT, e)) AS errors
-            FROM predicted_residues JOIN true_residues USING (dataset, target, model)
+            FROM residue_rows JOIN true_residues USING (dataset, target, model)
             WHERE method = 'modfoldclust';
             UPDATE predicted_scores SET trained_on = true
             WHERE method = 'pcons' AND target = 'T0759'

@@ -22,7 +22,7 @@ from foldgauge.evaluation.study import Focus, Study, chosen_measure
 from foldgauge.evaluation.trials import Trial
 from foldgauge_schemas.casp_names import DOMAIN
 
-_IN_POOL = "FROM predicted_residues WHERE dataset = ? AND pool = ?"
+_IN_POOL = "FROM residue_rows WHERE dataset = ? AND pool = ?"
 CA_DISTANCE, LOCAL_LDDT = "ca_distance", "local_lddt"
 _FLOORS = np.array([-1, 0, 0, 0])[:, None, None]
 

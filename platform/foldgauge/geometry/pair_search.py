@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldgauge.geometry.jit import inlined, inner_kernel
+from foldgauge.geometry.fits import FIT_WIDTH, inverse, rounded_fit
+from foldgauge.geometry.jit import inner_kernel
 from foldgauge.geometry.search import search
 from foldgauge.geometry.superposition import tm_scales
 from foldgauge.geometry.workspace import RMSD, WITHIN_1, Workspace, kept_workspace
@@ -15,8 +16,9 @@ SEARCH_VERSION = "1"
 
 PCONS_D0 = 5**0.5
 
-# The columns of `Searches.values`. A fit is its rotation's first two rows, then its shift.
-GDT_RESIDUES, TM_SCORE, S_SUM, PAIR_RMSD, TM_FIT, S_FIT, COLUMNS = 0, 1, 2, 3, 4, 13, 22
+# The columns of `Searches.values`. A fit is in the form that `fits` gives it.
+GDT_RESIDUES, TM_SCORE, PAIR_RMSD, S_SUM, TM_FIT = range(5)
+S_FIT, COLUMNS = TM_FIT + FIT_WIDTH, TM_FIT + 2 * FIT_WIDTH
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,27 +29,17 @@ class Searches(ReadOnlyArrays):
     ----------
     pairs : ndarray of int64, shape (P, 2)
         The trace that moves, and the reference.
-    values : ndarray of float32, shape (P, 22)
+    values : ndarray of float32, shape (P, COLUMNS)
     """
 
     pairs: np.ndarray
     values: np.ndarray
 
 
-@inlined
-def _write_fit(fit: np.ndarray, inverse: bool, out: np.ndarray, at: int) -> None:
-    for row in range(3):
-        shift = 0.0
-        for column in range(3):
-            if row < 2:
-                out[at + 3 * row + column] = fit[column, row] if inverse else fit[row, column]
-            shift -= fit[column, row] * fit[column, 3]
-        out[at + 6 + row] = shift if inverse else fit[row, 3]
-
-
 @inner_kernel
 def _search_pairs(
     ca: np.ndarray,
+    centres: np.ndarray,
     scales: np.ndarray,
     pairs: np.ndarray,
     asked: np.ndarray,
@@ -63,20 +55,22 @@ def _search_pairs(
             if not (one_search or asked[p, direction]):
                 continue
             moving, fixed = (b, a) if direction else (a, b)
-            inverse = direction == 1 and one_search
-            if not inverse:
+            reused = direction == 1 and one_search
+            if not reused:
                 d0s = (scales[fixed, 0], PCONS_D0, other_d0)
                 cutoffs = (scales[fixed, 1] - 1, scales[fixed, 1] + 1)
                 search(ca[moving], ca[fixed], d0s, cutoffs, ca.shape[1] + 1, False, work)
             best, row = work.best, out[p, direction]
-            tm = 2 if inverse and other_d0 > 0 else 0
+            tm = 2 if reused and other_d0 > 0 else 0
             counts = best[WITHIN_1] + best[WITHIN_1 + 1] + best[WITHIN_1 + 2] + best[WITHIN_1 + 3]
             row[GDT_RESIDUES] = counts / 4
             row[TM_SCORE] = min(1.0, best[tm] / scales[fixed, 2])
             row[S_SUM] = min(best[1], scales[fixed, 2])
             row[PAIR_RMSD] = best[RMSD]
-            _write_fit(work.best_fits[tm], inverse, row, TM_FIT)
-            _write_fit(work.best_fits[1], inverse, row, S_FIT)
+            for at, which in ((TM_FIT, tm), (S_FIT, 1)):
+                fit = rounded_fit(work.best_fits[which], centres[a if reused else moving])
+                for place, number in enumerate(inverse(fit) if reused else fit):
+                    row[at + place] = number
 
 
 def search_pairs(keys: np.ndarray, ca: np.ndarray, wanted: np.ndarray) -> Searches:
@@ -100,8 +94,10 @@ def search_pairs(keys: np.ndarray, ca: np.ndarray, wanted: np.ndarray) -> Search
     direction, asked = (moving > fixed).astype(int), np.zeros((len(unordered), 2), dtype=bool)
     asked[place, direction] = True
     out = np.empty((len(unordered), 2, COLUMNS), dtype=np.float32)
+    ca = np.array(ca, dtype=np.float32, order="C")
     _search_pairs(
-        np.array(ca, dtype=np.float32, order="C"),
+        ca,
+        np.nansum(ca, axis=1, dtype=float) / lengths[:, None],
         np.column_stack([*tm_scales(lengths), lengths]),
         np.column_stack(np.divmod(unordered, len(keys))),
         asked,

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldgauge.geometry import pair_search
-from foldgauge.geometry.jit import kernel
+from foldgauge.geometry.fits import SHIFT_STEP, Three, rotation
+from foldgauge.geometry.jit import also_in_kernels, kernel
 from foldgauge.geometry.pair_search import Searches, search_pairs
 from foldgauge_schemas.records import ReadOnlyArrays, shape_key
 
@@ -45,7 +46,7 @@ class PairTable(ReadOnlyArrays):
     ca : ndarray, shape (N, L, 3)
     references : ndarray, shape (R,)
         Indices into the N models, ascending.
-    values : ndarray of float32, shape (N, R, 22)
+    values : ndarray of float32, shape (N, R, COLUMNS)
         In the columns of `pair_search`; read them through the properties.
     panel : Panel, optional
         What the references stand for, if they were chosen and not drawn evenly.
@@ -149,6 +150,11 @@ class PairTable(ReadOnlyArrays):
         return totals, shares
 
 
+@also_in_kernels
+def _single(three: Three) -> Three:
+    return np.float32(three[0]), np.float32(three[1]), np.float32(three[2])
+
+
 @kernel
 def _add_residue_terms(
     ca: np.ndarray,
@@ -168,18 +174,11 @@ def _add_residue_terms(
             weight, f, j = weights[i, r], values[i, r, fit:], references[r]
             if weight == 0:
                 continue
-            xx, xy, xz, yx, yy, yz, x0, y0, z0 = (
-                f[0],
-                f[1],
-                f[2],
-                f[3],
-                f[4],
-                f[5],
-                f[6],
-                f[7],
-                f[8],
-            )
-            zx, zy, zz = xy * yz - xz * yy, xz * yx - xx * yz, xx * yy - xy * yx
+            rows = rotation(f)
+            xx, xy, xz = _single(rows[0])
+            yx, yy, yz = _single(rows[1])
+            zx, zy, zz = _single(rows[2])
+            x0, y0, z0 = _single((f[3] * SHIFT_STEP, f[4] * SHIFT_STEP, f[5] * SHIFT_STEP))
             u, v, w = ca[j, 0], ca[j, 1], ca[j, 2]
             for k in range(len(x)):
                 dx = xx * x[k] + xy * y[k] + xz * z[k] + x0 - u[k]

@@ -24,6 +24,7 @@ from foldgauge.methods.base import (
     Subject,
     TryAgain,
 )
+from foldgauge.methods.precision import ERRORS, LDDTS
 from foldgauge_schemas.records import Confidence, Estimate, Structure, Target, shape_key
 
 if TYPE_CHECKING:
@@ -141,7 +142,7 @@ def score_models(
             is_whole = isinstance(method, SingleMethod)
             score = method.score if isinstance(method, SingleMethod) else method.each_model
             assert score is not None
-            outcome = _checked(_attempt(context, method, model, score), model)
+            outcome = _checked(_attempt(context, method, model, score), method, model)
             (done.outcomes if is_whole else done.steps).setdefault(method.name, {})[name] = outcome
             done.seconds[method.name] += model.meter.cost(method.name)
     return done
@@ -194,7 +195,7 @@ def score_whole_pool(
         result = _attempt(context, method, seen, method.score)
         if isinstance(result, CannotScore):
             result = PoolResult([result] * len(names))
-        outcomes = estimates[method.name] = [_checked(o, pool) for o in result.outcomes]
+        outcomes = estimates[method.name] = [_checked(o, method, pool) for o in result.outcomes]
         by_name = dict(zip(names, outcomes, strict=True))
         for_all = [by_name[original] for original in members.originals]
         done.results[method.name] = PoolResult(for_all, result.decisions)
@@ -228,7 +229,7 @@ def _attempt(
         return TryAgain(f"it failed with {type(error).__name__}: {error}")
 
 
-def _checked(outcome: Outcome, subject: Subject) -> Outcome:
+def _checked(outcome: Outcome, method: Method, subject: Subject) -> Outcome:
     """Refuse nonsense, and round as the store does, so that stored and fresh are the same."""
     if not isinstance(outcome, Estimate):
         return outcome
@@ -243,8 +244,12 @@ def _checked(outcome: Outcome, subject: Subject) -> Outcome:
         if array is not None and (array.shape != shape or not _are_distances(array)):
             return CannotScore(f"its errors were not {length} distances, one a target residue")
     details = {key: float(value) for key, value in outcome.details.items() if math.isfinite(value)}
+    lddts = outcome.lddts
+    if method.origin != "user":
+        errors, bounds, lddts = ERRORS.rounded(errors), ERRORS.rounded(bounds), LDDTS.rounded(lddts)
+    score = float(outcome.score)
     rounded = replace(
-        outcome, score=float(outcome.score), errors=errors, error_bounds=bounds, details=details
+        outcome, score=score, errors=errors, error_bounds=bounds, lddts=lddts, details=details
     )
     return _checked_interfaces(rounded, subject.target)
 

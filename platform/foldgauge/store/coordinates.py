@@ -1,6 +1,7 @@
 """Coordinates into and out of the store, which works on after the source files are gone."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,17 +9,23 @@ from duckdb import DuckDBPyConnection
 
 from foldgauge.store.by_target import of_targets, rows_by_target
 from foldgauge.store.chain_slots import model_slots, native_slots, target_slots
+from foldgauge.store.packed_chains import (
+    filled_slots,
+    pack_atoms,
+    pack_residues,
+    unpack_atoms,
+    unpack_residues,
+)
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_ingest.targets.target_files import TargetKey
 from foldgauge_schemas.columns import array_column, column_arrays
 from foldgauge_schemas.errors import UsageError
 from foldgauge_schemas.records import Chain, Native, Structure, Target, join_chains, lay_out
-from foldgauge_schemas.residues import AMINO_ACIDS, NUCLEOTIDE_SLOTS, SLOTS
+from foldgauge_schemas.residues import AMINO_ACIDS
 from foldgauge_schemas.store import fetch_frame
 from foldgauge_schemas.writing import StoreWriter
 
-_SLOT_BITS = 1 << np.arange(NUCLEOTIDE_SLOTS)
-_LOW_BITS = 16  # Of the bits of filled slots, `atom_slots` has these and `base_slots` the rest.
+_LISTS = ("numbers", "atom_slots", "xyz", "b_factors", "ends")
 
 
 def coordinate_rows(files: Mapping[str, FileChains]) -> pl.DataFrame:
@@ -26,18 +33,19 @@ def coordinate_rows(files: Mapping[str, FileChains]) -> pl.DataFrame:
     keys = [(key, i, file.note) for key, file in files.items() for i in range(len(file.chains))]
     chains = [chain for file in files.values() for chain in file.chains]
     filled = [np.isfinite(chain.atoms[:, :, 0]) for chain in chains]
-    bits = [slots @ _SLOT_BITS[: slots.shape[1]] for slots in filled]
-    high = [
-        b >> _LOW_BITS if c.sequence.islower() else None for b, c in zip(bits, chains, strict=True)
-    ]
+    residues = list(map(pack_residues, (chain.numbers for chain in chains), filled))
+    xyz = [chain.atoms[slots] for chain, slots in zip(chains, filled, strict=True)]
+    packed = list(map(pack_atoms, xyz, filled))
+    plain = [np.empty(0) if p else own.ravel() for own, p in zip(xyz, packed, strict=True)]
     return pl.DataFrame(keys, schema=["structure", "chain", "note"], orient="row").with_columns(
         name=pl.Series([chain.name for chain in chains]),
         sequence=pl.Series([chain.sequence for chain in chains]),
         insertion_codes=pl.Series([chain.insertion_codes for chain in chains]),
-        numbers=array_column([chain.numbers for chain in chains], np.int32),
-        atom_slots=array_column([own % (1 << _LOW_BITS) for own in bits], np.uint16),
-        base_slots=array_column(high, np.uint8),
-        xyz=array_column([c.atoms[slots].ravel() for c, slots in zip(chains, filled, strict=True)]),
+        numbers=pl.lit([], pl.List(pl.Int32)),
+        atom_slots=pl.lit([], pl.List(pl.UInt16)),
+        packed_residues=pl.Series(residues, dtype=pl.Binary),
+        xyz=array_column(plain),
+        packed_xyz=pl.Series(packed, dtype=pl.Binary),
         b_factors=array_column([chain.b_factors for chain in chains]),
         ends=array_column([np.array(c.ends) if c.ends else None for c in chains], np.int32),
     )
@@ -79,29 +87,27 @@ def load_chains(connection: DuckDBPyConnection, structures: Sequence[str]) -> di
     ):
         query = "FROM coordinates WHERE rowid BETWEEN ? AND ?"
         rows = fetch_frame(connection, query, int(stretch[0]), int(stretch[-1]))
-        plain = rows.select("structure", "chain", "note", "name", "sequence", "insertion_codes")
-        columns = ("numbers", "atom_slots", "base_slots", "xyz", "b_factors", "ends")
-        lists = (column_arrays(rows[column]) for column in columns)
-        for row, numbers, low, high, xyz, b_factors, ends in zip(plain.rows(), *lists, strict=True):
-            key, index, notes[key], name, sequence, codes = row
-            if key in wanted:
-                atoms = _unpacked(low, high, xyz)
-                chain = Chain(
-                    name, sequence, numbers, codes, atoms, b_factors, tuple(ends.tolist())
-                )
-                chains.setdefault(key, {})[index] = chain
+        plain = rows.select(pl.exclude(_LISTS)).iter_rows(named=True)
+        for row, *lists in zip(plain, *(column_arrays(rows[name]) for name in _LISTS), strict=True):
+            if (key := row["structure"]) in wanted:
+                notes[key] = row["note"]
+                chains.setdefault(key, {})[row["chain"]] = _chain(row, *lists)
     return {
         key: FileChains(tuple(found[index] for index in sorted(found)), notes[key])
         for key, found in chains.items()
     }
 
 
-def _unpacked(low: np.ndarray, high: np.ndarray, xyz: np.ndarray) -> np.ndarray:
-    bits = low | high.astype(np.int64) << _LOW_BITS if len(high) else low
-    filled = (bits[:, None] & _SLOT_BITS[: None if len(high) else SLOTS]) > 0
+def _chain(row: Mapping[str, Any], *lists: np.ndarray) -> Chain:
+    (numbers, bits, xyz, b_factors, ends), sequence = lists, row["sequence"]
+    if row["packed_residues"]:
+        numbers, bits = unpack_residues(row["packed_residues"], len(sequence))
+    filled = filled_slots(bits, sequence)
     atoms = np.full((*filled.shape, 3), np.nan, dtype=np.float32)
-    atoms[filled] = xyz.reshape(-1, 3)
-    return atoms
+    packed = row["packed_xyz"]
+    atoms[filled] = unpack_atoms(packed, filled) if packed else xyz.reshape(-1, 3)
+    codes = row["insertion_codes"]
+    return Chain(row["name"], sequence, numbers, codes, atoms, b_factors, tuple(ends.tolist()))
 
 
 def load_targets(

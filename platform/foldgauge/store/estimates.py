@@ -77,7 +77,7 @@ def _outcomes(
     key, chosen = ", ".join(_KEY), [list(pools), list(methods)]
     where = f"WHERE {of_targets(targets)} AND pool IN ? AND method IN ?"
     query = f"""FROM (FROM predicted_scores {where})
-        LEFT JOIN (FROM predicted_residues {where}) USING ({key})"""
+        LEFT JOIN (FROM residue_rows {where}) USING ({key})"""
     rows = fetch_frame(connection, query, *chosen, *chosen)
     parts = defaultdict[tuple[str, ...], dict[Part, float]](dict)
     query = f"SELECT {key}, slot_a, slot_b, score FROM predicted_parts {where}"

@@ -106,7 +106,7 @@ class Run:
             "UPDATE run_records SET outcome = 'interrupted' WHERE outcome = 'running' AND run < ?",
             [self.number],
         )
-        self.writer.publish()
+        self.writer.publish(merge=outcome != "running")
         self.recorded = True
 
 

@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from foldgauge.geometry.pair_search import Searches
 from foldgauge.methods.base import Method, Outcome, TryAgain
+from foldgauge.methods.precision import ERRORS, LDDTS, Precision
 from foldgauge.store.by_target import PLACE
 from foldgauge.store.pairs import save_searches
 from foldgauge.store.runs import Run
@@ -121,14 +123,23 @@ def _save_outcomes(run: Run, results: Results) -> None:
     if local:
         bounds = [(None, None) if e.error_bounds is None else e.error_bounds for _, e in local]
         residues = pl.DataFrame([key for key, _ in local], _SCORE_KEY, orient="row").with_columns(
-            errors=array_column([estimate.errors for _, estimate in local]).fill_null([]),
-            errors_low=array_column([low for low, _ in bounds]),
-            errors_high=array_column([high for _, high in bounds]),
-            lddts=array_column([estimate.lddts for _, estimate in local]),
+            **_lists("errors", [estimate.errors for _, estimate in local], ERRORS),
+            **_lists("errors_low", [low for low, _ in bounds], ERRORS),
+            **_lists("errors_high", [high for _, high in bounds], ERRORS),
+            **_lists("lddts", [estimate.lddts for _, estimate in local], LDDTS),
             interface_chances=array_column([estimate.interface_chances for _, estimate in local]),
         )
-        run.writer.append("predicted_residues", residues)
+        run.writer.append(
+            "predicted_residues", residues.with_columns(pl.col("errors").fill_null([]))
+        )
     run.computed["scores"] += scores.height - scores["score"].null_count()
+
+
+def _lists(name: str, rows: Sequence[np.ndarray | None], steps: Precision) -> dict[str, pl.Series]:
+    """Return a list column as two: the codes of the rows that have them, and the other rows."""
+    codes = list(map(steps.codes, rows))
+    plain = [row if own is None else None for row, own in zip(rows, codes, strict=True)]
+    return {name: array_column(plain), f"{name}_coded": array_column(codes, np.uint16)}
 
 
 def _save_decisions(run: Run, results: Results) -> None:

@@ -19,7 +19,7 @@ from foldgauge.methods.features import pae
 from foldgauge.methods.weights import weights_of
 from foldgauge.store.by_target import of_targets, rows_by_target
 from foldgauge.store.coordinates import load_targets
-from foldgauge.store.pairs import PAIR_TABLES, search_version
+from foldgauge.store.pairs import drop_pairs_of_lost_shapes, search_version
 from foldgauge.truth import judge as truth
 from foldgauge_ingest.targets.target_files import TargetKey
 from foldgauge_schemas.imported import IS_IMPORTED
@@ -57,9 +57,6 @@ _DROP_TRUTH_OF_OTHER_COORDINATES = (
 _OF_LOST_MEMBERS = f"""{_OF_TARGET} AND NOT {IS_IMPORTED} AND list_contains($pools, pool) AND (
     list_contains($members, pool || '/' || model)
     OR method NOT IN (SELECT method FROM method_records WHERE kind = 'single'))"""
-_SHAPES = f"(SELECT shape_key FROM models WHERE {_OF_TARGET} AND problem IS NULL)"
-_DROP_PAIRS_OF_LOST_SHAPES = f"""DELETE FROM {{}} WHERE {_OF_TARGET}
-    AND NOT (shape IN {_SHAPES} AND reference IN {_SHAPES})"""
 
 
 @dataclass(frozen=True)
@@ -319,5 +316,4 @@ def dropping_outdated(writer: StoreWriter, targets: Collection[TargetKey]) -> It
             which = {**key, "pools": list({pool for pool, _, _ in gone}), "members": names}
             for table in (start + name for name in versioned_tables() for start in ("", EARLIER)):
                 writer.edit().execute(f"DELETE FROM {table} WHERE {_OF_LOST_MEMBERS}", which)
-            for table in PAIR_TABLES:
-                writer.edit().execute(_DROP_PAIRS_OF_LOST_SHAPES.format(table), key)
+            drop_pairs_of_lost_shapes(writer, (dataset, target))

@@ -24,20 +24,37 @@ COMMENT ON COLUMN model_scores.interface_score_low IS 'Lower end of its 90% inte
 COMMENT ON COLUMN model_scores.interface_score_high IS 'Upper end of its 90% interval';
 COMMENT ON COLUMN model_scores.chains_alone IS 'A method for single chains scored each chain of this complex alone, and ignored how they bind';
 
+-- methods/precision.py makes the codes.
+CREATE OR REPLACE VIEW residue_rows AS
+SELECT dataset, target, pool, model, method,
+    coalesce(list_transform(errors_coded, ${to_error}), errors) AS errors,
+    coalesce(list_transform(errors_low_coded, ${to_error}), errors_low) AS errors_low,
+    coalesce(list_transform(errors_high_coded, ${to_error}), errors_high) AS errors_high,
+    coalesce(list_transform(lddts_coded, lambda c: if(c = 0, 'NaN', (c::FLOAT - 1) / 1000)), lddts)
+        AS lddts,
+    interface_chances
+FROM predicted_residues;
+COMMENT ON VIEW residue_rows IS 'As residue_scores, but a row a model. Lists run over the target, with NaN for a gap';
+COMMENT ON COLUMN residue_rows.errors IS 'Predicted CA distances from the native, in Å';
+COMMENT ON COLUMN residue_rows.errors_low IS 'Lower ends of the 90% intervals, if the method gives them';
+COMMENT ON COLUMN residue_rows.errors_high IS 'Upper ends of the 90% intervals';
+COMMENT ON COLUMN residue_rows.lddts IS 'Predicted lDDT, 0-1, if the method gives it';
+COMMENT ON COLUMN residue_rows.interface_chances IS 'Of a complex: that each residue is in the true interface';
+
 CREATE OR REPLACE VIEW residue_scores AS
 FROM (
     SELECT dataset, target, pool, model, method,
         (generate_subscripts(errors, 1) + coalesce(first_residue, 1) - 1)::INTEGER AS residue,
         unnest(errors) AS error, unnest(errors_low) AS error_low, unnest(errors_high) AS error_high,
         unnest(lddts) AS lddt, 'A' AS chain
-    FROM predicted_residues LEFT JOIN targets USING (dataset, target)
+    FROM residue_rows LEFT JOIN targets USING (dataset, target)
     WHERE coalesce(stoichiometry, 'A1') = 'A1'
     UNION ALL
     SELECT dataset, target, pool, model, method,
         (generate_subscripts(errors[first:last], 1) + first_residue - 1)::INTEGER,
         unnest(errors[first:last]), unnest(errors_low[first:last]), unnest(errors_high[first:last]),
         unnest(lddts[first:last]), chain
-    FROM predicted_residues JOIN chain_rows USING (dataset, target, model)
+    FROM residue_rows JOIN chain_rows USING (dataset, target, model)
 ) WHERE NOT isnan(error);
 COMMENT ON VIEW residue_scores IS 'What each method predicts for each residue';
 COMMENT ON COLUMN residue_scores.chain IS 'As the model names it; A if the target is one chain';
@@ -64,7 +81,13 @@ SELECT pairs.dataset, pairs.target, a.model, b.model AS reference,
         ELSE a.target_length
     END AS gdt_ts,
     tm_score, rmsd, qs_global, gdt_residues / a.target_length AS gdt_ts_of_target
-FROM (FROM pair_searches UNION ALL BY NAME FROM complex_pairs) AS pairs
+FROM (
+    SELECT dataset, target, unnest(list_select(shapes, moving)) AS shape,
+        unnest(list_select(shapes, fixed)) AS reference, unnest(gdt_residues) AS gdt_residues,
+        unnest(tm_score) AS tm_score, unnest(rmsd) AS rmsd, unnest(qs_global) AS qs_global
+    FROM pair_blocks
+    UNION ALL BY NAME FROM pair_searches
+) AS pairs
 JOIN sized AS a ON (a.dataset, a.target, a.shape_key) = (pairs.dataset, pairs.target, shape)
 JOIN sized AS b ON (b.dataset, b.target, b.shape_key) = (pairs.dataset, pairs.target, reference);
 COMMENT ON VIEW model_similarity IS 'Each model against each other model of its pools, and itself';

@@ -26,7 +26,7 @@ _OWN = "dataset = $1 AND target = $2 AND method IN $3 AND pool IN $4"
 _SCORES = f"""
 SELECT pool, method, model, score, interface_score, errors, chances FROM
 (FROM predicted_scores WHERE {_OWN} AND (details ->> 'place') IS NULL)
-LEFT JOIN (FROM predicted_residues WHERE {_OWN}) USING (pool, method, model)
+LEFT JOIN (FROM residue_rows WHERE {_OWN}) USING (pool, method, model)
 LEFT JOIN (
     SELECT pool, method, model, string_agg(
         if(regexp_full_match(chain, '[A-Za-z]+|[0-9]'), chain, url_encode(chain) || '.')

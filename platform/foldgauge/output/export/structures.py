@@ -24,7 +24,7 @@ _PREFERRED_METHODS = ("gauge", "gauge-single")
 _MODELS_AT_ONCE = 500
 _BEST_FIRST = """
 SELECT model, origin, score, errors, path, note
-FROM (FROM predicted_residues WHERE dataset = ? AND target = ? AND pool = ? AND method = ?)
+FROM (FROM residue_rows WHERE dataset = ? AND target = ? AND pool = ? AND method = ?)
 JOIN predicted_scores USING (dataset, target, pool, model, method)
 JOIN (SELECT dataset, target, model, path, note FROM models WHERE problem IS NULL)
     USING (dataset, target, model)

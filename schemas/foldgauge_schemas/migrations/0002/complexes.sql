@@ -2,8 +2,6 @@
 -- of one chain has no rows in the tables of slots.
 ALTER TABLE targets ADD COLUMN stoichiometry VARCHAR DEFAULT 'A1';
 
--- Continues atom_slots, for the 17th to 23rd atom of a nucleotide. NULL for a protein.
-ALTER TABLE coordinates ADD COLUMN base_slots UTINYINT[];
 -- The residues after a TER at a break, which may start another molecule.
 ALTER TABLE coordinates ADD COLUMN ends INTEGER[];
 
