@@ -11,9 +11,8 @@ from foldgauge.evaluation.reader import NotAvailable, StoreReader, each_target, 
 from foldgauge.evaluation.scores import direction
 from foldgauge.evaluation.statistics import bootstrap_draws, correlation_from_sums, interval
 from foldgauge.evaluation.study import Focus, Study
-from foldgauge.geometry.complex_pairs import complex_pairs
-from foldgauge.geometry.pair_search import Searches
-from foldgauge.geometry.pairs import pair_table
+from foldgauge.geometry.complex_pairs import ComplexPairs
+from foldgauge.geometry.pairs import PairTable, choose_references, gather_values
 from foldgauge.selection.similarity import Likeness, over_the_longer
 from foldgauge.store.coordinates import load_structures, load_target
 from foldgauge.store.pairs import known_searches
@@ -78,9 +77,9 @@ def _tree(source: StoreReader, dataset: str, pool: str, target: str) -> Tree | N
     if models.height < MIN_MODELS_TO_CORRELATE:
         return None
     known = source.read(load_target, dataset, target)
-    if (searches := source.read(known_searches, dataset, known)) is None:
+    if (found := _similarities(source, dataset, known, models)) is None:
         return None
-    kept, square = _similarities(source, dataset, known, models, searches)
+    kept, square = found
     np.fill_diagonal(square, 1)
     square = np.nan_to_num(square).clip(0, 1)
     measure = "qs_global" if known.chains else "gdt_ts"
@@ -88,21 +87,24 @@ def _tree(source: StoreReader, dataset: str, pool: str, target: str) -> Tree | N
 
 
 def _similarities(
-    source: StoreReader, dataset: str, target: Target, models: pl.DataFrame, searches: Searches
-) -> tuple[np.ndarray, np.ndarray]:
+    source: StoreReader, dataset: str, target: Target, models: pl.DataFrame
+) -> tuple[np.ndarray, np.ndarray] | None:
     """Return the reference models among `models`, and how alike each two of them are."""
     keys, names = models["shape_key"].to_numpy(), models["model"].to_list()
-    # Loading the coordinates takes most of the time, and only a narrower range needs them.
+    if (scores := source.read(known_searches, dataset, target, packed=False)) is None:
+        return None
+    # The coordinates and fits take most of the time, and only a narrower range needs them.
     with suppress(ValueError):  # Some pairs are not searched yet.
+        kept = choose_references(keys, bool(target.chains))
+        values = gather_values(keys, kept, [scores], scores.values.shape[1])
         if target.chains:
-            pairs = complex_pairs(keys, [searches])
-            return pairs.references, pairs.qs_global[pairs.references]
+            return kept, ComplexPairs(kept, values).qs_global[kept]
         if target.modelled.all():
-            table = pair_table(np.empty((len(keys), 0, 3)), keys, [searches])
-            known = over_the_longer(table, models["length"].to_numpy())
-            return table.references, known[table.references]
+            table = PairTable(np.empty((len(keys), 0, 3)), kept, values)
+            return kept, over_the_longer(table, models["length"].to_numpy())[kept]
+    searches = filter(None, [source.read(known_searches, dataset, target)])
     structures = source.read(load_structures, dataset, target.name, names)
-    likeness = Likeness(target, [structures[name] for name in names], [searches])
+    likeness = Likeness(target, [structures[name] for name in names], searches)
     kept = likeness.references(np.arange(len(names)))
     return kept, likeness.between(kept, kept)
 

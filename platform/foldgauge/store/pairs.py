@@ -31,11 +31,14 @@ def search_version(target: Target) -> str:
 
 
 def searches_by_target(
-    connection: DuckDBPyConnection, targets: Mapping[TargetKey, Target]
+    connection: DuckDBPyConnection, targets: Mapping[TargetKey, Target], *, packed: bool = True
 ) -> dict[TargetKey, Searches]:
-    """Return the pairs that this version of the search has done, for the targets that have any."""
+    """Return the pairs that this version of the search has done, for the targets that have any.
+
+    Without their `packed` values, which take most of the time, they have only the first three.
+    """
     found = defaultdict(list)
-    for key, version, block in _read(connection, targets):
+    for key, version, block in _read(connection, targets, with_packed=packed):
         if version == search_version(targets[key]):
             found[key].append(block)
     return {
@@ -44,10 +47,12 @@ def searches_by_target(
     }
 
 
-def known_searches(connection: DuckDBPyConnection, dataset: str, target: Target) -> Searches | None:
+def known_searches(
+    connection: DuckDBPyConnection, dataset: str, target: Target, *, packed: bool = True
+) -> Searches | None:
     """Return a target's pairs, to be shown. Those that format 1 stored come without their fits."""
     key = dataset, target.name
-    if found := searches_by_target(connection, {key: target}):
+    if found := searches_by_target(connection, {key: target}, packed=packed):
         return found[key]
     columns = ", ".join(["shape", "reference", *_CHAIN_COLUMNS, "s_sum"])
     rows = fetch_frame(connection, f"SELECT {columns} FROM pair_searches WHERE {of_targets([key])}")
@@ -55,7 +60,7 @@ def known_searches(connection: DuckDBPyConnection, dataset: str, target: Target)
         return None
     values = np.full((rows.height, COLUMNS), np.nan, np.float32)
     values[:, : S_SUM + 1] = rows[:, 2:].to_numpy()
-    return Searches(rows[:, :2].to_numpy(), values)
+    return Searches(rows[:, :2].to_numpy(), values if packed else values[:, :S_SUM])
 
 
 def save_searches(
@@ -117,14 +122,17 @@ def _read(
     keys: Iterable[TargetKey],
     condition: str = "true",
     *parameters: object,
+    with_packed: bool = True,
 ) -> Iterator[_Block]:
-    query = f"FROM pair_blocks WHERE {of_targets(keys)} AND {condition}"
+    columns = "*" if with_packed else "* REPLACE (NULL::BLOB AS packed)"
+    query = f"SELECT {columns} FROM pair_blocks WHERE {of_targets(keys)} AND {condition}"
     rows = fetch_frame(connection, query, *parameters)
     lists = {name: column_arrays(rows[name]) for name in ("shapes", "moving", "fixed", *_SCORES)}
     heads = rows.select(*PLACE, "search_version", "packed").iter_rows()
     for row, (dataset, target, version, packed) in enumerate(heads):
         places = np.column_stack([lists["moving"][row], lists["fixed"][row]]) - 1
-        values = [lists[name][row] for name in (_CHAIN_COLUMNS if packed else COMPLEX_COLUMNS)]
+        names = _CHAIN_COLUMNS if len(lists["gdt_residues"][row]) else COMPLEX_COLUMNS
+        values = [lists[name][row] for name in names]
         values += _unpacked(places, packed) if packed else []
         block = Searches(lists["shapes"][row][places], np.column_stack(values))
         yield (dataset, target), version, block
