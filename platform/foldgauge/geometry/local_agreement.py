@@ -6,6 +6,7 @@ import numpy as np
 
 from foldgauge.geometry.jit import fast_kernel
 from foldgauge.geometry.neighbours import pairs_within
+from foldgauge.geometry.restraints import separations
 from foldgauge_schemas.records import Structure
 from foldgauge_schemas.residues import CA, CB, OXT
 
@@ -49,7 +50,7 @@ def local_agreement(
 
 def _nearby_pairs(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     near = pairs_within(points[:, 0], RADIUS)
-    return near.first, near.second, np.linalg.norm(points[near.first] - points[near.second], axis=2)
+    return near.first, near.second, separations(points, near.first, near.second)
 
 
 @fast_kernel

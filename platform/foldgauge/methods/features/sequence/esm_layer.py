@@ -1,12 +1,11 @@
 """One layer of ESM-2, run by ONNX Runtime with its dense products in 8-bit integers."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
-import onnx
-import onnx.parser
-import onnxruntime
+
+from foldgauge.methods.features.sequence.runtime import session
 
 LAYERS, HEADS, WIDTH = 30, 20, 640
 
@@ -83,8 +82,8 @@ class Layer:
         first |= dense("attend", *(f"attention.self.{part}" for part in ("query", "key", "value")))
         second = norm("widen", "LayerNorm") | dense("merge", "attention.output.dense")
         second |= dense("widen", "intermediate.dense") | dense("narrow", "output.dense")
-        self._project = _session(_PROJECT, first, unsigned=_signed_products_overflow())
-        self._update = _session(_UPDATE, second, unsigned=_signed_products_overflow())
+        self._project = session(_spelt_out(_PROJECT), first, unsigned=_signed_products_overflow())
+        self._update = session(_spelt_out(_UPDATE), second, unsigned=_signed_products_overflow())
 
     def project(self, **inputs: np.ndarray) -> list[np.ndarray]:
         """Return the query, key and value of some tokens. `_PROJECT` names the inputs."""
@@ -111,23 +110,11 @@ def _signed_products_overflow() -> bool:
         "steps": np.ones(size, np.float32),
     }
     inputs = {"ones": np.ones((size, size), np.float32)}
-    (sums,) = _session(_PROBE, arrays, unsigned=False).run(None, inputs)
+    (sums,) = session(_PROBE, arrays).run(None, inputs)
     return not np.allclose(sums, 127 * size, rtol=0.01)
 
 
-def _session(
-    graph: str, arrays: Mapping[str, np.ndarray], *, unsigned: bool
-) -> onnxruntime.InferenceSession:
+def _spelt_out(graph: str) -> str:
     for name in ("attend", "merge", "widen", "narrow"):
         graph = graph.replace(f"[{name}]", _DENSE.replace("@", name))
-    header = '<ir_version: 11, opset_import: ["": 23, "com.microsoft": 1]>'
-    model = onnx.parser.parse_model(header + graph)
-    model.graph.initializer.extend(onnx.numpy_helper.from_array(a, n) for n, a in arrays.items())
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-    # Unsigned weights give the same sums without overflow, at half the speed.
-    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))
-    return onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-    )
+    return graph

@@ -105,16 +105,16 @@ class PairInputs:
 
     def distogram(self, network: Network, cores: int = 1) -> np.ndarray:
         """Return the probability of each class of distance, shape (n, n, classes)."""
-        size = len(self.positions)
+        from foldgauge.methods.features.sequence.runtime import classifier
+
+        size, classify = len(self.positions), classifier(network)
         result = np.zeros((size, size, DISTANCE_CLASSES), dtype=np.float32)
         result[np.arange(size), np.arange(size), 0] = 1
         pairs = np.array(np.triu_indices(size, 1))
 
         def fill(start: int) -> None:
             first, second = pairs[:, start : start + _PAIRS_AT_ONCE]
-            result[first, second] = result[second, first] = softmax(
-                network(self.rows(first, second))
-            )
+            result[first, second] = result[second, first] = classify(self.rows(first, second))
 
         with ThreadPoolExecutor(cores) as threads:
             list(threads.map(fill, range(0, pairs.shape[1], _PAIRS_AT_ONCE)))
