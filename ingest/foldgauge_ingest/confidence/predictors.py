@@ -1,6 +1,7 @@
 """Reading predictors' confidence files, and finding the models that they speak of."""
 
 import csv
+import functools
 import hashlib
 import io
 import os
@@ -47,16 +48,17 @@ def _words(*texts: str | None) -> str:
     return "_".join(re.findall(r"[^_.]+", "_".join(filter(None, texts))))
 
 
-def possible_predictors(name: str) -> Iterator[tuple[Predictor, Statement]]:
-    """Yield each predictor that may have given a model this name, with what the name says."""
+@functools.lru_cache(4096)  # Targets' models mostly have the same names.
+def possible_predictors(name: str) -> Sequence[tuple[Predictor, Statement]]:
+    """Return each predictor that may have given a model this name, with what the name says."""
+    found = []
     for predictor, pattern in _MODELS:
         if match := pattern.fullmatch(name):
             job, unfinished = map(match.groupdict().get, ("job", "unfinished"))
             key = _words(*match.groups()).removesuffix(f"_{_words(unfinished)}")
-            yield (
-                predictor,
-                Statement(predictor.name, key, job or "", is_unfinished=bool(unfinished)),
-            )
+            stated = Statement(predictor.name, key, job or "", is_unfinished=bool(unfinished))
+            found.append((predictor, stated))
+    return tuple(found)
 
 
 def read_confidence_file(name: str, data: bytes) -> tuple[Statement, ...]:

@@ -4,7 +4,7 @@ Only names that are surely a model's count. `TargetFiles.check_size` has the las
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def _crowded(files: Iterable[Parts], *, one_pool: bool) -> dict[Parts, int]:
         is_best_again = stem.endswith("model") and folder == parts[:-1]
         is_model = item.role == "structure" and MODEL_ENDING.fullmatch(ending)
         if is_model and not (is_best_again or _NO_MODEL_OF_ITS_OWN.search(stem)):
-            named = next(possible_predictors(stem))[1]
+            named = possible_predictors(stem)[0][1]
             pool = () if one_pool else folder, named.job
             models[pool].add((parts[:-1], named.prediction))
             folders[pool].add(parts[:-1])
@@ -50,7 +50,8 @@ def with_entries(
 ) -> Iterator[tuple[Path, Path, Parts, Iterator[Entry]]]:
     """Add its entries to each file of `files_to_read`. A crowded folder comes as one refusal."""
     files = list(found)
-    is_many = len(files) > limits.MAX_POOL_MODELS
+    jobs = Counter(() if one_pool else job_folder(parts[:-1]) for *_, parts in files)
+    is_many = max(jobs.values(), default=0) > limits.MAX_POOL_MODELS
     crowded = _crowded((parts for *_, parts in files if is_many), one_pool=one_pool)
     refused = set()
     for path, file, parts in files:

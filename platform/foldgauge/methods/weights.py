@@ -17,6 +17,7 @@ _NAMED_FILE = re.compile(r'(?:load_weights\(\s*|^[A-Z_]+ = )"(\w+)"', re.M)
 _NOT_FOLLOWED = "foldgauge.methods.base"
 
 
+@functools.cache
 def weights_of(module: str) -> tuple[str, ...]:
     """Return the names of the files that `module`, or anything that it imports, can load."""
     reached, waiting, names = {module, _NOT_FOLLOWED}, [module], set[str]()

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from foldgauge.pipeline.notes import report_layout, report_notes, report_rejections
+from foldgauge.pipeline.runs import rare_collections
 from foldgauge.progress import progress_bar
 from foldgauge.store.imports.linking import link_imports, outdate_imports
 from foldgauge.store.imports.rounds import import_round_files, without_round_files
@@ -47,7 +48,7 @@ def ingest_path(
     `settle_seconds` marks an unattended run, to which an empty folder is no error and which
     speaks only of what changed. `reading` holds the fields of `options.Reading`.
     """
-    with run.step("ingest"), progress_bar("Reading") as advance:
+    with run.step("ingest"), rare_collections(), progress_bar("Reading") as advance:
         # The tables come first, since they give the stoichiometry and the domains of targets.
         report_rejections(import_round_files(run, path, dataset, only_tables=True))
         loaded = load_path(

@@ -1,5 +1,8 @@
 """Every command that changes the store does so inside `tracked_run`."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -15,3 +18,17 @@ def _judge(*arguments: Any) -> Leaderboards:
 
 tracked_run = partial(open_run, judge=_judge)
 """`open_run`, with leaderboards that follow the scores."""
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Wrap a step that makes many small records and keeps them.
+
+    Python would search them for cycles again and again, which takes a quarter of an idle run.
+    """
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and 100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

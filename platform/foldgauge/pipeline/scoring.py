@@ -15,6 +15,7 @@ from foldgauge.pipeline.graph import Graph, Job, build_graph, model_seconds, pai
 from foldgauge.pipeline.jobs import load_jobs
 from foldgauge.pipeline.plugins.isolation import isolated_call, sent_together, stop_children
 from foldgauge.pipeline.predictions import Predictions
+from foldgauge.pipeline.runs import rare_collections
 from foldgauge.pipeline.training_targets import with_training_targets
 from foldgauge.pipeline.workers import Window, core_count, overlapping, start_workers
 from foldgauge.progress import progress_bar
@@ -42,7 +43,7 @@ def score_store(
 ) -> None:
     """Bring the true scores of `datasets`, and the scores of `methods`, up to date."""
     workers, scheduler = scoring.workers, scoring.scheduler
-    with run.step("plan"):
+    with run.step("plan"), rare_collections():
         methods = with_training_targets(run, methods)
         versions = run.versions["methods"] = {method.name: method.version for method in methods}
         for name in filter(names_a_version, scoring.methods or ()):

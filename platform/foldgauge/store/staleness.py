@@ -38,7 +38,7 @@ _POOL_PART = 10
 """Only this many characters at the start of a key depend on the other models of the pool."""
 
 _REQUIRED_COLUMNS = {"plddt": "plddt", "plddts": "plddts", "iptm": "iptm", "pae": "pae_key"}
-_TARGETS_AT_ONCE = 100
+_TARGETS_AT_ONCE = 250
 _OF_TARGET = "dataset = $dataset AND target = $target"
 _DROP_TRUTH_OF_OTHER_COORDINATES = (
     """DELETE FROM true_scores AS old WHERE {targets} AND NOT imported AND NOT EXISTS (
@@ -256,12 +256,13 @@ def _plan_target(
                 method.needs_sequence and predicted,
                 *map(weights_digest, method.weights),
             ]
-            alone = digest(*inputs)
+            key = digest(*inputs)
             if isinstance(method, PoolMethod):
                 inputs += [members, *(keys.get((pool, need)) for need in method.needs)]
                 inputs += [list(map(stated.get, models))] if method.name in confidences else []
                 inputs += [search_version(target)] if method.needs_pairs else []
-            key = keys[pool, method.name] = digest(*inputs)[:_POOL_PART] + alone[_POOL_PART:]
+                key = digest(*inputs)[:_POOL_PART] + key[_POOL_PART:]
+            keys[pool, method.name] = key
             stale = set(models) - stored.get((pool, method.name, key), set())
             if isinstance(method, SingleMethod):
                 for model in stale & able[method.name] if method.requires else stale:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -65,7 +64,7 @@ def read_sources(writer: StoreWriter, keys: Collection[TargetKey]) -> dict[Targe
     """Return the files that the store has of each target."""
 
     def item(path: str, **fields: Any) -> Item:
-        return Item(path, PurePosixPath(path).parts, **fields)
+        return Item(path, tuple(path.split("/")), **fields)
 
     rows = partial(rows_by_target, writer.connection, keys)
     # A file that was read has a problem only with this target, which is worked out anew.
