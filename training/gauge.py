@@ -15,9 +15,10 @@ from training import calibrations
 from training.calibration_fitting import Arrays, Part, fit_calibration
 from training.calibrations import Judged
 from training.corpus import SIMULATED, KnownPool, example, pool_weights
+from training.damage import damaged_examples
 from training.data import SEED
 from training.families import CASP, FOLDS
-from training.judge import Case, case, fit_judge
+from training.judge import Case, Lesson, case, fit_judge
 from training.tensors import stacked
 from training.variants import variants
 
@@ -40,7 +41,11 @@ def fit_gauge(pools: Sequence[KnownPool]) -> tuple[Arrays, list[Arrays]]:
     random, weights = np.random.default_rng(SEED), pool_weights(pools, WORTH)
     cases = [[case(pool, each) for each in pool.examples] for pool in pools]
     lessons = [
-        ([*own, *_natives(pool)], {row: case(pool, v) for row, v in variants(pool, random)})
+        Lesson(
+            [*own, *_natives(pool)],
+            {row: case(pool, each) for row, each in variants(pool, random)},
+            [case(pool, each) for each in damaged_examples(pool, random)],
+        )
         for pool, own in zip(pools, cases, strict=True)
     ]
     networks = []

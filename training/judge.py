@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from training.tensors import descend, new_networks, picking_loss, sorting_loss
 
 WIDTH, TOLD_WIDTH, STEPS, RATE, DECAY = 48, 16, 2000, 3e-3, 0.3
 POOLS_A_STEP, MODELS_A_POOL = 3, 4
-VARIANT_SHARE, INFORMED_SHARE = 0.8, 0.35
+VARIANT_SHARE, DAMAGED_SHARE, INFORMED_SHARE = 0.8, 0.12, 0.35
 MODEL_WORTH, PICKING_WORTH, SORTING_WORTH = 1.0, 1.5, 0.7
 
 
@@ -29,6 +30,14 @@ class Case:
     confidence: np.ndarray
     truth: np.ndarray
     scores: tuple[float, float]
+
+
+class Lesson(NamedTuple):
+    """A pool's models, their variants by row, and some damaged ones."""
+
+    models: Sequence[Case]
+    variants: Mapping[int, Case]
+    damaged: Sequence[Case]
 
 
 def case(pool: KnownPool, example: Example) -> Case:
@@ -86,14 +95,11 @@ class _Batch:
 
 
 def fit_judge(
-    pools: Sequence[tuple[Sequence[Case], Mapping[int, Case]]],
-    weights: np.ndarray,
-    noise: float,
-    seed: int,
+    pools: Sequence[Lesson], weights: np.ndarray, noise: float, seed: int
 ) -> dict[str, np.ndarray]:
-    """Fit one network. Each pool is its models and their variants by row, drawn by its weight."""
+    """Fit one network. Each pool is drawn by its weight."""
     random = np.random.default_rng(seed)
-    sample = np.vstack([models[0].evidence.signals for models, _ in pools])
+    sample = np.vstack([pool.models[0].evidence.signals for pool in pools])
     centre, spread = sample.mean(axis=0), sample.std(axis=0) + 1e-3
     widths = {"read": (len(centre), WIDTH, WIDTH), "judge": (WIDTH, WIDTH, 5)}
     hearing = ("own", "along", "around", "whole")
@@ -109,12 +115,14 @@ def fit_judge(
     parameters["believe.0"][-2:, :3] = torch.tensor([[-0.85, -0.55, 0.35], [0.7, 0.7, 0.5]])
 
     def draw(pool: int) -> Iterator[tuple[int, Case]]:
-        models, variants = pools[pool]
+        models, variants, damaged = pools[pool]
         rows = random.permutation(len(models))[:MODELS_A_POOL]
         yield from ((pool, models[row]) for row in rows)
         # Beside its own model, a variant shows the network that the finish is all that differs.
         if rows[0] in variants and random.random() < VARIANT_SHARE:
             yield pool, variants[rows[0]]
+        if random.random() < DAMAGED_SHARE:
+            yield pool, damaged[random.integers(len(damaged))]
 
     def losses() -> Iterator[torch.Tensor]:
         while True:

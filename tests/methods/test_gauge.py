@@ -180,3 +180,24 @@ def test_gauge_picks_the_best_of_decoys_that_agree_more_with_each_other(modern):
         ranked = foldgauge.rank(target).join(truth, on="model")
 
         assert ranked.sort("score")["gdt_ts"][-1] > truth["gdt_ts"].max() - 0.02
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda atoms, random: atoms + random.normal(0, 2.5, (len(atoms), 1, 3)),
+        lambda atoms, random: atoms + random.normal(0, 20, (len(atoms), 1, 3)),
+        lambda atoms, random: atoms + random.normal(0, 3, atoms.shape),
+        lambda atoms, _: 1.5 * atoms,
+        lambda atoms, _: 10 * atoms,
+        lambda atoms, _: 0.6 * atoms,
+    ],
+    ids=["shaken", "scattered", "atoms shaken", "swollen", "ten times", "squeezed"],
+)
+def test_a_broken_chain_is_not_taken_for_a_good_model(damage, domain, with_atoms):
+    for row, most in ((domain.gdt_ts.argmin(), 0.3), (domain.gdt_ts.argmax(), 0.6)):
+        model = domain.models[row]
+        broken = with_atoms(model, damage(model.structure.atoms, np.random.default_rng(0)))
+
+        assert alone(broken).score < most
+        assert alone(sure_of(broken, plddts=95)).score < 0.75
