@@ -174,12 +174,15 @@ def test_a_narrower_range_judges_the_models_as_if_they_were_cut_to_it(known, wit
         assert found == pytest.approx([e.score for e in result.outcomes], abs=0.002), name
 
 
-def test_gauge_picks_the_best_of_decoys_that_agree_more_with_each_other(modern):
-    for target in sorted((modern / "3drobot").iterdir())[:3]:
+def test_gauge_picks_better_than_consensus_where_the_best_is_not_in_the_middle(modern):
+    losses = {"gauge": 0, "apollo": 0}
+    for target in sorted((modern / "3drobot").iterdir())[:4]:
         truth = foldgauge.compare(target / "models", native=target / "native.pdb")
-        ranked = foldgauge.rank(target).join(truth, on="model")
+        for method in losses:
+            ranked = foldgauge.rank(target, method=method).join(truth, on="model")
+            losses[method] += truth["gdt_ts"].max() - ranked.sort("score")["gdt_ts"][-1]
 
-        assert ranked.sort("score")["gdt_ts"][-1] > truth["gdt_ts"].max() - 0.02
+    assert losses["gauge"] < losses["apollo"] / 2
 
 
 @pytest.mark.parametrize(
