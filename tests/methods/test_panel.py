@@ -5,6 +5,7 @@ import pytest
 
 import foldgauge
 from foldgauge.geometry import pairs
+from foldgauge.methods.base import TryAgain
 from foldgauge.pipeline.in_memory import score_pool
 from foldgauge.simulation import simulate_target, write_target
 from foldgauge_schemas.records import Structure
@@ -53,3 +54,10 @@ def test_run_and_rank_agree_whichever_other_methods_run(tmp_path, monkeypatch):
         stored = dict(foldgauge.sql(query, store=store).rows())
         assert stored == dict(ranked.select("model", "score").rows())
     assert 1 < ranked["cluster"].max() < 100
+
+
+def test_a_large_pool_that_gauge_single_cannot_score_gives_the_cause(monkeypatch):
+    monkeypatch.setattr(pairs, "FULL_MATRIX_LIMIT", 3)
+    pool, offline = simulate_target(length=40, models=6), TryAgain("no network")
+    results = score_pool(pool.target, pool.names, pool.structures, ["gauge"], prediction=offline)
+    assert set(map(str, results["gauge"].outcomes)) == {"no network"}
