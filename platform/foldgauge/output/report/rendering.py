@@ -4,11 +4,13 @@ import functools
 import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 _PNG_DOTS_AN_INCH = 200
+_FONT_SETTINGS = "FONTCONFIG_FILE"
 _NO_FONTS = Path(__file__).with_name("templates") / "no_fonts.conf"
 _UNSEEN_SHAPE = re.compile(r'<path [^>]* opacity="0"/>')
 _FILLED_SHAPE = re.compile(r'(<path (?![^>]* (?:stroke|fill-opacity)=")[^>]*) opacity="')
@@ -24,17 +26,19 @@ def _converter() -> ModuleType:
     import vl_convert
 
     if sys.platform == "linux":
-        from unittest import mock
-
         import platformdirs
 
-        with mock.patch.dict(os.environ, FONTCONFIG_FILE=str(_NO_FONTS)):
-            vl_convert.svg_to_png('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"/>')
+        os.putenv(_FONT_SETTINGS, _NO_FONTS)  # It looks for fonts once, at its first drawing.
+        vl_convert.svg_to_png('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"/>')
+        os.unsetenv(_FONT_SETTINGS)
+        if _FONT_SETTINGS in os.environ:
+            os.putenv(_FONT_SETTINGS, os.environ[_FONT_SETTINGS])
         # These have the letters of other scripts.
         shared = platformdirs.site_data_dir(multipath=True).split(os.pathsep)
         for parent in dict.fromkeys(["/usr/share", *shared, platformdirs.user_data_dir()]):
             vl_convert.register_font_directory(f"{parent}/fonts")
-        vl_convert.register_font_directory(str(Path.home() / ".fonts"))
+        with suppress(RuntimeError):  # A container's user may have no home.
+            vl_convert.register_font_directory(str(Path.home() / ".fonts"))
     return vl_convert
 
 
