@@ -12,7 +12,7 @@ from unittest import mock
 
 import foldgauge
 
-TARGETS = 200
+TARGETS, MANY_TARGETS = 200, 5000  # The release would take a quarter of an hour on the many.
 _PEER = "the release"
 
 
@@ -49,33 +49,35 @@ def measure() -> Iterator[object]:
         what = f"`compare --pairs`, {len(pairs)} pairs"
         yield Row(what, ours, "s", "the release, a call a native", theirs * len(pairs) / 5)
 
-        for name, count in (("warm", 2), ("tiny", TARGETS)):
+        for name, count in (("warm", 2), ("tiny", TARGETS), ("many", MANY_TARGETS)):
             write_dataset(folder / name, targets=count, models=5, lengths=(30, 30), seed=count)
         for methods in ("apollo", "all methods"):
             command = [sys.executable, "-P", __file__, scratch, methods]
             new, old = (json.loads(subprocess.check_output(command, env=e)) for e in both)
             for step in new:
                 yield Row(f"A tiny target, {methods}: {step}", new[step], "ms", _PEER, old[step])
+        for step, ours in _milliseconds_a_target(folder / "many", ["apollo"]).items():
+            yield Row(f"Each of {MANY_TARGETS:,} tiny targets, apollo: {step}", ours, "ms")
 
 
 def _milliseconds_a_target(folder: Path, methods: list[str] | None) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as stores:
+    with tempfile.TemporaryDirectory() as stores, mock.patch.dict(os.environ):
         os.environ["FOLDGAUGE_CACHE"] = stores  # So that no sequence is known from earlier.
         options = {"methods": methods, "workers": 1}
-        foldgauge.run(folder / "warm", store=Path(stores, "warm.duckdb"), **options)
+        foldgauge.run(folder.with_name("warm"), store=Path(stores, "warm.duckdb"), **options)
         store, figures = Path(stores, "tiny.duckdb"), {}
         for step, work in {
-            "`ingest`": lambda: foldgauge.ingest(folder / "tiny", store=store),
+            "`ingest`": lambda: foldgauge.ingest(folder, store=store),
             "`score`": lambda: foldgauge.score(store=store, **options),
             "`score`, nothing new": lambda: foldgauge.score(store=store, **options),
-            "`run`, nothing new": lambda: foldgauge.run(folder / "tiny", store=store, **options),
+            "`run`, nothing new": lambda: foldgauge.run(folder, store=store, **options),
         }.items():
             start = time.process_time()
             work()
-            figures[step] = (time.process_time() - start) * 1000 / TARGETS
+            figures[step] = (time.process_time() - start) * 1000 / len(list(folder.iterdir()))
     return figures
 
 
 if __name__ == "__main__":
     chosen = None if sys.argv[2] == "all methods" else [sys.argv[2]]
-    print(json.dumps(_milliseconds_a_target(Path(sys.argv[1]), chosen)))
+    print(json.dumps(_milliseconds_a_target(Path(sys.argv[1], "tiny"), chosen)))
