@@ -90,7 +90,7 @@ def lddt_errors(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def intervals(rows: pl.DataFrame) -> pl.DataFrame:
-    """The share of true values inside `gauge`'s 90% intervals."""
+    """The share of true values inside `gauge`'s 90% intervals, with confidence / without."""
     gdt_ts = pl.col("gdt_ts").is_between("score_low", "score_high").mean()
     lddt = pl.col("lddt").is_between("predicted_lddt_low", "predicted_lddt_high").mean()
     columns = [
@@ -104,9 +104,14 @@ def intervals(rows: pl.DataFrame) -> pl.DataFrame:
         ),
         _of(rows, "gauge", "blind")
         .group_by(POOL)
-        .agg(gdt_ts.alias("No confidence: GDT-TS"), lddt.alias("No confidence: lDDT")),
+        .agg(gdt_ts.alias("blind GDT-TS"), lddt.alias("blind lDDT")),
     ]
-    return _by_set(_beside(columns), "**All**", "Targets")
+    table = _by_set(_beside(columns), "**All**", "Targets")
+    both = {
+        name: [f"{a:.2f} / {b:.2f}" for a, b in table[name, f"blind {name}"].rows()]
+        for name in ("GDT-TS", "lDDT")
+    }
+    return table.drop("^blind .*$").with_columns(map(pl.Series, both, both.values()))
 
 
 def casp_methods(rows: pl.DataFrame) -> pl.DataFrame:
