@@ -79,10 +79,10 @@ def as_gemmi(
     if b_factors is not None:
         flat.b_iso[:] = np.fmin(b_factors, NO_ESTIMATE).clip(-99.99).round(2)[filled.nonzero()[0]]
     atoms = flat.generate_structure()
-    # The flat table has no place for mmCIF's own numbering.
-    first_numbers = {slot.name: slot.first_residue for slot in chains}
+    # The flat table has no place for mmCIF's own numbering, nor for a chain's name of any length.
     for chain in atoms[0]:
-        before_first = first_numbers[chain.name] - 1
+        slot = chains[int(chain.name)]
+        chain.name, before_first = slot.name, slot.first_residue - 1
         for residue in chain:
             residue.subchain, residue.label_seq = (
                 chain.name,
@@ -132,11 +132,14 @@ def fits_pdb(atoms: gemmi.Structure) -> bool:
 
 @functools.lru_cache(maxsize=8)
 def _unplaced_atoms(sequence: str, chains: tuple[ChainSlot, ...], mask: bytes) -> gemmi.Structure:
-    """Return the named atoms, all at the origin. The models of a target mostly share them."""
+    """Return the named atoms, all at the origin, in chains named by their place in `chains`.
+
+    The models of a target mostly share them.
+    """
     filled = np.frombuffer(mask, dtype=bool).reshape(len(sequence), -1)
     types, model = polymer_types(sequence).tolist(), gemmi.Model(1)
-    for slot in chains:
-        chain = gemmi.Chain(slot.name)
+    for number, slot in enumerate(chains):
+        chain = gemmi.Chain(str(number))
         names = _residue_names(sequence[slot.rows], filled[slot.rows])
         for index in np.flatnonzero(filled[slot.rows].any(axis=1)).tolist():
             residue, kind = gemmi.Residue(), types[slot.start + index]

@@ -1,7 +1,10 @@
 """The quick ways of writing figures and ModelCIF give what their libraries' own ways give."""
 
 import io
+from dataclasses import replace
+from types import SimpleNamespace
 
+import gemmi
 import modelcif.dumper
 import numpy as np
 import polars as pl
@@ -15,6 +18,7 @@ from foldgauge.output.report.converting import converting
 from foldgauge.output.report.drawing import Chart, mark, number
 from foldgauge.output.report.rendering import to_png
 from foldgauge.simulation import simulate_complex
+from foldgauge.structure_files import gemmi_text
 from foldgauge_schemas.records import Estimate, Structure
 
 
@@ -49,6 +53,21 @@ def test_model_cif_is_what_the_library_writes(monkeypatch):
     monkeypatch.setattr(model_cif, "system_text", plainly)
     assert "_ma_qa_metric_local" in ours
     assert ours == file.text("cif")
+
+
+@pytest.mark.parametrize("name", ["binder", "receptor_one"])  # gemmi's flat table holds 7 letters.
+def test_a_moved_model_keeps_a_long_chain_name_and_its_ligand(name):
+    whole = simulate_complex(length=40, models=1).native
+    first, *others = whole.chains
+    structure = replace(whole, chains=(replace(first, name=name), *others))
+    file = ModelFile("model", structure, Estimate(0.5), "m", 1)
+    given, zinc = file.atoms.clone(), "HETATM    1 ZN    ZN A 900       1.000   2.000   3.000\n"
+    given[0][0].add_residue(gemmi.read_pdb_string(zinc)[0][0][0])
+    fit = SimpleNamespace(rotation=np.eye(3), translation=np.array([1.00004, 0, 0]))
+    moved = replace(file, content=gemmi_text(given, "cif").encode(), fit=fit)
+    written = gemmi.read_structure_string(moved.text("cif"), format=gemmi.CoorFormat.Mmcif)[0]
+    assert [chain.name for chain in written] == [slot.name for slot in structure.chains]
+    assert written[name]["900"][0][0].pos.tolist() == [2, 2, 3]
 
 
 @pytest.mark.parametrize("many", [False, True])

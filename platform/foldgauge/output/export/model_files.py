@@ -42,9 +42,11 @@ class ModelFile:
             atoms[0].transform_pos_and_adp(
                 gemmi.Transform(gemmi.Mat33(rotation), gemmi.Vec3(*shift))
             )
-            rounded = gemmi.FlatStructure(atoms).pos.round(3).tolist()
-            for place, position in zip(atoms[0].all(), rounded, strict=True):
-                place.atom.pos.fromlist(position)
+            # Not through gemmi's flat table, which refuses long names of chains and ligands.
+            positions = [place.atom.pos for place in atoms[0].all()]
+            rounded = np.round([position.tolist() for position in positions], 3).tolist()
+            for position, own in zip(positions, rounded, strict=True):
+                position.fromlist(own)
         return atoms
 
     @property
