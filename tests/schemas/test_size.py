@@ -14,6 +14,7 @@ from foldgauge.simulation import simulate_target, write_target
 from foldgauge.store.coordinates import load_chains, save_chains
 from foldgauge.store.packing import pack, unpack
 from foldgauge.store.pairs import save_searches, searches_by_target
+from foldgauge.store.saving import _lists
 from foldgauge_ingest.structures.chains import FileChains
 from foldgauge_schemas import writing
 from foldgauge_schemas.columns import array_column
@@ -98,6 +99,15 @@ def test_plain_duckdb_reads_every_code_as_the_number_that_it_stands_for(writer):
 @pytest.mark.parametrize("value", [0.123, 5.01, -1.0, 1e5, np.inf])
 def test_other_numbers_have_no_code(value):
     assert ERRORS.codes(np.array([1, value])) is None
+
+
+def test_a_plug_ins_lddts_above_one_are_read_as_given(writer):
+    row = pl.DataFrame(dict.fromkeys(["dataset", "target", "pool", "model", "method"], "x"))
+    given = [np.array(own, np.float32) for own in ([0.5, 1.01], [0.5, 50], [0.5, 87], [-0.5, 1])]
+    rows = pl.concat([row] * len(given)).with_columns(errors=[], **_lists("lddts", given, LDDTS))
+    writer.append("predicted_residues", rows)
+    found = writer.connection.sql("SELECT lddts FROM residue_rows").pl()
+    assert np.array_equal(found["lddts"].to_list(), given)
 
 
 def test_compacting_keeps_every_row_and_all_of_the_users(tmp_path, monkeypatch):

@@ -33,7 +33,7 @@ class Precision(NamedTuple):
         return codes if is_exact else None
 
 
-ERRORS, LDDTS = Precision(100, 500), Precision(1000, 1000)
+ERRORS, LDDTS = Precision(100, 500), Precision(1000, _MOST_STEPS)
 
 
 @kernel
