@@ -20,7 +20,7 @@ from foldgauge_schemas.records import Target
 
 _NO_PAIRS = (
     "This needs the similarities of three or more models. Run `foldgauge run PATH` "
-    "on their coordinates."
+    "on their coordinates, with a pairwise method such as apollo or consensus-qs."
 )
 
 
