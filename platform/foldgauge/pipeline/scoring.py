@@ -64,15 +64,16 @@ def score_store(
             groups = _windows(plans, _WINDOW_SECONDS_A_CORE * cores)
             windows = (_load_window(run, group, predictions) for group in groups)
             for work, results in overlapping(compute, windows, cores, advance):
-                if (start := time.monotonic()) > due:
-                    with run.step("publish"):
-                        run.publish_so_far()
-                    spent = time.monotonic() - start
-                    due = time.monotonic() + max(_MIN_PUBLISH_GAP, spent / _PUBLISH_SHARE)
                 with run.step("score"):
                     done = results.result()
                 with run.step("save"):
                     save(run, [(plan, collect(plan, graph, done)) for plan, graph in work])
+                is_last = work[-1][0] is plans[-1]
+                if (start := time.monotonic()) > due and not is_last:
+                    with run.step("publish"):
+                        run.publish_so_far()
+                    spent = time.monotonic() - start
+                    due = time.monotonic() + max(_MIN_PUBLISH_GAP, spent / _PUBLISH_SHARE)
         _report_failures(run)
     check_directions(run)
     stop_children()  # Those that loaded a plug-in, if there was nothing to score.
