@@ -12,6 +12,7 @@ from foldgauge_schemas import scripts
 from foldgauge_schemas.errors import InputError, StoreError, UsageError
 from foldgauge_schemas.store import attach, read_store
 from foldgauge_schemas.writing import write_store
+from tests.schemas.conftest import FORMATS
 
 FORMAT = "SELECT version FROM store_format"
 APOLLO = "SELECT score FROM model_scores WHERE method = 'apollo' ORDER BY target, model"
@@ -40,6 +41,9 @@ def next_migration(tmp_path, monkeypatch):
         (tmp_path / "next").mkdir()
         (tmp_path / "next/step.sql").write_text(sql)
         monkeypatch.setattr(scripts, "MIGRATIONS", [*scripts.MIGRATIONS, tmp_path / "next"])
+        for module in ("scripts", "migrate", "store", "writing"):
+            name = f"foldgauge_schemas.{module}.FORMAT_VERSION"
+            monkeypatch.setattr(name, len(scripts.MIGRATIONS))
 
     return add
 
@@ -125,6 +129,7 @@ def test_migration_that_loses_rows_is_refused(released, next_migration):
     assert released.read_bytes() == before
 
 
+@pytest.mark.parametrize("released", FORMATS[:1], indirect=True)  # Format 2 takes two of the names.
 def test_users_objects_survive_migration_and_removal(released, caplog):
     with duckdb.connect(released) as connection:
         connection.execute(
