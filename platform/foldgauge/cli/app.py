@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 from collections.abc import Callable
 
@@ -79,6 +80,8 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Python's last search for cycles, among numba's objects, would take longer than a comparison.
     atexit.register(gc.freeze)
+    # OpenBLAS's idle threads would otherwise spin for a tenth of a second each time it is loaded.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     log = logging.getLogger("foldgauge")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
